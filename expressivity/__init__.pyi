@@ -1,0 +1,10 @@
+from . import plot as plot
+from . import strategies as strategies
+from . import testing as testing
+from .auditing import AuditReport as AuditReport
+from .auditing import audit as audit
+from .claims import verify as verify
+from .inspection import Inspection as Inspection
+from .inspection import inspect as inspect
+from .suites import score_suite as score_suite
+from .tally import census as census

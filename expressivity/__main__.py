@@ -1,0 +1,4 @@
+from expressivity.cli.app import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())

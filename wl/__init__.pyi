@@ -1,0 +1,16 @@
+from . import catalogue as catalogue
+from . import datasets as datasets
+from . import families as families
+from .comparison import Comparison as Comparison
+from .comparison import compare as compare
+from .conversion import as_graphs as as_graphs
+from .digest import graph_hash as graph_hash
+from .equivalence import classes as classes
+from .errors import InputError as InputError
+from .formats import Limits as Limits
+from .formats import read as read
+from .graphs import Graphs as Graphs
+from .refinement import Refinement as Refinement
+from .refinement import refine as refine
+from .subtrees import SubtreeFeatures as SubtreeFeatures
+from .subtrees import SubtreeKernel as SubtreeKernel
