@@ -20,6 +20,14 @@ class EncodedGraphs:
     columns: NDArray[np.int32] | None = None
     attributes: NDArray[np.float64] | None = None  # [N, in_features]
 
+    def rows(self, nodes: NDArray[np.int64]) -> NDArray[np.generic]:
+        """[len(nodes), in_features]: the input vectors of those nodes."""
+        if self.columns is None:
+            assert self.attributes is not None
+            return self.attributes[nodes]
+        one_hot: NDArray[np.bool_] = self.columns[nodes, None] == np.arange(self.in_features)
+        return one_hot
+
 
 class Engine(Protocol):
     """Trains one module in place with Adam, and evaluates it."""

@@ -1,0 +1,132 @@
+"""The two engines that train through torch, on any device."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from gnn.engines.colours import colour_tables
+from gnn.engines.dropout import dropout_factors
+from gnn.engines.protocol import EncodedGraphs
+from gnn.models import GraphNetwork
+from gnn.models.batch import Batch, Membership, Wiring
+
+_GRAPHS_PER_EVALUATION = 128
+
+
+class NodeEngine:
+    """A row for every node. It assumes nothing, so it takes any module."""
+
+    name = "per-node"
+
+    def __init__(self, module: nn.Module, encoded: EncodedGraphs, device: torch.device) -> None:
+        self.module = module.to(device)
+        self.encoded = encoded
+        self.device = device
+        self.dtype = next(module.parameters()).dtype
+        self.optimiser = torch.optim.Adam(module.parameters())
+
+    def train_epoch(
+        self, batches: NDArray[np.int64], classes: NDArray[np.int64], rate: float, seed: int
+    ) -> float:
+        self.module.train()
+        self.optimiser.param_groups[0]["lr"] = rate
+        factors: list[Tensor | None] = [None] * len(batches)
+        if isinstance(self.module, GraphNetwork):
+            factors = list(self._reals(dropout_factors(self.module, *batches.shape, seed=seed)))
+        total = torch.zeros((), dtype=torch.float64, device=self.device)
+        with torch.random.fork_rng(devices=[self.device] if self.device.type == "cuda" else []):
+            torch.manual_seed(seed)  # for any randomness inside a user's model
+            for graphs, wanted, kept in zip(batches, classes, factors, strict=True):
+                loss = nn.functional.cross_entropy(self._scores(graphs, kept), self._whole(wanted))
+                self.optimiser.zero_grad()
+                loss.backward()
+                self.optimiser.step()
+                total += loss.detach()
+        return float(total) / len(batches)
+
+    @torch.no_grad()
+    def scores(self, graphs: NDArray[np.int64]) -> NDArray[np.float64]:
+        self.module.eval()
+        cuts = range(_GRAPHS_PER_EVALUATION, len(graphs), _GRAPHS_PER_EVALUATION)
+        parts = [self._scores(part, None) for part in np.split(graphs, cuts)]
+        return torch.cat(parts).cpu().double().numpy()
+
+    def optimiser_state(self) -> dict[str, Tensor]:
+        return {
+            f"{parameter}.{key}": value.detach().cpu().clone()
+            for parameter, entries in self.optimiser.state_dict()["state"].items()
+            for key, value in entries.items()
+        }
+
+    def load_optimiser_state(self, state: dict[str, Tensor]) -> None:
+        nested: dict[int, dict[str, Tensor]] = {}
+        for name, value in state.items():
+            parameter, key = name.split(".")
+            nested.setdefault(int(parameter), {})[key] = value.clone()
+        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": nested})
+
+    def _scores(self, graphs: NDArray[np.int64], kept: Tensor | None) -> Tensor:
+        if not isinstance(self.module, GraphNetwork):
+            scores: Tensor = self.module(*self._node_inputs(graphs), len(graphs))
+            return scores
+        by_layer = self.module._layer_scores(self._batch(self.module, graphs))
+        return (by_layer if kept is None else by_layer * kept).sum(dim=0)
+
+    def _batch(self, model: GraphNetwork, graphs: NDArray[np.int64]) -> Batch:
+        return Batch.of_nodes(*self._node_inputs(graphs), len(graphs), model.rounds)
+
+    def _node_inputs(self, graphs: NDArray[np.int64]) -> tuple[Tensor, Tensor, Tensor]:
+        """`x`, `edge_index` and `batch`."""
+        whole = self.encoded.graphs
+        first, end = whole.node_offsets[graphs], whole.node_offsets[graphs + 1]
+        nodes = _ranges(first, end)
+        degrees = whole.indptr[nodes + 1] - whole.indptr[nodes]
+        rows = np.arange(len(nodes))
+        sources = whole.indices[_ranges(whole.indptr[first], whole.indptr[end])]
+        edge_index = np.stack([sources + np.repeat(rows - nodes, degrees), rows.repeat(degrees)])
+        batch = np.arange(len(graphs)).repeat(end - first)
+        return self._reals(self.encoded.rows(nodes)), self._whole(edge_index), self._whole(batch)
+
+    def _reals(self, values: NDArray[np.generic]) -> Tensor:
+        return torch.tensor(values, dtype=self.dtype, device=self.device)
+
+    def _whole(self, values: NDArray[np.generic]) -> Tensor:
+        return torch.tensor(values, dtype=torch.int64, device=self.device)
+
+
+class ColourEngine(NodeEngine):
+    """A row for every distinct colour in the batch, which Lemma 2 makes equivalent."""
+
+    name = "per-colour"
+
+    def _batch(self, model: GraphNetwork, graphs: NDArray[np.int64]) -> Batch:
+        tables = colour_tables(self.encoded, model)
+        present, memberships, wirings = [], [], []
+        for depth, histograms in enumerate(tables.histograms):
+            members = histograms[graphs].tocoo()
+            colours, rows = np.unique(members.col, return_inverse=True)
+            present.append(colours)
+            memberships.append(
+                Membership(self._whole(np.stack([rows, members.row])), self._reals(members.data))
+            )
+            if depth == 0:
+                continue
+            arcs = tables.neighbours[depth - 1][colours].tocoo()
+            before = present[depth - 1]
+            wirings.append(
+                Wiring(
+                    self._whole(np.stack([before.searchsorted(arcs.col), arcs.row])),
+                    self._reals(arcs.data),
+                    self._whole(before.searchsorted(tables.centres[depth - 1][colours])),
+                    self._reals(np.bincount(rows, members.data)),
+                )
+            )
+        x = self._reals(self.encoded.rows(tables.input_nodes[present[0]]))
+        return Batch(x, wirings, memberships, len(graphs))
+
+
+def _ranges(starts: NDArray[np.int64], ends: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The concatenation of `range(start, end)` for each pair."""
+    lengths = ends - starts
+    return np.arange(lengths.sum()) + np.repeat(ends - lengths.cumsum(), lengths)

@@ -1,0 +1,99 @@
+"""A data set refined once, as the tables from which per-colour batches are cut."""
+
+import dataclasses
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+import wl
+from gnn.engines.protocol import EncodedGraphs
+from gnn.models import MODELS, GraphNetwork
+
+
+@dataclass(frozen=True, eq=False)
+class ColourTables:
+    """C_k is the number of colours in round k."""
+
+    input_nodes: NDArray[np.int64]  # [C_0]: a node of each input colour
+    histograms: list[csr_array]  # rounds 0..K, [G, C_k]: the nodes of each colour in each graph
+    # Rounds 1..K, for one node of each colour: its own colour a round before, and its neighbours'.
+    centres: list[NDArray[np.int64]]  # [C_k]
+    neighbours: list[csr_array]  # [C_k, C_k-1]
+
+
+# Only the latest tables of each data set are kept: they can take a gigabyte.
+_latest: WeakKeyDictionary[EncodedGraphs, tuple[object, ColourTables]] = WeakKeyDictionary()
+
+
+def follows_colours(model: GraphNetwork) -> bool:
+    """Whether nodes of one colour are sure to have one state."""
+    spec = MODELS[model.name]
+    return spec.rule is not None or not spec.reads_edges
+
+
+def colour_tables(encoded: EncodedGraphs, model: GraphNetwork) -> ColourTables:
+    """The tables under the model's own rule, which is the coarsest that is valid."""
+    key = (MODELS[model.name].rule, model.rounds)
+    if encoded not in _latest or _latest[encoded][0] != key:
+        _latest.pop(encoded, None)
+        _latest[encoded] = key, _tabulate(encoded, *key)
+    return _latest[encoded][1]
+
+
+def _tabulate(encoded: EncodedGraphs, rule: str | None, rounds: int) -> ColourTables:
+    graphs = encoded.graphs
+    features = encoded.attributes if encoded.columns is None else encoded.columns
+    assert features is not None
+    colours, input_nodes = _by_first_occurrence(features)
+    if rule is None:
+        adjacency = csr_array((graphs.num_nodes, graphs.num_nodes), dtype=np.int32)
+        later = [colours] * rounds
+    else:
+        adjacency = _counts(graphs.indices, graphs.indptr, graphs.num_nodes)
+        labelled = dataclasses.replace(
+            graphs,
+            node_labels=colours.astype(np.int32),
+            node_vocabulary=tuple(range(len(input_nodes))),
+            use_edge_labels=False,
+        )
+        refined = wl.refine(labelled, rounds=rounds, test=rule, direction="in")
+        later = [refined.colors(depth) for depth in range(1, rounds + 1)]
+
+    tables = ColourTables(input_nodes, [_histograms(colours, graphs)], [], [])
+    for unordered in later:
+        before, width = colours, tables.histograms[-1].shape[1]
+        colours, nodes = _by_first_occurrence(unordered)
+        tables.histograms.append(_histograms(colours, graphs))
+        tables.centres.append(before[nodes])
+        one_hot = _counts(before, np.arange(len(before) + 1), width)
+        tables.neighbours.append(adjacency[nodes] @ one_hot)
+    return tables
+
+
+def _by_first_occurrence(
+    values: NDArray[np.generic],
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Ids for the rows of `values`, and the first node with each id.
+
+    In this order a graph's own colours are neighbours in memory, and the numbers of a run do not
+    depend on how the refinement happens to number its colours.
+    """
+    axis = 0 if values.ndim > 1 else None
+    _, first, ids = np.unique(values, axis=axis, return_index=True, return_inverse=True)
+    return first.argsort().argsort()[ids.ravel()], np.sort(first)
+
+
+def _counts(columns: NDArray[np.integer], offsets: NDArray[np.integer], width: int) -> csr_array:
+    ones = np.ones(len(columns), dtype=np.int32)
+    # scipy widens the columns to the type of the offsets.
+    narrow = offsets.astype(np.int32 if len(columns) < 2**31 else np.int64)
+    return csr_array((ones, columns.astype(np.int32), narrow), shape=(len(offsets) - 1, width))
+
+
+def _histograms(colours: NDArray[np.int64], graphs: wl.Graphs) -> csr_array:
+    histograms = _counts(colours, graphs.node_offsets, int(colours.max(initial=-1)) + 1)
+    histograms.sum_duplicates()
+    return histograms

@@ -1,0 +1,13 @@
+"""One source of dropout for every engine, so that they can be compared step by step."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gnn.models import GraphNetwork
+
+
+def dropout_factors(model: GraphNetwork, steps: int, graphs: int, seed: int) -> NDArray[np.float64]:
+    """[steps, rounds + 1, graphs, classes]: 0 for a dropped score, 1 / (1 - p) for a kept one."""
+    shape = (steps, model.rounds + 1, graphs, model.num_classes)
+    kept = np.random.default_rng(seed).random(shape) >= model.dropout
+    return kept * (1 / (1 - model.dropout))

@@ -1,0 +1,92 @@
+"""The paper's network: rounds of message passing, and a readout of every layer."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+from gnn.aggregators import Aggregator, Max, Mean, Sum
+from gnn.models.batch import Batch
+from wl.errors import InputError
+
+POOLS: dict[str, type[Aggregator]] = {"sum": Sum, "mean": Mean, "max": Max}
+
+
+class GraphNetwork(nn.Module):
+    """A graph classifier; `gnn.build` makes one.
+
+    Each layer's node states, the input's too, are pooled (Eq. 4.2) and mapped to class scores of
+    their own. Dropout falls on those scores, which are then added.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        layer: Callable[[int, int], nn.Module],
+        in_features: int,
+        num_classes: int,
+        *,
+        hidden: int,
+        rounds: int,
+        readout: str,
+        dropout: float,
+    ) -> None:
+        super().__init__()
+        self.name, self.readout, self.dropout = name, readout, dropout
+        self.in_features, self.num_classes = in_features, num_classes
+        self.hidden, self.rounds = hidden, rounds
+        widths = [in_features] + [hidden] * rounds
+        self.layers = nn.ModuleList(layer(width, hidden) for width in widths[:-1])
+        self.pool = POOLS[readout]()
+        self.heads = nn.ModuleList(nn.Linear(width, num_classes) for width in widths)
+
+    def forward(
+        self,
+        x: Tensor,
+        edge_index: Tensor,
+        batch: Tensor | None = None,
+        num_graphs: int | None = None,
+    ) -> Tensor:
+        """Class scores [G, classes] from `x` [N, features], `edge_index` [2, E] and `batch` [N].
+
+        `num_graphs` is needed only where the last graphs have no nodes.
+        """
+        scores = self._layer_scores(Batch.of_nodes(x, edge_index, batch, num_graphs, self.rounds))
+        return nn.functional.dropout(scores, self.dropout, self.training).sum(dim=0)
+
+    def node_states(self, x: Tensor, edge_index: Tensor) -> list[Tensor]:
+        """The input, then each layer's states [N, hidden]."""
+        return self._states(Batch.of_nodes(x, edge_index, None, None, self.rounds))
+
+    def embed(
+        self,
+        x: Tensor,
+        edge_index: Tensor,
+        batch: Tensor | None = None,
+        num_graphs: int | None = None,
+    ) -> Tensor:
+        """The graph vectors of Eq. 4.2: [G, features + rounds * hidden]."""
+        pooled = self._pooled(Batch.of_nodes(x, edge_index, batch, num_graphs, self.rounds))
+        return torch.cat(pooled, dim=1)
+
+    def _states(self, batch: Batch) -> list[Tensor]:
+        if batch.x.shape[1:] != (self.in_features,):
+            raise InputError(
+                f"x has shape {list(batch.x.shape)}; expected [nodes, {self.in_features}]"
+            )
+        states = [batch.x]
+        for layer, wiring in zip(self.layers, batch.wirings, strict=True):
+            states.append(layer(states[-1], wiring))
+        return states
+
+    def _pooled(self, batch: Batch) -> list[Tensor]:
+        graphs = batch.x.new_empty(batch.num_graphs, 0)
+        return [
+            self.pool(states, membership.row_and_graph, graphs, membership.counts)
+            for states, membership in zip(self._states(batch), batch.memberships, strict=True)
+        ]
+
+    def _layer_scores(self, batch: Batch) -> Tensor:
+        """[rounds + 1, G, classes], before dropout. The engines enter here."""
+        pooled = self._pooled(batch)
+        return torch.stack([head(rows) for head, rows in zip(self.heads, pooled, strict=True)])

@@ -1,0 +1,96 @@
+"""The built-in models by name, each with the exact rule that bounds it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from numbers import Integral
+from types import MappingProxyType
+
+from torch import nn
+
+from gnn.aggregators import LSTM, Aggregator, Attention, Max, Mean, Sum
+from gnn.models.layers import ApartLayer, EdgelessLayer, MergedLayer, graphsage_layer
+from gnn.models.network import POOLS, GraphNetwork
+from gnn.models.perceptron import Perceptron
+from wl.errors import InputError, require_choice
+
+LayerFactory = Callable[[int, int], nn.Module]
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """`rule` is the refinement that ties the same nodes as the model, where there is one."""
+
+    rule: str | None
+    layer: LayerFactory
+    reads_edges: bool = True
+
+
+def _merged(
+    aggregator: type[Aggregator], depth: int, *, normalised: bool = True, learn_eps: bool = False
+) -> LayerFactory:
+    return lambda width, hidden: MergedLayer(
+        aggregator(), Perceptron(width, hidden, depth, normalised), learn_eps
+    )
+
+
+def _apart(aggregator: Callable[[int], Aggregator]) -> LayerFactory:
+    return lambda width, hidden: ApartLayer(aggregator(width), Perceptron(2 * width, hidden, 2))
+
+
+MODELS: Mapping[str, ModelSpec] = MappingProxyType(
+    {
+        "gin-0": ModelSpec("sum-merged", _merged(Sum, 2)),
+        "gin-eps": ModelSpec("1-wl", _merged(Sum, 2, learn_eps=True)),
+        "sum-1-layer": ModelSpec("sum-merged", _merged(Sum, 1)),
+        "mean-mlp": ModelSpec("mean-merged", _merged(Mean, 2)),
+        "mean-1-layer": ModelSpec("mean-merged", _merged(Mean, 1)),
+        "max-mlp": ModelSpec("max-merged", _merged(Max, 2)),
+        "max-1-layer": ModelSpec("max-merged", _merged(Max, 1)),
+        "gcn": ModelSpec("mean-merged", _merged(Mean, 1, normalised=False)),
+        "graphsage": ModelSpec("max", graphsage_layer),
+        "attention": ModelSpec("mean", _apart(Attention)),
+        "lstm": ModelSpec(None, _apart(LSTM)),
+        "no-edges": ModelSpec(None, EdgelessLayer, reads_edges=False),
+    }
+)
+
+
+def build(
+    name: str,
+    in_features: int,
+    num_classes: int,
+    *,
+    hidden: int = 32,
+    rounds: int = 4,
+    readout: str = "sum",
+    dropout: float = 0.0,
+) -> GraphNetwork:
+    """A freshly initialised model. Four rounds are the paper's five layers.
+
+    >>> import torch
+    >>> model = build("gin-eps", in_features=7, num_classes=2).eval()
+    >>> model(torch.eye(7)[:3], torch.tensor([[0, 1], [1, 0]])).shape
+    torch.Size([1, 2])
+    """
+    require_choice("model", name, MODELS)
+    require_choice("readout", readout, POOLS)
+    for option, value, least in (
+        ("in_features", in_features, 1),
+        ("num_classes", num_classes, 1),
+        ("hidden", hidden, 1),
+        ("rounds", rounds, 0),
+    ):
+        if not isinstance(value, Integral) or value < least:
+            raise InputError(f"{option} is {value!r}; expected a whole number from {least} up")
+    if not 0 <= dropout < 1:
+        raise InputError(f"dropout is {dropout}; expected at least 0 and below 1")
+    return GraphNetwork(
+        name,
+        MODELS[name].layer,
+        in_features,
+        num_classes,
+        hidden=hidden,
+        rounds=rounds,
+        readout=readout,
+        dropout=dropout,
+    )
