@@ -1,0 +1,97 @@
+"""Graphs in memory, in whatever form, as `Graphs`."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from numbers import Number
+from os import PathLike
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from wl.conversion.matrices import from_matrices
+from wl.conversion.networkx_graphs import from_networkx
+from wl.conversion.pyg import from_pyg
+from wl.errors import InputError
+from wl.graphs import Graphs, altered
+
+__all__ = ["GraphsLike", "as_graphs"]
+
+# A Graphs, a networkx graph, PyG data, an adjacency matrix, or an iterable of any of these.
+# All but the first are recognised by their attributes, so no type can be named for them.
+GraphsLike: TypeAlias = Any
+_Converter = Callable[[list[Any], str | None, str | None], Graphs]
+
+
+def as_graphs(
+    source: GraphsLike, *, node_attr: str | None = None, edge_attr: str | None = None
+) -> Graphs:
+    """Convert networkx graphs, PyG data, adjacency matrices, or a sequence of any of these.
+
+    Graphs are taken as given: direction, parallel edges and self-loops all stay. `node_attr` and
+    `edge_attr` name the attributes that serve as labels. Without `node_attr`, networkx graphs are
+    unlabelled and a PyG node is labelled by its row of `x`. Where the edge labels have no name (in
+    a `Graphs`, or the entries of a matrix), any `edge_attr` makes them count.
+
+    >>> import networkx as nx
+    >>> as_graphs([nx.path_graph(3), np.array([[0, 1], [1, 0]])])
+    <Graphs: 2 graphs, 5 nodes, 3 edges>
+    """
+    if isinstance(source, Graphs):
+        return _with_edge_labels_on(source) if edge_attr is not None else source
+    parts = [
+        convert([item for _, item in run], node_attr, edge_attr)
+        for convert, run in itertools.groupby(_items(source), key=lambda pair: pair[0])
+    ]
+    return Graphs.concatenate(parts)
+
+
+def _with_edge_labels_on(graphs: Graphs) -> Graphs:
+    if graphs.edge_labels is not None:
+        return altered(graphs, use_edge_labels=True)
+    if len(graphs.indices):
+        raise InputError(f"edge labels were asked for, but {graphs.name or 'the input'} has none")
+    return altered(graphs, edge_labels=np.empty(0, np.int32), use_edge_labels=True)
+
+
+def _from_graphs(parts: list[Graphs], node_attr: str | None, edge_attr: str | None) -> Graphs:
+    return Graphs.concatenate(as_graphs(part, edge_attr=edge_attr) for part in parts)
+
+
+def _items(source: Any) -> Iterator[tuple[_Converter, Any]]:
+    if convert := _converter(source):
+        yield convert, source
+    elif isinstance(source, str | bytes | PathLike):
+        raise InputError(f"expected graphs, not {source!r:.60}; wl.read loads files and names")
+    elif hasattr(type(source), "metadata"):
+        raise InputError("heterogeneous PyG data must go through to_homogeneous() first")
+    elif _is_pyg_data_set(source) or (
+        isinstance(source, Iterable) and not isinstance(source, Mapping)
+    ):
+        for item in source:
+            yield from _items(item)
+    else:
+        raise InputError(
+            "expected a networkx graph, PyG data, an adjacency matrix or a sequence of them, "
+            f"not {type(source).__name__}"
+        )
+
+
+def _converter(item: Any) -> _Converter | None:
+    if hasattr(type(item), "is_multigraph"):
+        return from_networkx
+    if isinstance(item, Graphs):
+        return _from_graphs
+    if hasattr(item, "edge_index") and not _is_pyg_data_set(item):
+        return from_pyg
+    return from_matrices if _is_matrix(item) else None
+
+
+def _is_pyg_data_set(item: Any) -> bool:
+    return hasattr(type(item), "processed_dir")
+
+
+def _is_matrix(item: Any) -> bool:
+    if isinstance(item, list | tuple):
+        row = item[0] if item else None
+        return isinstance(row, list | tuple) and len(row) > 0 and isinstance(row[0], Number)
+    return getattr(item, "ndim", 3) <= 2 and str(getattr(item, "dtype", "")) != "object"

@@ -1,0 +1,172 @@
+"""To and from PyG. Its objects are read by their attributes, so reading does not need it."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wl.arrays import is_symmetric, objects, offsets, owner
+from wl.conversion.matrices import as_numpy
+from wl.errors import InputError
+from wl.graphs import Graphs
+from wl.labels import encode_rows
+from wl.validation import owned
+
+
+def from_pyg(items: list[Any], node_attr: str | None, edge_attr: str | None) -> Graphs:
+    """Each item is a `Data` or a `Batch`. The result is undirected if every arc has its reverse."""
+    arcs = [_edge_index(item) for item in items]
+    sizes = [_sizes(item, own) for item, own in zip(items, arcs, strict=True)]
+    node_counts, arc_counts = [sum(own) for own in sizes], [own.shape[1] for own in arcs]
+    all_sizes = [size for own in sizes for size in own]
+    node_offsets = offsets(all_sizes)
+    shifts = np.repeat(offsets(node_counts)[:-1], arc_counts)
+    sources, destinations = np.concatenate(arcs, axis=1) + shifts
+
+    def describe_node(node: int) -> str:
+        graph = owner(node_offsets, node)
+        return f"node {node - node_offsets[graph]} of graph {graph}"
+
+    def describe_arc(arc: int) -> str:
+        return f"an edge into {describe_node(destinations[arc])}"
+
+    x = _rows(items, "x", node_counts, optional=node_attr is not None or not _has(items, "x"))
+    edge_rows = _rows(items, "edge_attr", arc_counts, optional=True)
+    extras: dict[str, Any] = {"directed": not is_symmetric(sources, destinations)}
+    if (rows := x if node_attr is None else _rows(items, node_attr, node_counts)) is not None:
+        extras["node_labels"], extras["node_vocabulary"] = encode_rows(rows, describe_node)
+    if edge_attr is not None and (rows := _rows(items, edge_attr, arc_counts)) is not None:
+        ids, vocabulary = encode_rows(rows, describe_arc)
+        extras |= {"edge_labels": ids, "edge_vocabulary": vocabulary, "use_edge_labels": True}
+        extras["directed"] = not is_symmetric(sources, destinations, ids)
+    elif edge_rows is not None and (edge_rows == edge_rows).all():
+        # Unused labels are kept for later, unless they would make an undirected graph directed.
+        ids, vocabulary = encode_rows(edge_rows, describe_arc)
+        if extras["directed"] or is_symmetric(sources, destinations, ids):
+            extras |= {"edge_labels": ids, "edge_vocabulary": vocabulary}
+    return Graphs.from_arcs(
+        all_sizes,
+        sources,
+        destinations,
+        node_attributes=_if_numeric(x),
+        edge_attributes=_if_numeric(edge_rows),
+        node_names=_names(items, sum(node_counts)),
+        targets=_targets(items, [len(own) for own in sizes]),
+        **extras,
+    )
+
+
+def _has(items: list[Any], attribute: str) -> bool:
+    return any(getattr(item, attribute, None) is not None for item in items)
+
+
+def _edge_index(item: Any) -> NDArray[np.int64]:
+    if item.edge_index is None:
+        if _has([item], "adj_t") or _has([item], "adj"):
+            raise InputError("this PyG data holds a matrix but no edge_index; pass the matrix")
+        return np.empty((2, 0), np.int64)
+    arcs = as_numpy(item.edge_index)
+    if arcs.size and (arcs.ndim != 2 or len(arcs) != 2 or arcs.dtype.kind not in "iu"):
+        raise InputError(
+            f"edge_index must be integers of shape (2, arcs), not {arcs.dtype} of {arcs.shape}"
+        )
+    return arcs.astype(np.int64).reshape(2, arcs.size // 2)
+
+
+def _sizes(item: Any, arcs: NDArray[np.int64]) -> list[int]:
+    """The node count of each graph in the item."""
+    if (ptr := getattr(item, "ptr", None)) is not None:
+        sizes = np.diff(as_numpy(ptr)).tolist()
+    elif (batch := getattr(item, "batch", None)) is not None:
+        batch = as_numpy(batch)
+        if (np.diff(batch, prepend=0) < 0).any():
+            raise InputError("the batch vector must be sorted, and count from 0")
+        sizes = np.bincount(batch).tolist()
+    elif (nodes := getattr(item, "num_nodes", None)) is not None:
+        sizes = [int(nodes)]
+    elif (x := getattr(item, "x", None)) is not None:
+        sizes = [len(x)]
+    else:
+        sizes = [int(arcs.max(initial=-1)) + 1]
+    if arcs.size and not 0 <= arcs.min() <= arcs.max() < sum(sizes):
+        stray = arcs.min() if arcs.min() < 0 else arcs.max()
+        raise InputError(f"edge_index names node {stray}, but there are {sum(sizes)} nodes")
+    return list(sizes)
+
+
+def _rows(
+    items: list[Any], attribute: str, counts: Sequence[int], *, optional: bool = False
+) -> NDArray[Any] | None:
+    """[sum(counts), d]: the attribute of all items. None if it is optional and one lacks it."""
+    pieces = []
+    for position, (item, count) in enumerate(zip(items, counts, strict=True)):
+        if count == 0:
+            continue
+        if (values := getattr(item, attribute, None)) is None:
+            if optional:
+                return None
+            raise InputError(f"PyG object {position} has no attribute {attribute!r}")
+        rows = as_numpy(values)
+        if rows.shape[:1] != (count,):
+            raise InputError(
+                f"{attribute} of PyG object {position} has shape {rows.shape}; expected {count} rows"
+            )
+        pieces.append(rows.reshape(count, math.prod(rows.shape[1:])))
+    if len(widths := {piece.shape[1] for piece in pieces}) > 1:
+        raise InputError(f"{attribute} has different widths in different graphs: {sorted(widths)}")
+    if not pieces:
+        return None if optional else np.empty((0, 1))
+    return np.concatenate(pieces)
+
+
+def _if_numeric(rows: NDArray[Any] | None) -> NDArray[Any] | None:
+    return rows if rows is not None and rows.dtype.kind in "biuf" else None
+
+
+def _names(items: list[Any], nodes: int) -> NDArray[np.object_] | None:
+    names: list[Any] = []
+    for item in items:
+        for entry in getattr(item, "node_names", ()):
+            names += entry if isinstance(entry, list) else [entry]  # a batch has a list a graph
+    return objects(names) if names and len(names) == nodes else None
+
+
+def _targets(items: list[Any], graph_counts: list[int]) -> NDArray[Any] | None:
+    """`y`, where it has one row for each graph and not one for each node."""
+    targets: list[Any] = []
+    for item, count in zip(items, graph_counts, strict=True):
+        if (y := getattr(item, "y", None)) is None or len(y := np.atleast_1d(as_numpy(y))) != count:
+            return None
+        targets += [
+            row[0] if len(row) == 1 else tuple(row) for row in y.reshape(count, -1).tolist()
+        ]
+    return owned("targets", targets)  # type: ignore[no-any-return]
+
+
+def to_pyg(graphs: Graphs) -> list[Any]:
+    try:
+        import torch
+        from torch_geometric.data import Data
+    except ImportError:
+        raise InputError("converting to PyG needs the package torch-geometric") from None
+
+    converted = []
+    for graph in graphs:
+        data = Data(edge_index=torch.tensor(graph.edge_index), num_nodes=graph.num_nodes)
+        for kind, features in (("node", "x"), ("edge", "edge_attr")):
+            rows = getattr(graph, f"{kind}_attributes")
+            if (ids := getattr(graph, f"{kind}_labels")) is not None:
+                data[f"{kind}_type"] = torch.tensor(ids, dtype=torch.int64)
+                if rows is None:
+                    rows = ids[:, None] == np.arange(len(getattr(graph, f"{kind}_vocabulary")))
+            if rows is not None:
+                data[features] = torch.tensor(rows, dtype=torch.get_default_dtype())
+        if graph.node_names is not None:
+            data.node_names = graph.node_names.tolist()
+        if graph.targets is not None:
+            y = np.array(graph.targets.tolist())
+            data.y = torch.tensor(y) if y.dtype.kind in "biuf" else graph.targets.tolist()[0]
+        converted.append(data)
+    return converted

@@ -1,0 +1,105 @@
+"""Several collections as one."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wl.arrays import MOST_NODES, offsets
+from wl.errors import InputError
+from wl.graphs import Graphs, trusted
+from wl.labels import encode
+
+
+def join(parts: Sequence[Graphs]) -> Graphs:
+    if len(parts) == 1:
+        return parts[0]
+    node_counts = [part.num_nodes for part in parts]
+    arc_counts = [len(part.indices) for part in parts]
+    first_node = offsets(node_counts)
+    if first_node[-1] > MOST_NODES:
+        raise InputError(f"together the graphs have more than the {MOST_NODES:,} nodes that fit")
+    indices = np.concatenate([np.empty(0, np.int32), *(part.indices for part in parts)])
+    indices += np.repeat(first_node[:-1].astype(np.int32), arc_counts)
+    names = {part.name for part in parts}
+    return trusted(
+        node_offsets=_join_offsets([part.node_offsets for part in parts]),
+        indptr=_join_offsets([part.indptr for part in parts]),
+        indices=indices,
+        directed=any(part.directed for part in parts),
+        **_node_labels(parts, node_counts),
+        **_edge_labels(parts, arc_counts),
+        node_attributes=_common(parts, "node_attributes", node_counts),
+        edge_attributes=_common(parts, "edge_attributes", arc_counts),
+        targets=_common(parts, "targets", [len(part) for part in parts]),
+        node_names=_names(parts),
+        name=names.pop() if len(names) == 1 else "",
+    )
+
+
+def _join_offsets(pieces: list[NDArray[np.int64]]) -> NDArray[np.int64]:
+    joined = np.concatenate([np.zeros(1, np.int64), *(piece[1:] for piece in pieces)])
+    shifts = offsets([piece[-1] for piece in pieces])[:-1]
+    joined[1:] += np.repeat(shifts, [len(piece) - 1 for piece in pieces])
+    return joined
+
+
+def _node_labels(parts: Sequence[Graphs], counts: list[int]) -> dict[str, Any]:
+    if all(part.node_labels is None for part in parts):
+        return {}
+    return _merge_labels("node", parts, counts)
+
+
+def _edge_labels(parts: Sequence[Graphs], counts: list[int]) -> dict[str, Any]:
+    in_use = any(part.use_edge_labels for part in parts)
+    if not in_use and _common(parts, "edge_labels", counts) is None:
+        return {}
+    return _merge_labels("edge", parts, counts) | {"use_edge_labels": in_use}
+
+
+def _merge_labels(kind: str, parts: Sequence[Graphs], counts: list[int]) -> dict[str, Any]:
+    """Unlabelled means all alike, so it goes with labels only if those are all alike too."""
+    vocabularies = [getattr(part, f"{kind}_vocabulary") for part in parts]
+    given = [getattr(part, f"{kind}_labels") for part in parts]
+    vocabulary = vocabularies[0]
+    if any(other is not vocabulary and other != vocabulary for other in vocabularies):
+        merged, vocabulary = encode([label for own in vocabularies for label in own], str)
+        starts = offsets([len(own) for own in vocabularies])
+        given = [
+            ids if ids is None else merged[s:][ids] for ids, s in zip(given, starts, strict=False)
+        ]
+    ids = np.concatenate([own for own in given if own is not None])
+    if len(ids) < sum(counts):
+        if len(np.unique(ids)) > 1:
+            bare = next(i for i, own in enumerate(given) if own is None and counts[i])
+            graph = sum(map(len, parts[:bare]))
+            raise InputError(f"graph {graph} has no {kind} labels, but other graphs have them")
+        if not len(ids):
+            vocabulary = vocabulary or (0,)
+        ids = np.full(sum(counts), ids[0] if len(ids) else 0, np.int32)
+    return {f"{kind}_labels": ids, f"{kind}_vocabulary": vocabulary}
+
+
+def _common(parts: Sequence[Graphs], field: str, counts: list[int]) -> NDArray[Any] | None:
+    """The joined field, if every part that has rows has it in the same width."""
+    pieces = [getattr(part, field) for part, count in zip(parts, counts, strict=True) if count]
+    if any(piece is None for piece in pieces) or len({piece.shape[1:] for piece in pieces}) != 1:
+        return None
+    kinds = {piece.dtype.kind for piece in pieces}
+    # NumPy would turn numbers into words to join the two.
+    return np.concatenate(pieces, dtype=object if len(kinds) > 1 and kinds - set("iuf") else None)
+
+
+def _names(parts: Sequence[Graphs]) -> NDArray[np.object_] | None:
+    if all(part.node_names is None for part in parts):
+        return None
+    return np.concatenate([names_of(part) for part in parts])
+
+
+def names_of(graphs: Graphs) -> NDArray[np.object_]:
+    """[N]: the nodes' names, or else their numbers within their graphs."""
+    if graphs.node_names is not None:
+        return graphs.node_names
+    first = np.repeat(graphs.node_offsets[:-1], graphs.sizes)
+    return (np.arange(graphs.num_nodes) - first).astype(object)
