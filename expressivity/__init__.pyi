@@ -1,3 +1,4 @@
+from . import constructions as constructions
 from . import plot as plot
 from . import strategies as strategies
 from . import testing as testing

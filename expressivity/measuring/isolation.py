@@ -1,0 +1,53 @@
+"""Work on a model without touching the user's copy of it, or their random state."""
+
+import copy
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+_Module = TypeVar("_Module", bound=nn.Module)
+
+
+def float64_copy(module: _Module) -> _Module:
+    """A copy of `module` on the CPU, in float64 and in evaluation mode."""
+    # A tensor kept from a training step is part of an autograd graph, which cannot be copied.
+    memo = {id(tensor): tensor.detach().clone() for _, _, tensor in _loose_tensors(module)}
+    twin = copy.deepcopy(module, memo)
+    twin.to("cpu", torch.float64)
+    twin.eval()
+    for owner, name, tensor in _loose_tensors(twin):
+        setattr(owner, name, tensor.cpu().double() if tensor.is_floating_point() else tensor.cpu())
+    return twin
+
+
+def _loose_tensors(module: nn.Module) -> list[tuple[nn.Module, str, Tensor]]:
+    """Tensors that are neither parameters nor buffers, so that `Module.to` passes them by."""
+    return [
+        (owner, name, value)
+        for owner in module.modules()
+        for name, value in vars(owner).items()
+        if isinstance(value, Tensor)
+    ]
+
+
+@contextmanager
+def isolated(seed: int) -> Iterator[None]:
+    """Seed the global generators and make float64 the default; put all back afterwards."""
+    python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
+    torch_state, dtype = torch.get_rng_state(), torch.get_default_dtype()
+    try:
+        random.seed(seed)
+        np.random.seed(seed % 2**32)  # noqa: NPY002
+        torch.default_generator.manual_seed(seed % 2**63)
+        torch.set_default_dtype(torch.float64)
+        yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)  # noqa: NPY002
+        torch.set_rng_state(torch_state)
+        torch.set_default_dtype(dtype)

@@ -1,0 +1,150 @@
+"""Weight draws that show what an architecture can do.
+
+Default weights leave most ReLUs on one side of their kink for every input. The network is then
+nearly linear, and ties graphs that other weights would split. So a draw rescales each unit to
+unit variance over some probe graphs and puts its zero among the values that it takes on them.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from expressivity.measuring.batches import Batch, Forward
+
+# Values of a layer that differ by less than this share of its largest count as one value.
+_RESOLUTION = 1e-9
+# A unit that varies by less than this share is constant: rescaling it would amplify rounding.
+_CONSTANT = 1e-6
+_SAMPLED_ROWS = 512
+_CONVOLUTIONS = (nn.Conv1d, nn.Conv2d, nn.Conv3d)
+_CHANNELS_FIRST = (*_CONVOLUTIONS, nn.BatchNorm1d, nn.BatchNorm2d, nn.InstanceNorm2d, nn.GroupNorm)
+
+
+def draw_weights(
+    module: nn.Module, forward: Forward, probes: Batch, seed: int | Sequence[int]
+) -> None:
+    """Overwrite the parameters of `module`, which `forward` runs, and standardise on `probes`.
+
+    Buffers belong to the architecture and are kept. So are frozen parameters, unless all are.
+    """
+    rng = np.random.default_rng(seed)
+    with torch.no_grad():
+        if any(nn.parameter.is_lazy(parameter) for parameter in module.parameters()):
+            forward(probes.clone())
+        free = _free_parameters(module)
+        for name, parameter in free.items():
+            parameter.copy_(torch.as_tensor(_random_values(name, parameter.shape, rng)))
+        pending = set(free.values())
+
+        def standardise(layer: nn.Module, _: Any, output: Any) -> Any:
+            return _standardise(layer, output, pending, rng)
+
+        owners = [layer for layer in module.modules() if _own(layer, pending)]
+        hooks = [
+            layer.register_forward_hook(standardise, prepend=True)
+            for layer in owners
+            if not isinstance(layer, torch.jit.ScriptModule)  # these take no hooks
+        ]
+        try:
+            forward(probes.clone())
+        finally:
+            for hook in hooks:
+                hook.remove()
+
+
+def _free_parameters(module: nn.Module) -> dict[str, nn.Parameter]:
+    real = {
+        name: parameter
+        for name, parameter in module.named_parameters()
+        if parameter.is_floating_point() and not nn.parameter.is_lazy(parameter)
+    }
+    return {name: parameter for name, parameter in real.items() if parameter.requires_grad} or real
+
+
+def _random_values(name: str, shape: torch.Size, rng: np.random.Generator) -> NDArray[np.float64]:
+    if "bias" in name.rpartition(".")[2]:
+        return rng.normal(0, 0.5, shape)
+    if len(shape) < 2:
+        # An eps, a temperature, a gain: many such must be positive.
+        return rng.uniform(0.2, 0.9, shape)
+    fan_in = shape[-1] if len(shape) < 4 else math.prod(shape[1:])
+    return rng.normal(0, max(fan_in, 1) ** -0.5, shape)
+
+
+def _own(layer: nn.Module, pending: set[nn.Parameter]) -> dict[str, nn.Parameter]:
+    return {
+        name: parameter
+        for name, parameter in layer.named_parameters(recurse=False)
+        if name in ("weight", "bias") and parameter in pending
+    }
+
+
+def _standardise(
+    layer: nn.Module, output: Any, pending: set[nn.Parameter], rng: np.random.Generator
+) -> Any:
+    """Adjust the layer's weight and bias, on its first call; return what it would now give."""
+    own = _own(layer, pending)
+    if not own or not isinstance(output, Tensor) or output.ndim == 0 or output.numel() == 0:
+        return output
+    pending.difference_update(own.values())
+    axis = 1 if isinstance(layer, _CHANNELS_FIRST) else -1
+    units = output.movedim(axis, -1)
+    width = units.shape[-1]
+    values = units.reshape(-1, width).numpy(force=True)
+    if not np.isfinite(values).all():
+        return output
+
+    weight, bias = own.get("weight"), own.get("bias")
+    if bias is not None and bias.shape != (width,):
+        return output
+    gain, zero = np.ones(width), np.zeros(width)
+    if bias is not None:
+        zero = _zeros_among(values, rng)
+        bias -= torch.from_numpy(zero)
+    if weight is not None and _scales_units(layer, weight, width):
+        spread = values.std(axis=0)
+        varies = spread > _CONSTANT * _size(values)
+        if bias is None:  # nothing can take the mean away
+            spread = np.sqrt(np.square(values).mean(axis=0))
+        gain[varies] = 1 / spread[varies]
+        weight *= torch.from_numpy(gain).reshape(-1, *[1] * (weight.ndim - 1))
+        if bias is not None:
+            bias *= torch.from_numpy(gain)
+    adjusted = (units - torch.from_numpy(zero)) * torch.from_numpy(gain)
+    return adjusted.movedim(-1, axis).to(output.dtype).contiguous()
+
+
+def _size(values: NDArray[np.float64]) -> float:
+    # A layer whose inputs cancel holds nothing but rounding error, which must not set the scale.
+    return max(float(np.abs(values).max()), 1e-3)
+
+
+def _scales_units(layer: nn.Module, weight: Tensor, width: int) -> bool:
+    """Whether output unit i, less its bias, is proportional to `weight[i]`."""
+    # By name, because PyG's Linear and its norms do not derive from torch's.
+    kinds = [kind.__name__ for kind in type(layer).__mro__]
+    by_name = "Linear" in kinds or any("Norm" in kind for kind in kinds)
+    return (by_name or isinstance(layer, _CONVOLUTIONS)) and weight.shape[:1] == (width,)
+
+
+def _zeros_among(values: NDArray[np.float64], rng: np.random.Generator) -> NDArray[np.float64]:
+    """[rows, units] -> [units]: a point between two neighbouring values; 0 for a constant unit.
+
+    Choosing by rank finds the narrow gaps that a far-away difference leaves as often as wide ones.
+    """
+    if len(values) > _SAMPLED_ROWS:
+        values = values[rng.choice(len(values), _SAMPLED_ROWS, replace=False)]
+    units = np.arange(values.shape[1])
+    if len(values) < 2:
+        return np.zeros(len(units))
+    ordered = np.sort(values, axis=0)
+    gaps = np.diff(ordered, axis=0)
+    ranks = np.cumsum(gaps > _RESOLUTION * _size(values), axis=0)
+    chosen = np.argmax(ranks > rng.triangular(0, 0.5, 1, len(units)) * ranks[-1], axis=0)
+    zeros = ordered[chosen, units] + rng.uniform(0.25, 0.75, len(units)) * gaps[chosen, units]
+    return np.where(ranks[-1] > 0, zeros, 0)
