@@ -1,0 +1,53 @@
+import itertools
+import math
+
+import networkx as nx
+import pytest
+
+import wl
+from wl.catalogue import PAIRS
+from wl.folklore import FOLKLORE_TESTS, folklore_rounds
+from wl.refinement import RULES
+
+each_pair = pytest.mark.parametrize("pair", PAIRS.values(), ids=PAIRS)
+
+
+def ties(pair, test):
+    graphs = wl.as_graphs(pair.graphs, node_attr=pair.node_attr)
+    if pair.centres is None:
+        return not wl.classes(graphs, test, rounds=graphs.num_nodes).any()
+    if test in RULES:
+        colors = wl.refine(graphs, 1, test).colors(1)
+    else:
+        colors = list(folklore_rounds(graphs, FOLKLORE_TESTS[test], 1))[-1].node_colors
+    return colors[pair.centres[0]] == colors[len(pair.graphs[0]) + pair.centres[1]]
+
+
+@each_pair
+def test_exactly_the_stated_tests_tie_the_pair(pair):
+    assert {test for test in (*RULES, "2-fwl", "3-fwl") if ties(pair, test)} == set(pair.tied_by)
+
+
+@each_pair
+def test_the_graphs_are_frozen_and_not_isomorphic(pair):
+    same_label = nx.isomorphism.categorical_node_match("label", None)
+    assert not nx.is_isomorphic(*pair.graphs, node_match=same_label)
+    assert all(nx.is_frozen(graph) and list(graph) == sorted(graph) for graph in pair.graphs)
+
+
+@each_pair
+def test_a_layout_gives_every_node_a_place_of_its_own(pair):
+    for graph, layout in zip(pair.graphs, pair.layouts, strict=True):
+        assert set(layout) == set(graph)
+        assert min(math.dist(*two) for two in itertools.combinations(layout.values(), 2)) > 0.3
+
+
+def test_the_molecules_are_drawn_with_bonds_of_one_length():
+    pair = PAIRS["decalin"]
+    for graph, layout in zip(pair.graphs, pair.layouts, strict=True):
+        lengths = [math.dist(layout[u], layout[v]) for u, v in graph.edges]
+        assert lengths == pytest.approx([1] * 11, abs=0.01)
+
+
+def test_k33_is_the_complete_bipartite_graph():
+    assert nx.is_isomorphic(PAIRS["k33-prism"].graphs[0], nx.complete_bipartite_graph(3, 3))
