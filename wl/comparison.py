@@ -1,0 +1,157 @@
+"""Tell two graphs apart, say why, and go on past a tie."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from numbers import Real
+
+from wl.conversion import GraphsLike, as_graphs
+from wl.differences import Question, Witness
+from wl.equivalence import check_test
+from wl.errors import InputError
+from wl.folklore import FOLKLORE_TESTS, fits
+from wl.graphs import Graphs
+from wl.isomorphism import are_isomorphic, individualised
+from wl.joining import names_of
+from wl.refinement import Refinement
+from wl.refinement.rounds import label_colours
+
+__all__ = ["Comparison", "FollowUp", "compare"]
+
+# Each splits all that the ones before it do. The merged rules have no place in such a chain.
+_LADDER = ("max", "mean", "1-wl", "2-fwl", "3-fwl")
+
+# A round of k-FWL takes n^(k + 1) steps and cannot be interrupted. This many for each second of
+# the time limit leave time for several rounds.
+_STEPS_A_SECOND = 2e7
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    """What other tests make of a pair, each run until stable and with sum readout."""
+
+    isomorphic: bool | None  # None if the time limit did not settle it
+    weakest_test: str | None = None  # the first of max, mean, 1-wl, 2-fwl, 3-fwl that splits it
+    round: int | None = None  # in which that test does
+    untried: tuple[str, ...] = ()  # tests that would not end within the time limit
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """The outcome of `compare`. `isomorphic` and `weakest_test` are worked out when first read."""
+
+    distinguished: bool
+    round: int | None  # the first round that differs
+    test: str
+    rounds: int | None
+    readout: str
+    nodes: tuple[Hashable, Hashable] | None
+    witnesses: tuple[Witness, ...] = field(repr=False)  # one; or one for each of `nodes`
+    graphs: Graphs = field(repr=False)  # the two together
+    refinement: Refinement | None = field(repr=False)  # None under k-FWL
+    time_limit: float = field(repr=False)
+    _question: Question = field(repr=False)
+
+    @property
+    def isomorphic(self) -> bool | None:
+        """With `nodes`, by a map that takes one to the other. None if time ran out."""
+        return False if self.distinguished else self.follow_up.isomorphic
+
+    @property
+    def weakest_test(self) -> str | None:
+        return self.follow_up.weakest_test
+
+    @cached_property
+    def follow_up(self) -> FollowUp:
+        return _follow_up(replace(self._question, readout="sum"), self.time_limit)
+
+
+def compare(
+    g: GraphsLike,
+    h: GraphsLike,
+    test: str = "1-wl",
+    rounds: int | None = None,
+    readout: str = "sum",
+    node_attr: str | None = None,
+    edge_attr: str | None = None,
+    *,
+    nodes: tuple[Hashable, Hashable] | None = None,
+    incoming_only: bool = False,
+    time_limit: float = 10.0,
+) -> Comparison:
+    """Whether `test` tells `g` from `h` within `rounds` rounds, or by the time that it is stable.
+
+    With `nodes`, one of `g` and one of `h`, their two colours are compared and there is no
+    readout. `time_limit` is in seconds, and bounds only the follow-up to a tie.
+
+    >>> import networkx as nx
+    >>> result = compare(nx.path_graph(4), nx.star_graph(3))
+    >>> witness = result.witnesses[0]
+    >>> result.round, str(witness.tree), witness.counts
+    (1, '.(2*.)', (2, 0))
+    >>> tie = compare(nx.complete_bipartite_graph(3, 3), nx.circular_ladder_graph(3))
+    >>> tie.distinguished, tie.isomorphic, tie.weakest_test
+    (False, False, '2-fwl')
+    """
+    check_test(test, rounds, readout, incoming_only)
+    if not (isinstance(time_limit, Real) and time_limit >= 0):
+        raise InputError(f"the time limit must be 0 seconds or more; got {time_limit!r}")
+    sides = [as_graphs(side, node_attr=node_attr, edge_attr=edge_attr) for side in (g, h)]
+    for position, side in zip(("first", "second"), sides, strict=True):
+        if len(side) != 1:
+            raise InputError(
+                f"compare takes one graph on each side, but {side.name or f'the {position}'} "
+                f"holds {len(side)}"
+            )
+    centres = None if nodes is None else _centres(sides, nodes)
+    question = Question(Graphs.concatenate(sides), readout, centres, incoming_only)
+    round, witnesses, refinement = question.first_difference(test, rounds)
+    return Comparison(
+        distinguished=round is not None,
+        round=round,
+        test=test,
+        rounds=rounds,
+        readout=readout,
+        nodes=nodes,
+        witnesses=witnesses,
+        graphs=question.pair,
+        refinement=refinement,
+        time_limit=time_limit,
+        _question=question,
+    )
+
+
+def _centres(sides: list[Graphs], nodes: tuple[Hashable, Hashable]) -> tuple[int, int]:
+    if not isinstance(nodes, tuple | list) or len(nodes) != 2:
+        raise InputError(f"nodes must name one node of each graph; got {nodes!r}")
+    places = []
+    for position, side, node in zip(("first", "second"), sides, nodes, strict=True):
+        names = names_of(side).tolist()
+        if node not in names:
+            raise InputError(f"the {position} graph has no node {node!r}")
+        places.append(names.index(node))
+    return places[0], sides[0].num_nodes + places[1]
+
+
+def _follow_up(question: Question, time_limit: float) -> FollowUp:
+    pair = question.pair
+    isomorphic = None
+    ladder: tuple[str, ...]
+    # On a tie under 1-WL the weaker rules need no run, and the others none on isomorphic graphs.
+    if question.first_difference("1-wl", None)[0] is not None:
+        ladder = _LADDER
+    else:
+        colours = label_colours(pair)
+        if question.centres is not None:
+            colours = individualised(colours, *question.centres)
+        isomorphic = are_isomorphic(pair, colours, time_limit)
+        ladder = () if isomorphic else _LADDER[_LADDER.index("2-fwl") :]
+    for step, test in enumerate(ladder):
+        k = FOLKLORE_TESTS.get(test)
+        if k and not (
+            fits(pair, k) and int(pair.sizes.max()) ** (k + 1) <= _STEPS_A_SECOND * time_limit
+        ):
+            return FollowUp(isomorphic, untried=ladder[step:])
+        if (round := question.first_difference(test, None)[0]) is not None:
+            return FollowUp(False, test, round)
+    return FollowUp(isomorphic)
