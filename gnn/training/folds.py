@@ -15,7 +15,7 @@ _INNER_STRIDE = 10  # every tenth graph of a training fold validates
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Graph numbers. `scored` is empty when the whole set trains."""
+    """The numbers of the graphs that train, and of those that are scored."""
 
     training: NDArray[np.int64]
     scored: NDArray[np.int64]

@@ -13,7 +13,9 @@ def number_classes(targets: NDArray[Any] | None) -> tuple[NDArray[Any], NDArray[
     if targets is None:
         raise InputError("the data has no classes, so there is nothing to train on")
     if targets.ndim != 1:
-        raise InputError(f"training needs one class a graph; the targets have shape {targets.shape}")
+        raise InputError(
+            f"training needs one class a graph; the targets have shape {targets.shape}"
+        )
     for graph, target in enumerate(targets.tolist()):
         if target is None or target != target:
             raise InputError(f"graph {graph} has no class: its target is {target}")

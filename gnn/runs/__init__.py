@@ -1,0 +1,1 @@
+"""Run folders: what a run stores, and how it is read back."""

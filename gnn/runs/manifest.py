@@ -1,0 +1,94 @@
+"""The manifest says what a run is, so that only the same run resumes in its folder."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from importlib import metadata
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gnn.runs.folder import MANIFEST, RunFolder
+from wl.errors import InputError, note
+
+FORMAT_VERSION = 1
+_LIBRARIES = ("expressivity", "torch", "numpy", "numba", "scipy", "scikit-learn")
+
+
+def checksum(*arrays: NDArray[Any] | None) -> str:
+    digest = hashlib.sha256()
+    for array in arrays:
+        if array is not None:
+            digest.update(repr(array.shape).encode())
+            digest.update(np.ascontiguousarray(array, dtype=array.dtype.newbyteorder("<")).data)
+    return digest.hexdigest()
+
+
+def _seal(content: Mapping[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def write_sealed(folder: RunFolder, name: str, content: Mapping[str, Any]) -> None:
+    """Write JSON with the format's version, and a checksum that shows damage."""
+    versioned = {"format": FORMAT_VERSION, **content}
+    folder.write_json(name, {**versioned, "seal": _seal(versioned)})
+
+
+def read_sealed(folder: RunFolder, name: str, remedy: str) -> dict[str, Any]:
+    path = folder.path / name
+    damaged = InputError(f"{path} is damaged; {remedy}")
+    try:
+        content: dict[str, Any] = json.loads(path.read_bytes())
+        if content["format"] > FORMAT_VERSION:
+            raise InputError(
+                f"{path} has format {content['format']} and this release reads up to "
+                f"{FORMAT_VERSION}; upgrade expressivity"
+            )
+    except (json.JSONDecodeError, UnicodeError, KeyError, TypeError):
+        raise damaged from None
+    if content.pop("seal", None) != _seal(content):
+        raise damaged
+    return content
+
+
+def read_manifest(folder: RunFolder) -> dict[str, Any]:
+    if not (folder.path / MANIFEST).is_file():
+        raise InputError(f"{folder.path} is not a run folder: it has no {MANIFEST}")
+    return read_sealed(
+        folder,
+        MANIFEST,
+        "restore it, or copy in the manifest that the same command writes to an empty folder",
+    )
+
+
+def start_or_resume(folder: RunFolder, run: Mapping[str, Any], data_name: str) -> None:
+    """Write the manifest of `run`, or check that the folder already holds that very run."""
+    libraries = {name: metadata.version(name) for name in _LIBRARIES}
+    if not (folder.path / MANIFEST).exists():
+        write_sealed(folder, MANIFEST, {"data": data_name, "run": run, "libraries": libraries})
+        return
+    stored = read_manifest(folder)
+    for name, there, here in _differences("run", stored["run"], json.loads(json.dumps(run))):
+        raise InputError(
+            f"{folder.path} holds a run with other settings ({name}: {_brief(there)} there, "
+            f"{_brief(here)} here); repeat its settings to resume it, or choose another folder"
+        )
+    for name, there, here in _differences("libraries", stored["libraries"], libraries):
+        note(f"the run began with {name} {there} and resumes with {here}; rounding may differ")
+
+
+def _differences(name: str, there: Any, here: Any) -> Iterator[tuple[str, Any, Any]]:
+    if isinstance(there, dict) and isinstance(here, dict):
+        if there.keys() != here.keys():
+            yield name, list(there), list(here)
+        else:
+            for key in here:
+                yield from _differences(key, there[key], here[key])
+    elif there != here:
+        yield name, there, here
+
+
+def _brief(value: Any) -> str:
+    text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+    return text if len(text) <= 40 else text[:37] + "..."

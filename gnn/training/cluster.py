@@ -1,0 +1,69 @@
+"""Stretches of tasks on a Dask cluster. The data goes out, and records come back, by message."""
+
+import uuid
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from typing import Any
+
+import distributed
+
+from gnn.runs.record import Record
+from gnn.training.tasks import Task, run_stretch
+from gnn.training.workspace import Workspace
+from wl.errors import InputError, note
+
+
+class _WorkspaceHolder(distributed.WorkerPlugin):  # type: ignore[misc]
+    """Unlike scattered data, a plugin outlives any worker and reaches those that join later."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+
+
+def _run_on_worker(holder: str, task: Task, record: Record | None, seconds: float) -> Record:
+    return run_stretch(distributed.get_worker().plugins[holder].workspace, task, record, seconds)
+
+
+class Cluster:
+    def __init__(self, workspace: Workspace, address: str) -> None:
+        self._address = address
+        try:
+            self._client = distributed.Client(address, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
+        self._holder = f"expressivity-{uuid.uuid4().hex}"
+        self._running: dict[Any, Task] = {}
+        try:
+            self._client.register_plugin(_WorkspaceHolder(workspace), name=self._holder)
+        except Exception as error:
+            self.close()
+            raise InputError(
+                f"the cluster at {address} could not load the run; its scheduler and workers "
+                f"need this release of expressivity ({error})"
+            ) from error
+        if not self._client.nthreads():
+            note(f"the scheduler at {address} has no workers yet; waiting for one")
+
+    def has_room(self) -> bool:
+        # A worker runs one stretch at a time, and its next one should be there already.
+        return len(self._running) < 2 * max(1, len(self._client.nthreads()))
+
+    def start(self, task: Task, record: Record | None, seconds: float) -> None:
+        arguments = (self._holder, task, record, seconds)
+        self._running[self._client.submit(_run_on_worker, *arguments, pure=False)] = task
+
+    def collect(self) -> tuple[Task, Record]:
+        try:
+            future = distributed.wait(list(self._running), return_when="FIRST_COMPLETED").done.pop()
+            return self._running.pop(future), future.result()
+        except (CancelledError, distributed.KilledWorker) as error:
+            raise InputError(
+                f"the cluster at {self._address} lost its scheduler, or too many workers; "
+                "a run with a folder resumes where it stopped"
+            ) from error
+
+    def close(self) -> None:
+        if self._client.status == "running":
+            with suppress(OSError, ValueError):  # the scheduler is gone, or never held it
+                self._client.unregister_worker_plugin(self._holder)
+        self._client.close()

@@ -1,0 +1,65 @@
+"""The network behind a model's name, and the graphs that it cannot tell apart."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+import wl
+from gnn.engines import EncodedGraphs, Engine
+from gnn.features import labelled_by_features
+from gnn.models import MODELS, build
+from gnn.runs.record import Arrays
+from gnn.training.settings import Settings
+
+Model = str
+
+
+def build_network(
+    model: Model, settings: Settings, in_features: int, num_classes: int, seed: int
+) -> nn.Module:
+    """Initialised from `seed`, leaving the caller's random state as it was."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        return build(
+            model,
+            in_features,
+            num_classes,
+            hidden=settings.hidden,
+            rounds=settings.rounds,
+            readout=settings.readout,
+            dropout=settings.dropout,
+        )
+
+
+def first_twins(
+    model: Model, settings: Settings, encoded: EncodedGraphs
+) -> NDArray[np.int64] | None:
+    """[G]: the first graph that the model's rule ties with each. None where it has no rule."""
+    spec = MODELS.get(model) if isinstance(model, str) else None
+    if spec is None or (spec.rule is None and spec.reads_edges):
+        return None
+    rounds = settings.rounds if spec.reads_edges else 0
+    graphs = labelled_by_features(encoded)
+    refinement = wl.refine(graphs, rounds, spec.rule or "1-wl", incoming_only=True)
+    classes = refinement.classes(readout=settings.readout)
+    _, first, position = np.unique(classes, return_index=True, return_inverse=True)
+    return first[position]
+
+
+def class_scores(
+    engine: Engine, graphs: NDArray[np.int64], twins: NDArray[np.int64] | None
+) -> NDArray[np.float64]:
+    """Tied graphs are scored once, or rounding could tell them apart."""
+    if twins is None:
+        return engine.scores(graphs)
+    distinct, position = np.unique(twins[graphs], return_inverse=True)
+    return engine.scores(distinct)[position]
+
+
+def as_arrays(state: dict[str, Tensor]) -> Arrays:
+    return {name: tensor.detach().cpu().numpy().copy() for name, tensor in state.items()}
+
+
+def as_tensors(arrays: Arrays) -> dict[str, Tensor]:
+    return {name: torch.tensor(array) for name, array in arrays.items()}

@@ -1,0 +1,89 @@
+"""What cross-validation reports."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gnn.training.settings import KernelSettings, Settings
+
+
+@dataclass(frozen=True)
+class Choice:
+    settings: Settings | KernelSettings
+    epoch: int | None  # counted from 1; the kernel has none
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """Each is [folds, epochs], at the chosen settings.
+
+    Under `held-out` they come from the inner splits. Under `whole-set` there is one row, and
+    `validation` equals `training`.
+    """
+
+    validation: NDArray[np.float64]
+    training: NDArray[np.float64]  # NaN but at every tenth epoch and the last
+    loss: NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ModelResult:
+    """One row of the table. Accuracies are fractions."""
+
+    model: str
+    mean: float
+    std: float  # over the folds, dividing by their number
+    folds: tuple[float, ...]  # the accuracy of each
+    # Under `held-out` each fold chooses for itself; these are the median and the commonest.
+    epoch: int | None
+    settings: Settings | KernelSettings
+    choices: tuple[Choice, ...] = field(repr=False)  # one a fold
+    grid: tuple[Settings, ...] | tuple[KernelSettings, ...] = field(repr=False)
+    seed: int
+    train_accuracy: float  # in evaluation mode after the last epoch, averaged over the folds
+    train_ceiling: float | None  # what the model's rule allows there; None where it has no rule
+    engine: str
+    core_seconds: float
+    capped_fits: int  # fits in the kernel's search that libsvm's iteration cap stopped
+    curves: Curves | None = field(repr=False)  # None for the kernel
+
+    def as_dict(self) -> dict[str, Any]:
+        """All but the grid and the curves, ready for JSON."""
+        plain = {
+            name: value for name, value in vars(self).items() if name not in ("grid", "curves")
+        }
+        return plain | {
+            "folds": list(self.folds),
+            "settings": asdict(self.settings),
+            "choices": [asdict(choice) for choice in self.choices],
+            "grid_size": len(self.grid),
+        }
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CrossValidation:
+    """A result for each model, all on the same folds. `report["gin-0"]` is that model's."""
+
+    data: str
+    protocol: str
+    features: str
+    seed: int
+    classes: tuple[Any, ...]
+    assignment: NDArray[np.int64] = field(repr=False)  # [G]: the fold that scores each graph
+    results: tuple[ModelResult, ...]
+
+    def __getitem__(self, model: str) -> ModelResult:
+        return {result.model: result for result in self.results}[model]
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "data": self.data,
+            "graphs": len(self.assignment),
+            "classes": list(self.classes),
+            "protocol": self.protocol,
+            "features": self.features,
+            "seed": self.seed,
+            "results": [result.as_dict() for result in self.results],
+        }

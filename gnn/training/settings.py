@@ -1,0 +1,107 @@
+"""What a network is trained with, and the paper's defaults."""
+
+import itertools
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+from wl.errors import InputError, require_choice
+
+READOUTS = ("sum", "mean")
+MAX_SEED = 2**32 - 1
+_WHOLE_RANGES = {
+    "hidden": (1, 4096),
+    "rounds": (0, 256),
+    "batch_size": (1, 1_000_000),
+    "epochs": (1, 1_000_000),
+    "steps_per_epoch": (1, 100_000),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """One point of a search grid. The defaults are the paper's on the bioinformatics sets."""
+
+    hidden: int = 32
+    rounds: int = 4
+    readout: str = "sum"
+    batch_size: int = 32
+    dropout: float = 0.5
+    learning_rate: float = 0.01
+    epochs: int = 350
+    steps_per_epoch: int = 50
+
+
+@dataclass(frozen=True, kw_only=True)
+class KernelSettings:
+    """One point of the subtree kernel's grid."""
+
+    rounds: int
+    normalize: bool  # otherwise the kernel is divided by its mean diagonal
+    C: float
+
+
+_MOLECULES = {"features": "label", "readout": "sum", "hidden": 32}
+_EGO_NETWORKS = {"features": "degree", "readout": "mean", "hidden": 64}
+_THREADS = {"features": "constant", "readout": "mean", "hidden": 64}
+PAPER_DEFAULTS: Mapping[str, Mapping[str, Any]] = {
+    **dict.fromkeys(["MUTAG", "PTC", "NCI1", "PROTEINS"], _MOLECULES),
+    **dict.fromkeys(["IMDB-BINARY", "IMDB-MULTI", "COLLAB"], _EGO_NETWORKS),
+    **dict.fromkeys(["REDDIT-BINARY", "REDDIT-MULTI-5K"], _THREADS),
+}
+
+
+def whole_number(name: str, value: Any, low: int, high: int) -> int:
+    if not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise InputError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}")
+    return int(value)
+
+
+def _checked(name: str, value: Any) -> Any:
+    """The value as a plain Python one, so that equal settings are stored alike."""
+    if name in _WHOLE_RANGES:
+        return whole_number(name.replace("_", " "), value, *_WHOLE_RANGES[name])
+    if name == "readout":
+        require_choice("readout", value, READOUTS)
+        return str(value)
+    number = float(value) if isinstance(value, Real) else math.nan
+    if name == "dropout" and not 0 <= number < 1:
+        raise InputError(f"dropout must be at least 0 and below 1, not {value!r}")
+    if name == "learning_rate" and not 0 < number < math.inf:
+        raise InputError(f"the learning rate must be a positive number, not {value!r}")
+    return number
+
+
+def grid_axes(options: Mapping[str, Any]) -> dict[str, tuple[Any, ...]]:
+    """Each option that is not None, as its distinct checked values."""
+    axes = {}
+    for name, given in options.items():
+        if given is None:
+            continue
+        values = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        axes[name] = tuple(dict.fromkeys(_checked(name, value) for value in values))
+        if not axes[name]:
+            raise InputError(f"{name} is an empty list; give one value or more")
+    return axes
+
+
+def network_grid(axes: Mapping[str, tuple[Any, ...]]) -> tuple[Settings, ...]:
+    """Every combination of the axes' values.
+
+    >>> [(s.hidden, s.dropout) for s in network_grid({"hidden": (16, 32), "dropout": (0.0,)})]
+    [(16, 0.0), (32, 0.0)]
+    """
+    points = itertools.product(*axes.values())
+    return tuple(Settings(**dict(zip(axes, point, strict=True))) for point in points)
+
+
+def kernel_grid(axes: Mapping[str, tuple[Any, ...]]) -> tuple[KernelSettings, ...]:
+    """Rounds 1 to 6 unless given, both scalings, and C from 0.001 to 1000 by decades."""
+    return tuple(
+        KernelSettings(rounds=rounds, normalize=normalize, C=10.0**exponent)
+        for rounds in sorted(axes.get("rounds", range(1, 7)))
+        for normalize in (True, False)
+        for exponent in range(-3, 4)
+    )

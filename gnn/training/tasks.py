@@ -1,0 +1,51 @@
+"""A task trains in stretches of a few seconds, each from the record that the last one left.
+
+Workers keep no state that matters and write no file. So a checkpoint, a lost worker and a cluster
+without a shared disk are all one case: hand the record to whichever worker is free.
+"""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Protocol
+
+import scipy.linalg  # noqa: F401  (threadpoolctl limits only the libraries already loaded)
+import torch
+from threadpoolctl import threadpool_limits
+
+from gnn.runs.record import Record
+from gnn.training.workspace import Workspace
+
+# torch's generator and the thread limits belong to the process, and a Dask worker has threads.
+_one_at_a_time = threading.RLock()
+
+
+class Task(Protocol):
+    @property
+    def name(self) -> str:
+        """Unique in the run; the path of its file."""
+
+    def advance(self, workspace: Workspace, record: Record | None, deadline: float) -> Record:
+        """Take one step at least, and more until finished or `time.monotonic()` is `deadline`."""
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Sums depend on the thread count, so every task has one thread whatever `jobs` is."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+def run_stretch(workspace: Workspace, task: Task, record: Record | None, seconds: float) -> Record:
+    with _one_at_a_time, _one_thread():
+        began = time.process_time()
+        advanced = task.advance(workspace, record, time.monotonic() + seconds)
+        earlier = record.seconds if record else 0.0
+        return replace(advanced, seconds=earlier + time.process_time() - began)

@@ -1,0 +1,101 @@
+"""Where stretches of tasks run: in this process, or in a pool of local ones."""
+
+import os
+import signal
+import threading
+import time
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from typing import Protocol
+
+from joblib.externals import loky
+
+from gnn.runs.record import Record
+from gnn.training.tasks import Task, run_stretch
+from gnn.training.workspace import Workspace
+from wl.errors import InputError
+
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+class Workers(Protocol):
+    def has_room(self) -> bool: ...
+
+    def start(self, task: Task, record: Record | None, seconds: float) -> None: ...
+
+    def collect(self) -> tuple[Task, Record]:
+        """Wait for one of the started stretches."""
+
+    def close(self) -> None:
+        """Abandon whatever still runs."""
+
+
+class ThisProcess:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._done: list[tuple[Task, Record]] = []
+
+    def has_room(self) -> bool:
+        return not self._done
+
+    def start(self, task: Task, record: Record | None, seconds: float) -> None:
+        self._done.append((task, run_stretch(self._workspace, task, record, seconds)))
+
+    def collect(self) -> tuple[Task, Record]:
+        return self._done.pop()
+
+    def close(self) -> None:
+        pass
+
+
+class ProcessPool:
+    """joblib's pool. Each process receives the data once, and starts with the first task."""
+
+    def __init__(self, workspace: Workspace, jobs: int) -> None:
+        self._jobs = jobs
+        self._running: dict[Future[Record], Task] = {}
+        self._pool = loky.ProcessPoolExecutor(
+            jobs,
+            initializer=_set_up_worker,
+            initargs=(workspace, os.getpid()),
+            env=dict.fromkeys(_THREAD_VARIABLES, "1"),
+        )
+
+    def has_room(self) -> bool:
+        return len(self._running) < self._jobs
+
+    def start(self, task: Task, record: Record | None, seconds: float) -> None:
+        self._running[self._pool.submit(_run_in_worker, task, record, seconds)] = task
+
+    def collect(self) -> tuple[Task, Record]:
+        future = wait(self._running, return_when=FIRST_COMPLETED).done.pop()
+        try:
+            return self._running.pop(future), future.result()
+        except loky.process_executor.TerminatedWorkerError as error:
+            raise InputError(
+                "a worker process was killed, perhaps for lack of memory; "
+                "a run with a folder resumes where it stopped, and fewer jobs need less memory"
+            ) from error
+
+    def close(self) -> None:
+        self._pool.shutdown(kill_workers=bool(self._running))
+
+
+_worker_workspace: Workspace
+
+
+def _set_up_worker(workspace: Workspace, parent: int) -> None:
+    global _worker_workspace
+    _worker_workspace = workspace
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C for all
+    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+
+
+def _exit_with(parent: int) -> None:
+    """A parent that is killed cannot stop its workers."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
+
+
+def _run_in_worker(task: Task, record: Record | None, seconds: float) -> Record:
+    return run_stretch(_worker_workspace, task, record, seconds)
