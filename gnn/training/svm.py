@@ -22,8 +22,8 @@ from gnn.training.workspace import Workspace
 
 KERNEL = "wl-kernel"
 MAX_GRAPHS = 20_000  # a Gram matrix of that many takes 3.2 GB
-# At a large C on a kernel of low rank, libsvm would take millions of iterations.
-MAX_ITERATIONS = 100_000
+# At a large C on a kernel of low rank, libsvm converges very slowly.
+MAX_ITERATIONS = 1_000_000
 
 
 class Grams:
