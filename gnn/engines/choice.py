@@ -5,11 +5,23 @@ from torch import nn
 
 from gnn.engines.autograd import ColourEngine, NodeEngine
 from gnn.engines.colours import follows_colours
+from gnn.engines.compiled.engine import CompiledEngine
 from gnn.engines.protocol import EncodedGraphs, Engine
 from gnn.models import GraphNetwork
 from wl.errors import InputError, require_choice
 
 ENGINES = ("auto", "compiled", "torch", "per-node")
+COMPILED_MODELS = (
+    "gin-0",
+    "gin-eps",
+    "sum-1-layer",
+    "mean-mlp",
+    "mean-1-layer",
+    "max-mlp",
+    "max-1-layer",
+    "gcn",
+    "no-edges",
+)
 
 
 def make_engine(
@@ -21,11 +33,36 @@ def make_engine(
     """
     require_choice("engine", engine, ENGINES)
     place = usable_device(device)
-    return NodeEngine(module, encoded, place)
+    obstacle = _obstacle_to_compiling(module, encoded, place)
+    if engine == "compiled" and obstacle:
+        raise InputError(f"the compiled engine {obstacle}; use the engine 'auto'")
+    if not isinstance(module, GraphNetwork) or not follows_colours(module) or engine == "per-node":
+        return NodeEngine(module, encoded, place)
+    if obstacle or engine == "torch":
+        return ColourEngine(module, encoded, place)
+    return CompiledEngine(module, encoded)
+
+
+def _obstacle_to_compiling(
+    module: nn.Module, encoded: EncodedGraphs, device: torch.device
+) -> str | None:
+    if not isinstance(module, GraphNetwork) or module.name not in COMPILED_MODELS:
+        return f"trains only {', '.join(COMPILED_MODELS)}"
+    if device.type != "cpu":
+        return "runs only on the CPU"
+    if encoded.columns is None:
+        return "needs one-hot features, not attributes"
+    if module.readout == "max":
+        return "has only the sum and mean readouts"
+    if module.rounds == 0:
+        return "needs at least one round"
+    return None
 
 
 def usable_device(name: str) -> torch.device:
     try:
-        return torch.ones(1, device=name).device
+        probe = torch.ones(1, device=name)
+        probe.item()
     except (RuntimeError, AssertionError, ImportError) as error:
         raise InputError(f"cannot use device {name!r}: {str(error).splitlines()[0]}") from error
+    return probe.device

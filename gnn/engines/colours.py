@@ -1,7 +1,6 @@
 """A data set refined once, as the tables from which per-colour batches are cut."""
 
-import dataclasses
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -53,13 +52,9 @@ def _tabulate(encoded: EncodedGraphs, rule: str | None, rounds: int) -> ColourTa
         later = [colours] * rounds
     else:
         adjacency = _counts(graphs.indices, graphs.indptr, graphs.num_nodes)
-        labelled = dataclasses.replace(
-            graphs,
-            node_labels=colours.astype(np.int32),
-            node_vocabulary=tuple(range(len(input_nodes))),
-            use_edge_labels=False,
-        )
-        refined = wl.refine(labelled, rounds=rounds, test=rule, direction="in")
+        labelled = graphs.with_node_labels(colours.astype(np.int32), tuple(range(len(input_nodes))))
+        labelled = replace(labelled, use_edge_labels=False)
+        refined = wl.refine(labelled, rounds=rounds, test=rule, incoming_only=True)
         later = [refined.colors(depth) for depth in range(1, rounds + 1)]
 
     tables = ColourTables(input_nodes, [_histograms(colours, graphs)], [], [])

@@ -1,0 +1,1 @@
+"""The whole training step as compiled loops over the module's own parameters."""

@@ -1,0 +1,140 @@
+"""The compiled step behind the engine protocol."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from gnn.engines.compiled import memory
+from gnn.engines.compiled.packing import pack
+from gnn.engines.compiled.records import Design
+from gnn.engines.compiled.step import run_batches
+from gnn.engines.dropout import dropout_factors
+from gnn.engines.protocol import EncodedGraphs
+from gnn.models import MODELS, GraphNetwork
+from gnn.models.perceptron import BatchNorm
+from wl.errors import InputError
+
+# Evaluation goes about this many rows at a time: graphs share colours, but the cache is finite.
+_ROWS_PER_EVALUATION = 8192
+
+
+class CompiledEngine:
+    """Re-points the module's parameters, gradients and statistics at the kernels' buffers.
+
+    The module stays the model: it can be called, saved or loaded into at any time.
+    """
+
+    name = "compiled"
+
+    def __init__(self, model: GraphNetwork, encoded: EncodedGraphs) -> None:
+        self.model = model
+        dtype = next(model.parameters()).detach().numpy().dtype
+        self.packed = pack(encoded, model, dtype)
+        self.parameters = memory.empty_parameters(model, dtype)
+        self.gradient = memory.empty_parameters(model, dtype)
+        self.moments = memory.zeros(dtype, 2, self.parameters.flat.shape[1])
+        rounds, stages, width, _ = self.parameters.weights.shape
+        self.running = memory.zeros(dtype, rounds, stages, 2, width)
+        self.steps = 0
+        for tensor, place in (
+            *memory.parameter_views(model, self.parameters),
+            *memory.statistic_views(model, self.running),
+        ):
+            tensor.data = place.copy_(tensor.detach())
+        for parameter, place in memory.parameter_views(model, self.gradient):
+            parameter.grad = place
+        self.norms: list[BatchNorm] = memory.parts_of(model, BatchNorm)
+        self.design = Design(
+            takes_max=MODELS[model.name].rule == "max-merged",
+            learns_eps=MODELS[model.name].rule == "1-wl",
+            normalised=bool(self.norms),
+            mean_readout=model.readout == "mean",
+            classes=model.num_classes,
+            norm_eps=float(self.norms[0].eps) if self.norms else 0.0,
+            norm_momentum=float(self.norms[0].momentum) if self.norms else 0.0,
+        )
+        self._allocate(np.zeros(3, dtype=np.int64))
+
+    def train_epoch(
+        self, batches: NDArray[np.int64], classes: NDArray[np.int64], rate: float, seed: int
+    ) -> float:
+        if classes.shape != batches.shape or not _within(classes, self.model.num_classes):
+            raise InputError(f"expected a class below {self.model.num_classes} for every graph")
+        dropout = dropout_factors(self.model, *batches.shape, seed=seed)
+        loss = self._run(batches, classes, dropout, rate)
+        self.steps += len(batches)
+        tracked = int((self.packed.tables.sizes[batches].sum(axis=1) > 1).sum())
+        for norm in self.norms:
+            norm.num_batches_tracked.add_(tracked)
+        return loss / len(batches)
+
+    def scores(self, graphs: NDArray[np.int64]) -> NDArray[np.float64]:
+        scores = np.empty((len(graphs), self.model.num_classes))
+        group = (self.packed.most_rows[graphs] + 1).cumsum() // _ROWS_PER_EVALUATION
+        for part in np.split(np.arange(len(graphs)), np.flatnonzero(np.diff(group)) + 1):
+            keep_all = np.ones((1, self.model.rounds + 1, len(part), self.model.num_classes))
+            self._run(graphs[None, part], np.empty((0, 0), dtype=np.int64), keep_all, 0.0)
+            scores[part] = self.work.totals[: len(part), : self.model.num_classes]
+        return scores
+
+    def optimiser_state(self) -> dict[str, Tensor]:
+        return {"steps": torch.tensor(self.steps)} | {
+            name: place.clone(memory_format=torch.contiguous_format)
+            for name, place in self._moment_views().items()
+        }
+
+    def load_optimiser_state(self, state: dict[str, Tensor]) -> None:
+        self.steps = int(state["steps"])
+        for name, place in self._moment_views().items():
+            place.copy_(state[name])
+
+    def _moment_views(self) -> dict[str, Tensor]:
+        """Adam's moments without the padding, which depends on the processor."""
+        names = {id(parameter): name for name, parameter in self.model.named_parameters()}
+        return {
+            f"{names[id(parameter)]}.moment{order + 1}": place
+            for order in range(2)
+            for parameter, place in memory.parameter_views(
+                self.model, memory.laid_over(self.moments[order : order + 1], self.parameters)
+            )
+        }
+
+    def _run(
+        self,
+        batches: NDArray[np.int64],
+        classes: NDArray[np.int64],
+        dropout: NDArray[np.float64],
+        rate: float,
+    ) -> float:
+        if not _within(batches, len(self.packed.most_rows)):
+            raise InputError(f"expected graph numbers below {len(self.packed.most_rows)}")
+        rows, arcs = self.packed.most_rows[batches], self.packed.most_arcs[batches]
+        needed = np.array([batches.shape[1], rows.sum(axis=1).max(), arcs.sum(axis=1).max()])
+        if (needed > self.room).any():
+            self._allocate(np.maximum(self.room, needed + needed // 4))
+        return run_batches(
+            self.design,
+            self.packed.tables,
+            self.parameters,
+            self.gradient,
+            self.moments,
+            self.rows,
+            self.work,
+            # Copies, so that read-only or strided input needs no second compilation.
+            np.array(batches, dtype=np.int64, order="C"),
+            np.array(classes, dtype=np.int64, order="C"),
+            dropout,
+            float(rate),
+            self.steps,
+        )
+
+    def _allocate(self, room: NDArray[np.int64]) -> None:
+        self.room = room
+        graphs, rows, arcs = map(int, room)
+        self.rows = memory.empty_rows(self.parameters, self.packed.tables, graphs, rows, arcs)
+        self.work = memory.empty_work(self.parameters, self.running, graphs, rows)
+
+
+def _within(values: NDArray[np.int64], limit: int) -> bool:
+    return bool(((values >= 0) & (values < limit)).all())

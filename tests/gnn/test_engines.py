@@ -1,0 +1,211 @@
+"""Both fast engines against autograd on a row for every node, in float64."""
+
+import copy
+
+import networkx as nx
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import gnn
+import wl
+from gnn.engines import EncodedGraphs, make_engine
+from gnn.engines.choice import COMPILED_MODELS
+
+FEATURES, CLASSES = 3, 3
+PATHS = [("compiled", name) for name in COMPILED_MODELS] + [
+    ("torch", name) for name in (*COMPILED_MODELS, "graphsage", "attention")
+]
+
+
+@st.composite
+def collections(draw):
+    """Graphs with loops, parallel arcs, no nodes, or a node whose label has no column."""
+    directed = draw(st.booleans())
+    graphs = []
+    for _ in range(draw(st.integers(1, 5))):
+        graph = nx.MultiDiGraph() if directed else nx.MultiGraph()
+        graph.add_nodes_from(range(draw(st.integers(0, 7))))
+        if len(graph):
+            node = st.integers(0, len(graph) - 1)
+            graph.add_edges_from(draw(st.lists(st.tuples(node, node), max_size=12)))
+        graphs.append(graph)
+    graphs = wl.as_graphs(graphs)
+    size = graphs.num_nodes
+    columns = draw(st.lists(st.integers(-1, FEATURES - 1), min_size=size, max_size=size))
+    return EncodedGraphs(graphs, FEATURES, np.array(columns, dtype=np.int32))
+
+
+def perturbed_model(name, in_features, norm_eps, seed, **options):
+    torch.manual_seed(seed)
+    model = gnn.build(name, in_features, CLASSES, **options).double()
+    with torch.no_grad():
+        for parameter in model.parameters():
+            parameter += 0.1 * torch.randn_like(parameter)
+    for part in model.modules():
+        if isinstance(part, torch.nn.BatchNorm1d):
+            part.eps = norm_eps
+    return model
+
+
+def assert_same_step(model, encoded, engine, batch, seed):
+    """One step at a rate of zero leaves the gradients and the running statistics to compare."""
+    reference = copy.deepcopy(model)
+    ours, oracle = make_engine(model, encoded, engine), make_engine(reference, encoded, "per-node")
+    assert (ours.name, oracle.name) == ({"torch": "per-colour"}.get(engine, engine), "per-node")
+    classes = np.random.default_rng(seed).integers(CLASSES, size=(1, len(batch)))
+    losses = [each.train_epoch(batch[None], classes, 0.0, seed) for each in (ours, oracle)]
+    close = {"rtol": 1e-9, "atol": 1e-9}
+    np.testing.assert_allclose(*losses, **close)
+    gradients = [{n: p.grad for n, p in m.named_parameters()} for m in (model, reference)]
+    torch.testing.assert_close(*gradients, **close)
+    torch.testing.assert_close(model.state_dict(), reference.state_dict(), **close)
+    np.testing.assert_allclose(ours.scores(batch), oracle.scores(batch), **close)
+
+
+@pytest.mark.parametrize(("engine", "name"), PATHS)
+@settings(max_examples=settings.default.max_examples // 2)
+@given(
+    encoded=collections(),
+    hidden=st.sampled_from([3, 16, 33]),
+    rounds=st.integers(1, 3),
+    readout=st.sampled_from(["sum", "mean"]),
+    dropout=st.sampled_from([0.0, 0.5]),
+    seed=st.integers(0, 1000),
+    data=st.data(),
+)
+def test_a_step_equals_per_node_autograd(
+    engine, name, encoded, hidden, rounds, readout, dropout, seed, data
+):
+    batch = data.draw(st.lists(st.integers(0, len(encoded.graphs) - 1), min_size=1, max_size=6))
+    # A layer with one colour has no variance, and a tiny eps would amplify its rounding error.
+    model = perturbed_model(
+        name, FEATURES, 0.1, seed, hidden=hidden, rounds=rounds, readout=readout, dropout=dropout
+    )
+    assert_same_step(model, encoded, engine, np.array(batch), seed)
+
+
+@pytest.fixture(scope="module", params=["PROTEINS", "IMDB-BINARY"])
+def real(request, data_dir):
+    graphs = wl.read(data_dir / "paper" / f"{request.param}.txt")
+    social = request.param != "PROTEINS"
+    columns = np.unique(graphs.degrees if social else graphs.node_labels, return_inverse=True)[1]
+    encoded = EncodedGraphs(graphs, int(columns.max()) + 1, columns.astype(np.int32))
+    return encoded, "mean" if social else "sum"
+
+
+@pytest.mark.parametrize(("engine", "name"), PATHS)
+def test_a_step_on_a_real_batch_equals_per_node_autograd(real, engine, name):
+    encoded, readout = real
+    model = perturbed_model(name, encoded.in_features, 1e-5, 0, readout=readout, dropout=0.5)
+    batch = np.random.default_rng(0).choice(len(encoded.graphs), 32, replace=False)
+    assert_same_step(model, encoded, engine, batch, 0)
+
+
+@pytest.fixture
+def small():
+    graphs = wl.as_graphs([nx.gnp_random_graph(4 + seed, 0.4, seed=seed) for seed in range(12)])
+    columns = np.random.default_rng(0).integers(FEATURES, size=graphs.num_nodes)
+    return EncodedGraphs(graphs, FEATURES, columns.astype(np.int32))
+
+
+def some_batches(steps):
+    batches = np.random.default_rng(1).integers(12, size=(steps, 5))
+    return batches, batches % CLASSES
+
+
+def test_compiled_adam_follows_torch(small):
+    # gcn has no BatchNorm, so no parameter's gradient is pure rounding noise.
+    model = perturbed_model("gcn", FEATURES, 0.1, 0, dropout=0.5)
+    reference, start = copy.deepcopy(model), copy.deepcopy(model.state_dict())
+    for module, kind in ((model, "compiled"), (reference, "per-node")):
+        engine = make_engine(module, small, kind)
+        for epoch, rate in enumerate([0.01, 0.005]):
+            engine.train_epoch(*some_batches(10), rate, epoch)
+    torch.testing.assert_close(model.state_dict(), reference.state_dict(), rtol=1e-9, atol=1e-9)
+    assert not torch.allclose(start["heads.1.weight"], model.heads[1].weight)
+
+
+@pytest.mark.parametrize("kind", ["compiled", "torch", "per-node"])
+def test_an_engine_resumes_exactly(small, kind):
+    model, resumed = (gnn.build("gin-eps", FEATURES, CLASSES, dropout=0.5) for _ in range(2))
+    first, second = make_engine(model, small, kind), make_engine(resumed, small, kind)
+    first.train_epoch(*some_batches(3), 0.01, 0)
+    resumed.load_state_dict(model.state_dict())
+    second.load_optimiser_state(first.optimiser_state())
+    assert first.train_epoch(*some_batches(3), 0.01, 1) == second.train_epoch(
+        *some_batches(3), 0.01, 1
+    )
+    torch.testing.assert_close(model.state_dict(), resumed.state_dict(), rtol=0, atol=0)
+
+
+def test_the_module_stays_the_model(small):
+    model = gnn.build("gin-0", FEATURES, CLASSES)
+    engine = make_engine(model, small)
+    engine.train_epoch(*some_batches(20), 0.01, 0)
+    graphs = small.graphs
+    x = torch.eye(FEATURES)[small.columns.tolist()]
+    scores = model.eval()(x, torch.tensor(graphs.edge_index), torch.tensor(graphs.node_graph))
+    np.testing.assert_allclose(engine.scores(np.arange(12)), scores.detach(), rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["gin-0", "max-mlp", "gcn"])
+def test_a_nan_weight_reaches_the_loss(small, name):
+    model = gnn.build(name, FEATURES, CLASSES)
+    with torch.no_grad():
+        model.layers[0].mlp[0].weight[0] = torch.nan
+    assert np.isnan(make_engine(model, small, "compiled").train_epoch(*some_batches(1), 0.01, 0))
+
+
+def test_per_colour_takes_attributes_and_max_readout(small):
+    attributes = np.random.default_rng(0).normal(size=(4, 2))[small.columns]
+    encoded = EncodedGraphs(small.graphs, 2, attributes=attributes)
+    model = perturbed_model("max-mlp", 2, 0.1, 0, readout="max")
+    assert_same_step(model, encoded, "torch", np.arange(12), 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "expected"),
+    [
+        ("gin-0", {}, "compiled"),
+        ("gin-0", {"readout": "max"}, "per-colour"),
+        ("gin-0", {"rounds": 0}, "per-colour"),
+        ("graphsage", {}, "per-colour"),
+        ("lstm", {}, "per-node"),
+    ],
+)
+def test_auto_picks_the_fastest_valid_engine(small, name, options, expected):
+    model = gnn.build(name, FEATURES, CLASSES, **options)
+    engine = make_engine(model, small)
+    assert engine.name == expected
+    assert np.isfinite(engine.train_epoch(*some_batches(1), 0.01, 0))
+    if expected != "compiled":
+        with pytest.raises(wl.InputError, match="the compiled engine"):
+            make_engine(model, small, "compiled")
+
+
+def test_numbers_out_of_range_never_reach_the_kernels(small):
+    engine = make_engine(gnn.build("gin-0", FEATURES, CLASSES), small)
+    with pytest.raises(wl.InputError, match="graph numbers below 12"):
+        engine.scores(np.array([12]))
+    with pytest.raises(wl.InputError, match="a class below 3"):
+        engine.train_epoch(np.array([[0]]), np.array([[3]]), 0.01, 0)
+
+
+@pytest.mark.parametrize("device", ["nonsense", "cuda:99", "meta"])
+def test_an_unusable_device_is_named(small, device):
+    with pytest.raises(wl.InputError, match=f"cannot use device '{device}'"):
+        make_engine(gnn.build("gin-0", FEATURES, CLASSES), small, device=device)
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+@pytest.mark.parametrize("name", ["gin-eps", "max-mlp", "attention", "lstm"])
+def test_a_gpu_step_equals_the_cpu_step(small, name):
+    model = perturbed_model(name, FEATURES, 0.1, 0, dropout=0.5)
+    engines = [make_engine(copy.deepcopy(model), small, device=place) for place in ("cuda", "cpu")]
+    losses = [engine.train_epoch(*some_batches(1), 0.0, 0) for engine in engines]
+    np.testing.assert_allclose(*losses, rtol=1e-9)
+    np.testing.assert_allclose(*(engine.scores(np.arange(12)) for engine in engines), atol=1e-9)
