@@ -1,0 +1,7 @@
+"""What a data set holds, and the most that a message-passing network can get right on it."""
+
+from expressivity.inspection.bounds import Ceiling, ceiling
+from expressivity.inspection.conflicts import Conflict
+from expressivity.inspection.report import Inspection, inspect
+
+__all__ = ["Ceiling", "Conflict", "Inspection", "ceiling", "inspect"]

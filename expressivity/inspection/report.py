@@ -1,0 +1,162 @@
+"""Gather everything that `inspect` tells about a data set."""
+
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+import wl
+from expressivity.inspection.bounds import Ceiling, ceilings_by_depth, useful_depth
+from expressivity.inspection.conflicts import Conflict, find_conflicts, twins_by_fold
+from gnn.features import Encoding, default_features, labelled_by_features
+from gnn.training.folds import assign_folds
+from gnn.training.settings import MAX_SEED, PAPER_DEFAULTS, whole_number
+from gnn.training.targets import most_correct, number_classes
+from wl.conversion import GraphsLike
+from wl.errors import InputError, note
+from wl.graphs import Graphs, altered
+from wl.refinement import RULES, Refinement
+
+MAX_ROUNDS = 64
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inspection:
+    """A data set's sizes, colours and ceilings. A part that does not apply is empty or None."""
+
+    name: str
+    graphs: int
+    nodes: int
+    edges: int  # an undirected edge counts once
+    directed: bool
+    fewest_nodes: int
+    most_nodes: int
+    isolated_nodes: int
+    self_loops: int
+    node_labels: int  # distinct values in use; 0 if the data has none
+    edge_labels: int
+    features: str  # what the colours start from
+    rounds: int
+    colors: tuple[int, ...]  # distinct 1-WL colours in rounds 0 to `rounds`
+    graph_classes: tuple[int, ...]  # groups of graphs that 1-WL ties, in the same rounds
+    stable_graph_classes: int
+    stable_round: int  # the last round that splits a colour
+    useful_depth: int  # the last round that splits a group of graphs
+    class_sizes: tuple[tuple[Any, int], ...] = ()  # each class, and how many graphs are in it
+    majority: int | None = None  # graphs in the largest class
+    ceilings: tuple[Ceiling, ...] = ()
+    stable_ceiling: int | None = None  # of 1-WL at any depth
+    conflicts: tuple[Conflict, ...] = ()
+    twins: tuple[int, ...] | None = None  # by fold: scored graphs tied with a training graph
+
+
+def inspect(
+    data: GraphsLike | str | PathLike[str],
+    *,
+    targets: ArrayLike | None = None,
+    features: str | None = None,
+    rounds: int = 4,
+    folds: int = 10,
+    seed: int = 0,
+    node_attr: str | None = None,
+    edge_attr: str | None = None,
+    time_limit: float = 30.0,
+) -> Inspection:
+    """Describe `data` (graphs, a path or a name) and bound every network's accuracy on it.
+
+    `features`, `folds` and `seed` mean what they do in training, and have the same defaults.
+    Ceilings cover depths 0 to `rounds`. `time_limit` is the seconds to spend in all on telling
+    duplicates from non-isomorphic ties.
+
+    >>> import networkx as nx
+    >>> triangle, path = nx.complete_graph(3), nx.path_graph(3)
+    >>> report = inspect([triangle, triangle, path], targets=[0, 1, 0])
+    >>> report.stable_ceiling, report.conflicts[0].graphs, report.conflicts[0].kind
+    (2, (0, 1), 'duplicates')
+    """
+    rounds = whole_number("rounds", rounds, 0, MAX_ROUNDS)
+    folds = whole_number("folds", folds, 2, 2**31 - 1)
+    seed = whole_number("the seed", seed, 0, MAX_SEED)
+    if not time_limit >= 0:
+        raise InputError(f"the time limit must be 0 seconds or more, not {time_limit}")
+    load = wl.read if isinstance(data, str | PathLike) else wl.as_graphs
+    graphs = load(data, node_attr=node_attr, edge_attr=edge_attr)
+    if targets is not None:
+        graphs = graphs.with_targets(targets)
+    if not graphs.num_nodes:
+        raise InputError(f"{graphs.name or 'the data'} has no nodes to inspect")
+    if features is None:
+        paper = PAPER_DEFAULTS.get(graphs.name)
+        features = paper["features"] if paper else default_features(graphs)
+    if graphs.directed:
+        note("the graphs are directed; colours follow incoming arcs only, as networks do")
+    stable = wl.refine(_as_networks_see(graphs, features), incoming_only=True)
+    return _with_classes(
+        _describe(graphs, stable, features, rounds), stable, folds, seed, time_limit
+    )
+
+
+def _as_networks_see(graphs: Graphs, features: str) -> Graphs:
+    labelled = labelled_by_features(Encoding.fit(graphs, features).encode(graphs))
+    return altered(labelled, use_edge_labels=graphs.use_edge_labels)
+
+
+def _describe(graphs: Graphs, stable: Refinement, features: str, rounds: int) -> Inspection:
+    heads = np.repeat(np.arange(graphs.num_nodes, dtype=np.int32), graphs.degrees)
+    has_arc = graphs.degrees > 0
+    has_arc[graphs.indices] = True
+    return Inspection(
+        name=graphs.name,
+        graphs=len(graphs),
+        nodes=graphs.num_nodes,
+        edges=graphs.num_edges,
+        directed=graphs.directed,
+        fewest_nodes=int(graphs.sizes.min()),
+        most_nodes=int(graphs.sizes.max()),
+        isolated_nodes=int(np.count_nonzero(~has_arc)),
+        self_loops=int(np.count_nonzero(graphs.indices == heads)),
+        node_labels=0 if graphs.node_labels is None else len(np.unique(graphs.node_labels)),
+        edge_labels=0 if graphs.edge_labels is None else len(np.unique(graphs.edge_labels)),
+        features=features,
+        rounds=rounds,
+        colors=tuple(stable.num_colors(depth) for depth in range(rounds + 1)),
+        graph_classes=tuple(int(stable.classes(depth).max()) + 1 for depth in range(rounds + 1)),
+        stable_graph_classes=int(stable.classes().max()) + 1,
+        stable_round=stable.rounds,
+        useful_depth=useful_depth(stable),
+    )
+
+
+def _with_classes(
+    report: Inspection, stable: Refinement, folds: int, seed: int, time_limit: float
+) -> Inspection:
+    graphs, tied = stable.graphs, stable.classes()
+    try:
+        values, targets = number_classes(graphs.targets)
+    except InputError as error:
+        reason = "the data has no classes" if graphs.targets is None else error
+        note(f"ceilings, conflicts and twins are skipped: {reason}")
+        return report
+    try:
+        twins = twins_by_fold(tied, assign_folds(graphs.targets, folds, seed))
+    except InputError as error:
+        note(f"twins across folds are skipped: {error}")
+        twins = None
+    ceilings = []
+    for rule in RULES:
+        refinement = (
+            stable if rule == "1-wl" else wl.refine(graphs, report.rounds, rule, incoming_only=True)
+        )
+        ceilings += ceilings_by_depth(refinement, targets, report.rounds)
+    sizes = np.bincount(targets).tolist()
+    return replace(
+        report,
+        class_sizes=tuple(zip(values.tolist(), sizes, strict=True)),
+        majority=max(sizes),
+        ceilings=tuple(ceilings),
+        stable_ceiling=most_correct(tied, targets),
+        conflicts=find_conflicts(graphs, tied, targets, time_limit),
+        twins=twins,
+    )
