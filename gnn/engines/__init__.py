@@ -1,6 +1,6 @@
 """Three ways to take the same training step: per node, per colour, and compiled."""
 
-from gnn.engines.choice import ENGINES, make_engine
-from gnn.engines.protocol import EncodedGraphs, Engine
+import lazy_loader
 
-__all__ = ["ENGINES", "EncodedGraphs", "Engine", "make_engine"]
+# Lazy, so that encoding features does not import torch.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,13 +1,15 @@
 """What the training loop asks of an engine, and what it hands one."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from torch import Tensor
 
 from wl.graphs import Graphs
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +48,7 @@ class Engine(Protocol):
     def scores(self, graphs: NDArray[np.int64]) -> NDArray[np.float64]:
         """[len(graphs), classes]: the class scores in evaluation mode."""
 
-    def optimiser_state(self) -> dict[str, Tensor]:
+    def optimiser_state(self) -> dict[str, "Tensor"]:
         """With the module's `state_dict`, all that a checkpoint needs."""
 
-    def load_optimiser_state(self, state: dict[str, Tensor]) -> None: ...
+    def load_optimiser_state(self, state: dict[str, "Tensor"]) -> None: ...
