@@ -5,6 +5,7 @@ from .comparison import Comparison as Comparison
 from .comparison import compare as compare
 from .conversion import as_graphs as as_graphs
 from .digest import graph_hash as graph_hash
+from .digest import graph_hashes as graph_hashes
 from .equivalence import classes as classes
 from .errors import InputError as InputError
 from .formats import Limits as Limits

@@ -13,9 +13,7 @@ from wl.refinement.neighbourhoods import neighbourhoods
 
 __all__ = ["Branch", "UnfoldingTree"]
 
-# A tree grows exponentially with its depth. Levels that would pass these limits are left off.
 _MAX_DEPTH = 16
-_MAX_BRANCHES = 2000
 
 _ARROWS = {None: "", "in": "<-", "out": "->"}
 _WORD = re.compile(r"[^\W\d]\w*")
@@ -99,12 +97,12 @@ class Unfolder:
         self._by_shape: dict[Hashable, int] = {}
         self._trees: list[UnfoldingTree] = []
 
-    def tree(self, node: int, depth: int) -> UnfoldingTree:
-        """The tree of `node` after `depth` rounds, or as many of its levels as stay readable."""
+    def tree(self, node: int, depth: int, max_branches: int = 2000) -> UnfoldingTree:
+        """The tree of `node` after `depth` rounds, or as many levels as `max_branches` allows."""
         tree = self._trees[self._unfold(node, 0, cut=depth > 0)]
         for levels in range(1, min(depth, _MAX_DEPTH) + 1):
             deeper = self._trees[self._unfold(node, levels, cut=levels < depth)]
-            if deeper.size > _MAX_BRANCHES:
+            if deeper.size > max_branches:
                 break
             tree = deeper
         return tree

@@ -1,0 +1,161 @@
+"""Count each graph's colours in rounds 0 to h (Shervashidze et al., 2011).
+
+The fitted state is the fitted graphs. New graphs are refined together with them and after them.
+Colours are numbered by first appearance, so the fitted ones keep their numbers, and any higher
+number is a colour that was not seen.
+"""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, csr_matrix, hstack
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from wl.conversion import GraphsLike, as_graphs
+from wl.errors import InputError
+from wl.graphs import Graphs, altered
+from wl.refinement import Refinement, refine
+from wl.refinement.rules import fixed_rounds
+from wl.subtrees.gram import products
+from wl.unfolding import Unfolder
+
+_MAX_NAME_LENGTH = 200
+
+
+class _SubtreeCounter(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    def __init__(
+        self,
+        rounds: int | None = 4,
+        normalize: bool = False,
+        *,
+        node_attr: str | None = None,
+        edge_attr: str | None = None,
+        incoming_only: bool = False,
+    ) -> None:
+        self.rounds = rounds
+        self.normalize = normalize
+        self.node_attr = node_attr
+        self.edge_attr = edge_attr
+        self.incoming_only = incoming_only
+
+    def fit(self, X: GraphsLike, y: object = None) -> Self:
+        """Learn the colours of the graphs `X`. `y` is ignored."""
+        graphs = as_graphs(X, node_attr=self.node_attr, edge_attr=self.edge_attr)
+        if not len(graphs):
+            raise InputError("there are no graphs to fit")
+        refinement = self._refine(graphs, self.rounds)
+        self.rounds_ = fixed_rounds(refinement.rounds, type(self).__name__)
+        self.graphs_ = graphs
+        self.num_colors_ = tuple(map(refinement.num_colors, range(self.rounds_ + 1)))
+        self.counts_ = hstack(_histograms(refinement), format="csr")
+        return self
+
+    def _refine(self, graphs: Graphs, rounds: int | None) -> Refinement:
+        return refine(graphs, rounds, incoming_only=self.incoming_only)
+
+    def _count(self, X: GraphsLike) -> tuple[csr_array, NDArray[np.float64]]:
+        """The counts of fitted colours in `X`, and each graph's squared norm over all its colours."""
+        check_is_fitted(self)
+        fitted = self.graphs_
+        graphs = as_graphs(X, node_attr=self.node_attr, edge_attr=self.edge_attr)
+        if fitted.use_edge_labels:
+            graphs = as_graphs(graphs, edge_attr="as fitted")
+        else:
+            graphs = altered(graphs, use_edge_labels=False)
+        if graphs.num_nodes and (graphs.node_labels is None) != (fitted.node_labels is None):
+            having = "the fitted" if graphs.node_labels is None else "the new"
+            raise InputError(f"only {having} graphs have node labels")
+        together = self._refine(Graphs.concatenate([fitted, graphs]), self.rounds_)
+        new = [counts[len(fitted) :] for counts in _histograms(together)]
+        seen = [counts[:, :known] for counts, known in zip(new, self.num_colors_, strict=True)]
+        return hstack(seen, format="csr"), _squares(hstack(new, format="csr"))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        return replace(tags, input_tags=replace(tags.input_tags, two_d_array=False))
+
+
+def _histograms(refinement: Refinement) -> list[csr_array]:
+    return [refinement.histograms(round) for round in range(refinement.rounds + 1)]
+
+
+def _squares(counts: csr_array) -> NDArray[np.float64]:
+    """[G]: squared norms. A graph with no nodes gets 1, so that its zeros stay zeros."""
+    squares: NDArray[np.float64] = np.maximum(counts.power(2).sum(axis=1), 1.0)
+    return squares
+
+
+class SubtreeFeatures(_SubtreeCounter):
+    """Sparse counts of 1-WL colours: a column for each fitted colour of rounds 0 to `rounds`.
+
+    With `normalize`, a row is divided by the norm of all that graph's counts, unseen colours
+    included. `rounds=None` goes on until the fitted graphs are stable.
+
+    >>> import networkx as nx
+    >>> features = SubtreeFeatures(rounds=1).fit([nx.path_graph(3)])
+    >>> features.get_feature_names_out().tolist()
+    ['0: .', '1: .(.)', '1: .(2*.)']
+    >>> features.transform([nx.star_graph(3)]).toarray()
+    array([[4., 3., 0.]])
+    """
+
+    def transform(self, X: GraphsLike) -> csr_matrix:
+        """[graphs, fitted colours]."""
+        return self._scaled(*self._count(X))
+
+    def fit_transform(self, X: GraphsLike, y: object = None) -> csr_matrix:
+        counts = self.fit(X).counts_
+        return self._scaled(counts, _squares(counts))
+
+    def _scaled(self, counts: csr_array, squares: NDArray[np.float64]) -> csr_matrix:
+        values = counts.data.astype(np.float64)
+        if self.normalize:
+            values /= np.repeat(np.sqrt(squares), np.diff(counts.indptr))
+        # This constructor narrows the indices to 32 bits, as scikit-learn's SVMs require.
+        return csr_matrix((values, counts.indices, counts.indptr), counts.shape, copy=True)
+
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        """Each column's round and unfolding tree. A shortened one ends in its column number."""
+        check_is_fitted(self)
+        refinement = self._refine(self.graphs_, self.rounds_)
+        unfolder = Unfolder(self.graphs_, incoming_only=self.incoming_only)
+        names: list[str] = []
+        for round in range(self.rounds_ + 1):
+            for node in np.unique(refinement.colors(round), return_index=True)[1].tolist():
+                text = str(unfolder.tree(node, round, max_branches=_MAX_NAME_LENGTH))
+                if len(text) > _MAX_NAME_LENGTH:
+                    text = text[:_MAX_NAME_LENGTH] + "..."
+                names.append(f"{round}: {text}" + (f" #{len(names)}" if "..." in text else ""))
+        return np.array(names, dtype=object)
+
+
+class SubtreeKernel(_SubtreeCounter):
+    """The subtree kernel: dot products of the colour histograms of rounds 0 to `rounds`.
+
+    The result suits `SVC(kernel="precomputed")`. With `normalize` it is
+    k(g, h) / sqrt(k(g, g) k(h, h)), in which a new graph's unseen colours count too.
+
+    >>> import networkx as nx
+    >>> SubtreeKernel(rounds=1).fit_transform([nx.path_graph(3), nx.complete_graph(3)])
+    array([[14., 12.],
+           [12., 18.]])
+    """
+
+    def transform(self, X: GraphsLike) -> NDArray[np.float64]:
+        """[graphs, fitted graphs]."""
+        return self._gram(*self._count(X))
+
+    def fit_transform(self, X: GraphsLike, y: object = None) -> NDArray[np.float64]:
+        counts = self.fit(X).counts_
+        return self._gram(counts, _squares(counts))
+
+    def _gram(self, counts: csr_array, squares: NDArray[np.float64]) -> NDArray[np.float64]:
+        gram = products(counts, self.counts_)
+        if self.normalize:
+            fitted_squares = _squares(self.counts_)
+            for row, square in zip(gram, squares, strict=True):
+                row /= np.sqrt(square * fitted_squares)  # exactly symmetric, and 1 on the diagonal
+        return gram
