@@ -1,0 +1,7 @@
+"""Place any model against 1-WL, and find the smallest pair of graphs that shows where it stands."""
+
+from expressivity.auditing.procedure import audit
+from expressivity.auditing.replaying import replay
+from expressivity.auditing.report import VERDICTS, AuditReport, Behaviour, Witness
+
+__all__ = ["VERDICTS", "AuditReport", "Behaviour", "Witness", "audit", "replay"]

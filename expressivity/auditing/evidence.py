@@ -1,0 +1,162 @@
+"""What a model splits among a list of graphs, and the smallest pairs where a test disagrees."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from expressivity.auditing import probes
+from expressivity.auditing.invariance import observe
+from expressivity.auditing.listings import Listing, collect
+from expressivity.auditing.subject import Subject
+from expressivity.measuring import (
+    SPLIT_MARGIN,
+    TIE_MARGIN,
+    Measurement,
+    MeasurementError,
+    common_refinement,
+    measure,
+)
+from wl.errors import InputError
+
+Classes = NDArray[np.int64]
+
+# A tie must outlast this many draws that are standardised on the pair itself.
+TIE_DRAWS = 48
+_CONFIRMING_SHUFFLES = 8
+_MAX_UNDECIDED = 12
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A pair, and the draw under which its outputs were furthest apart, in noise floors."""
+
+    listings: tuple[Listing, Listing]
+    gap: float
+    noise: float
+    draws: int
+    numbered_draw: int = 0  # one that reproduces it
+
+    @property
+    def bulk(self) -> tuple[int, ...]:
+        return _pair_bulk(*self.listings)
+
+
+def _pair_bulk(first: Listing, second: Listing) -> tuple[int, ...]:
+    a, b = first.bulk, second.bulk
+    return a[0] + b[0], a[1] + b[1], max(a[2], b[2]), a[3] + b[3]
+
+
+class Evidence:
+    """The model's classes over `listings`. They only ever split, and every split was measured."""
+
+    def __init__(self, subject: Subject, listings: Sequence[Listing], draws: Sequence[int]) -> None:
+        self.subject, self.listings, self.graphs = subject, listings, collect(listings)
+        self.classes: Classes = np.zeros(len(listings), np.int64)
+        self.measurements: dict[int, Measurement] = {}
+        # Pairs whose gap stayed between a clear tie and a split. They are witnesses of nothing.
+        self.undecided = 0
+        self._in_play = np.ones(len(listings), bool)
+        self._bulks = np.array([listing.bulk for listing in listings])
+        self._ties: dict[tuple[int, int], Finding] = {}
+        for number in draws:
+            subject.draw_numbered(number)
+            measured = self.measurements[number] = observe(subject, listings, self.graphs)
+            self.classes = common_refinement(self.classes, measured.classes())
+
+    def smallest_split(self, reference: Classes) -> Finding | None:
+        """The smallest pair that `reference` ties and the model splits, measured a second time."""
+        while pair := self._smallest(together=reference, apart=self.classes):
+            number = max(self.measurements, key=lambda n: _ratio(self.measurements[n], *pair))
+            self.subject.draw_numbered(number)
+            measured = observe(self.subject, self._trial(pair), shuffles=_CONFIRMING_SHUFFLES)
+            if measured.splits(0, 1):
+                return self._finding(pair, measured, len(self.measurements), number)
+            self._set_aside(pair)
+        return None
+
+    def smallest_tie(self, reference: Classes, *, same_size: bool = True) -> Finding | None:
+        """The smallest pair that `reference` splits and no draw does."""
+        while True:
+            tied = common_refinement(self.classes, self.graphs.sizes * same_size)
+            if (pair := self._smallest(together=tied, apart=reference)) is None:
+                return None
+            finding = self._ties.get(pair) or self._try_to_split(pair)
+            if finding.gap <= TIE_MARGIN * finding.noise:
+                self._ties[pair] = finding
+                return finding
+            if finding.gap <= SPLIT_MARGIN * finding.noise:
+                self._set_aside(pair)
+                continue
+            self._split_what_else_it_can(reference)
+            if self.classes[pair[0]] == self.classes[pair[1]]:
+                self._in_play[pair[1]] = False  # split alone, but lost in larger graphs' noise
+
+    def is_bounded_by(self, reference: Classes) -> bool:
+        """Whether the model ties whatever `reference` ties."""
+        return bool(common_refinement(reference, self.classes).max() == reference.max())
+
+    def _trial(self, pair: tuple[int, int]) -> list[Listing]:
+        return [*(self.listings[index] for index in pair), *probes.background(self.subject.labels)]
+
+    def _finding(
+        self, pair: tuple[int, int], measured: Measurement, draws: int, number: int = 0
+    ) -> Finding:
+        listings = self.listings[pair[0]], self.listings[pair[1]]
+        return Finding(listings, float(measured.gaps(0, 1)), measured.noise, draws, number)
+
+    def _try_to_split(self, pair: tuple[int, int]) -> Finding:
+        """Stops at the first draw that splits the pair, and leaves its weights in place."""
+        listings = self._trial(pair)
+        graphs = collect(listings)
+        tried = []
+        for number in self.subject.draws(TIE_DRAWS):
+            self.subject.draw(graphs, [self.subject.seed, number, *pair])
+            tried.append(observe(self.subject, listings, graphs))
+            if tried[-1].splits(0, 1):
+                break
+        draws = 1 if self.subject.given_weights else len(tried) + len(self.measurements)
+        return self._finding(pair, max(tried, key=lambda each: _ratio(each, 0, 1)), draws)
+
+    def _split_what_else_it_can(self, reference: Classes) -> None:
+        """Apply the present weights to every class that `reference` divides."""
+        parts = np.unique(np.stack([self.classes, reference]), axis=1)[0]
+        chosen = np.flatnonzero(np.bincount(parts)[self.classes] > 1)
+        finer = np.zeros_like(self.classes)
+        subject = self.subject
+        # Weights that were standardised on one small pair may overflow on other graphs.
+        with suppress(MeasurementError):
+            graphs = collect(
+                [*probes.background(subject.labels), *(self.listings[i] for i in chosen)]
+            )
+            measured = measure(subject.forward, graphs, subject.in_features, shuffles=1)
+            finer[chosen] = measured.classes()[-len(chosen) :]
+        self.classes = common_refinement(self.classes, finer)
+
+    def _set_aside(self, pair: tuple[int, int]) -> None:
+        self._in_play[pair[1]] = False
+        self.undecided += 1
+        if self.undecided > _MAX_UNDECIDED:
+            raise InputError(
+                "the model's outputs for different graphs lie too near its rounding noise to be "
+                "called equal or different; look for a saturated activation or a tiny scale factor"
+            )
+
+    def _smallest(self, *, together: Classes, apart: Classes) -> tuple[int, int] | None:
+        # A class's smallest pair is its smallest graph and the smallest that is apart from that.
+        order = np.lexsort([*self._bulks.T[::-1], together])
+        order = order[self._in_play[order]]
+        _, starts, group = np.unique(together[order], return_index=True, return_inverse=True)
+        leaders = order[starts][group]
+        differs = np.flatnonzero(apart[order] != apart[leaders])
+        firsts = differs[np.unique(group[differs], return_index=True)[1]]
+        pairs = zip(leaders[firsts].tolist(), order[firsts].tolist(), strict=True)
+        return min(
+            pairs, key=lambda pair: _pair_bulk(*(self.listings[i] for i in pair)), default=None
+        )
+
+
+def _ratio(measured: Measurement, first: int, second: int) -> float:
+    return float(measured.gaps(first, second)) / measured.noise if measured.noise else 0
