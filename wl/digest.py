@@ -8,7 +8,7 @@ import hashlib
 from collections.abc import Hashable, Sequence
 
 import numpy as np
-from numba import uint64
+from numba import int64, uint64
 from numpy.typing import NDArray
 
 from wl.compiling import kernel
@@ -108,7 +108,7 @@ def _advance(
     heard = np.zeros((len(states), 2, 2), np.uint64)  # node, in or out, word
     for head in range(len(states)):
         for arc in range(indptr[head], indptr[head + 1]):
-            listener, speaker = head, np.int64(indices[arc])
+            listener, speaker = head, int64(indices[arc])
             for way in range(2 if both_ways else 1):
                 high, low = _permute(
                     states[speaker, 0] ^ arc_states[arc, 0], states[speaker, 1] ^ arc_states[arc, 1]

@@ -68,16 +68,15 @@ def plain_classes(graphs, history, readout="sum"):
     return numbered(zip(*readouts, strict=True))
 
 
-def plain_gram(rows, columns, rounds, **options):
-    """The subtree kernel between two lists of graphs."""
-    graphs = [*rows, *columns]
+def plain_gram(graphs, rounds, **options):
+    """The subtree kernel between every two of the graphs."""
     features = [Counter() for _ in graphs]
     for depth, colours in enumerate(plain_colours(graphs, rounds, **options)):
         for counts, own in zip(features, per_graph(graphs, colours), strict=True):
             counts.update((depth, colour) for colour in own)
     return [
-        [sum(count * other[key] for key, count in one.items()) for other in features[len(rows) :]]
-        for one in features[: len(rows)]
+        [sum(count * other[key] for key, count in one.items()) for other in features]
+        for one in features
     ]
 
 

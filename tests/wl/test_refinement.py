@@ -18,10 +18,10 @@ from tests.wl.plain_refinement import (
     plain_classes,
     plain_colours,
 )
-from wl.refinement import READOUTS, RULES, multisets, rounds
+from wl.refinement import READOUTS, RULES, blocks, multisets, rounds
 
 APART = TESTS[:3]
-hash_masks = st.sampled_from([2**64 - 1, 3, 0]).map(np.uint64)
+hash_masks = st.sampled_from([2**32 - 1, 3, 0]).map(np.uint64)
 
 
 def test_the_oracle_covers_every_rule():
@@ -86,6 +86,14 @@ def test_arcs_both_ways_refine_like_edges(test, graph, edge_attr):
         for form in (graph, graph.to_directed())
     )
     assert one.tolist() == other.tolist()
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_blocks_and_threads_change_nothing(monkeypatch, threads):
+    monkeypatch.setattr(blocks, "BLOCK_STEPS", 7)
+    monkeypatch.setattr(blocks, "MAX_THREADS", threads)
+    graphs = [nx.barabasi_albert_graph(200, 1, seed=0), nx.empty_graph(3), nx.star_graph(50)]
+    assert wl.refine(graphs, 3).colors().tolist() == plain_colours(graphs, 3)[3]
 
 
 @given(graphs=collections())

@@ -27,7 +27,7 @@ def dense(matrix):
 def test_kernel_and_features_equal_the_plain_kernel(graphs, options, depth, data):
     cut = data.draw(st.integers(1, len(graphs) - 1))
     fitted, new = graphs[:cut], graphs[cut:]
-    whole = np.array(plain_gram(graphs, graphs, depth, **options), float)
+    whole = np.array(plain_gram(graphs, depth, **options), float)
     norms = np.sqrt(np.maximum(whole.diagonal(), 1))
     for normalize, expected in [(False, whole), (True, whole / np.outer(norms, norms))]:
         kernel = wl.SubtreeKernel(depth, normalize, **options)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from wl.compiling import kernel
 from wl.refinement import multisets
-from wl.refinement.multisets import Ids, Offsets, group_rows, reduce_rows, renumber
+from wl.refinement.multisets import Ids, Offsets, group_rows, hash_rows, reduce_rows, renumber
 from wl.refinement.neighbourhoods import Neighbourhoods
 
 _Arcs = tuple[Offsets, Ids, Ids]  # indptr, sources and kinds, as in Neighbourhoods
@@ -96,15 +96,24 @@ def _split_rounds(
             indptr, sources, kinds = _arcs_from(changed, nodes, listeners, tally)
         items, own = _colours_of(partition, sources), _colours_of(partition, nodes)
         if len(kinds):
-            items = group_rows(np.arange(len(items) + 1), items, kinds, tally, hash_mask)[0]
+            items = _group(np.arange(len(items) + 1), items, kinds, tally, hash_mask)[0]
         if whole_rows:
             indptr, items = reduce_rows(indptr, items, to_set, tally)
-        groups, num_groups = group_rows(indptr, items, own, tally, hash_mask)
+        groups, num_groups = _group(indptr, items, own, tally, hash_mask)
         first_new, count = count, _split_groups(partition, count, nodes, groups, num_groups)
         if count == first_new:
             return counts[:done]
         counts[done] = count
     return counts
+
+
+@kernel
+def _group(
+    indptr: Offsets, items: Ids, own: Ids, tally: Ids, hash_mask: np.uint64
+) -> tuple[Ids, int]:
+    hashes = np.empty(len(own), np.uint32)
+    hash_rows(indptr, items, own, hash_mask, hashes)
+    return group_rows(indptr, items, own, hashes, tally)
 
 
 @kernel

@@ -57,7 +57,7 @@ class _SubtreeCounter(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return refine(graphs, rounds, incoming_only=self.incoming_only)
 
     def _count(self, X: GraphsLike) -> tuple[csr_array, NDArray[np.float64]]:
-        """The counts of fitted colours in `X`, and each graph's squared norm over all its colours."""
+        """The counts of fitted colours in `X`, and squared norms that include the unseen."""
         check_is_fitted(self)
         fitted = self.graphs_
         graphs = as_graphs(X, node_attr=self.node_attr, edge_attr=self.edge_attr)
