@@ -1,7 +1,11 @@
 from . import aggregators as aggregators
+from . import generated as generated
+from .classifier import GraphClassifier as GraphClassifier
 from .models import MODELS as MODELS
 from .models import GraphNetwork as GraphNetwork
 from .models import build as build
+from .runs.predictors import load_predictor as load_predictor
 from .training.experiment import cross_validate as cross_validate
+from .training.prediction import Predictor as Predictor
 from .training.results import CrossValidation as CrossValidation
 from .training.results import ModelResult as ModelResult

@@ -1,16 +1,17 @@
 """The input features of the nodes: one-hot labels or degrees, a constant, or attributes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gnn.engines.protocol import EncodedGraphs
 from wl.errors import InputError, note, require_choice
-from wl.graphs import Graphs
+from wl.graphs import Graphs, altered
 from wl.labels import canonical
 
 FEATURES = ("label", "degree", "constant", "attributes")
+_MOST_LABELS = 100_000
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,11 @@ class Encoding:
             raise InputError("the graphs have no nodes, so there is nothing to train on")
         if kind == "label":
             used = [graphs.node_vocabulary[label] for label in np.unique(_labels(graphs))]
+            if len(used) > _MOST_LABELS:
+                raise InputError(
+                    f"{len(used):,} distinct node labels are too many for one-hot features (the "
+                    f"limit is {_MOST_LABELS:,}); real values belong in attribute features"
+                )
             # Sorted by content, so that the columns do not depend on the order of the file.
             names = dict(sorted((canonical(label).hex(), repr(label)) for label in used))
             return cls(kind, tuple(names.values()), tuple(names))
@@ -46,7 +52,7 @@ class Encoding:
     def encode(self, graphs: Graphs) -> EncodedGraphs:
         """An unseen label becomes a row of zeros, and an unseen degree the nearest seen one."""
         width = len(self.vocabulary)
-        graphs = replace(graphs, use_edge_labels=False)  # the networks do not read them
+        graphs = altered(graphs, use_edge_labels=False)  # the networks do not read them
         if self.kind == "attributes":
             attributes = _attributes(graphs)
             if attributes.shape[1] != width:
@@ -88,9 +94,11 @@ class Encoding:
 
 def default_features(graphs: Graphs) -> str:
     """Labels where they tell nodes apart; failing that attributes; failing that degrees."""
-    if graphs.node_labels is not None and len(np.unique(graphs.node_labels)) > 1:
-        return "label"
-    return "degree" if graphs.node_attributes is None else "attributes"
+    labels = 0 if graphs.node_labels is None else len(np.unique(graphs.node_labels))
+    if graphs.node_attributes is None:
+        return "label" if labels > 1 else "degree"
+    # PyG data is labelled by its rows of `x`, which are nearly all distinct if they are real.
+    return "label" if 1 < labels <= graphs.num_nodes / 2 else "attributes"
 
 
 def labelled_by_features(encoded: EncodedGraphs) -> Graphs:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from typing import Any
 
 import filelock
 
-from gnn.runs.record import Record
+from gnn.runs.record import Arrays, Record, pack, unpack
 from wl.errors import InputError, note
 
 MANIFEST = "manifest.json"
@@ -28,7 +29,7 @@ class RunFolder:
         if self.path.is_file():
             raise InputError(f"{self.path} is a file; a run needs a folder")
         self.path.mkdir(parents=True, exist_ok=True)
-        present = {entry.name for entry in self.path.iterdir()} - {_LOCK, _UNFINISHED_WRITE}
+        present = {entry.name for entry in self.path.iterdir()}
         if MANIFEST not in present and any(not name.startswith(".") for name in present):
             raise InputError(f"{self.path} holds files but no {MANIFEST}; choose an empty folder")
         lock = filelock.FileLock(self.path / _LOCK)
@@ -40,6 +41,9 @@ class RunFolder:
             yield
         finally:
             lock.release()
+
+    def holds_work(self) -> bool:
+        return any(self.path.glob("*/*.npz"))
 
     def write(self, name: str, data: bytes) -> None:
         target, partial = self.path / name, self.path / _UNFINISHED_WRITE
@@ -59,25 +63,35 @@ class RunFolder:
             ) from error
 
     def write_json(self, name: str, content: Mapping[str, Any]) -> None:
-        self.write(name, (json.dumps(content, allow_nan=False, indent=1) + "\n").encode())
+        data = (json.dumps(content, allow_nan=False, indent=1) + "\n").encode()
+        if not (self.path / name).is_file() or (self.path / name).read_bytes() != data:
+            self.write(name, data)
 
-    def save(self, task: str, record: Record) -> None:
-        self.write(f"{task}.npz", record.to_bytes())
-
-    def load(self, task: str) -> Record:
-        path = self.path / f"{task}.npz"
-        data = path.read_bytes()
+    def arrays(self, name: str) -> Arrays:
+        data = (self.path / name).read_bytes()
         try:
-            return Record.from_bytes(data)
+            return unpack(data)
         except Exception as error:  # zipfile, zlib and numpy each have errors of their own
-            raise InputError(f"{path} is damaged") from error
+            raise InputError(f"{self.path / name} is damaged") from error
 
-    def checkpoint(self, task: str) -> Record | None:
-        """Where to resume. Training is deterministic, so a damaged file is made again."""
+    def sound_arrays(self, name: str) -> Arrays | None:
+        """None if the file has to be made. Training is deterministic, so damage costs only time."""
         try:
-            return self.load(task)
+            return self.arrays(name)
         except FileNotFoundError:
             return None
         except InputError as error:
-            note(f"{error}; training that part again")
+            note(f"{error}; making it again")
             return None
+
+    def save(self, task: str, record: Record) -> None:
+        self.write(f"{task}.npz", pack(record.to_arrays()))
+
+    def checkpoint(self, task: str) -> Record | None:
+        arrays = self.sound_arrays(f"{task}.npz")
+        return None if arrays is None else Record.from_arrays(arrays)
+
+
+def model_folder(position: int, name: str) -> str:
+    """A safe name for the files of the run's model number `position`."""
+    return f"{position}-{re.sub(r'[^A-Za-z0-9]+', '-', name)[-60:].strip('-')}"

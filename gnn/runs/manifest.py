@@ -26,49 +26,43 @@ def checksum(*arrays: NDArray[Any] | None) -> str:
 
 
 def _seal(content: Mapping[str, Any]) -> str:
+    """The manifest's own checksum: a changed digit would otherwise be valid JSON."""
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
-def write_sealed(folder: RunFolder, name: str, content: Mapping[str, Any]) -> None:
-    """Write JSON with the format's version, and a checksum that shows damage."""
-    versioned = {"format": FORMAT_VERSION, **content}
-    folder.write_json(name, {**versioned, "seal": _seal(versioned)})
-
-
-def read_sealed(folder: RunFolder, name: str, remedy: str) -> dict[str, Any]:
-    path = folder.path / name
-    damaged = InputError(f"{path} is damaged; {remedy}")
+def read_manifest(folder: RunFolder) -> dict[str, Any]:
+    path = folder.path / MANIFEST
+    if not path.is_file():
+        raise InputError(f"{folder.path} is not a run folder: it has no {MANIFEST}")
+    damaged = InputError(
+        f"{path} is damaged; restore it, or copy in the one that the same command writes at its "
+        "start in an empty folder"
+    )
     try:
         content: dict[str, Any] = json.loads(path.read_bytes())
-        if content["format"] > FORMAT_VERSION:
-            raise InputError(
-                f"{path} has format {content['format']} and this release reads up to "
-                f"{FORMAT_VERSION}; upgrade expressivity"
-            )
-    except (json.JSONDecodeError, UnicodeError, KeyError, TypeError):
+        newer = content["format"] > FORMAT_VERSION
+    except (ValueError, KeyError, TypeError, RecursionError):
         raise damaged from None
+    if newer:
+        raise InputError(
+            f"{path} has format {content['format']}, and this release reads up to "
+            f"{FORMAT_VERSION}; upgrade expressivity"
+        )
     if content.pop("seal", None) != _seal(content):
         raise damaged
     return content
 
 
-def read_manifest(folder: RunFolder) -> dict[str, Any]:
-    if not (folder.path / MANIFEST).is_file():
-        raise InputError(f"{folder.path} is not a run folder: it has no {MANIFEST}")
-    return read_sealed(
-        folder,
-        MANIFEST,
-        "restore it, or copy in the manifest that the same command writes to an empty folder",
-    )
-
-
 def start_or_resume(folder: RunFolder, run: Mapping[str, Any], data_name: str) -> None:
     """Write the manifest of `run`, or check that the folder already holds that very run."""
     libraries = {name: metadata.version(name) for name in _LIBRARIES}
-    if not (folder.path / MANIFEST).exists():
-        write_sealed(folder, MANIFEST, {"data": data_name, "run": run, "libraries": libraries})
+    # Even an idle manifest is read: it may be another program's file.
+    stored = read_manifest(folder) if (folder.path / MANIFEST).exists() else None
+    # A first attempt that trained nothing must not stand in the way of a corrected one.
+    if stored is None or not folder.holds_work():
+        content = {"format": FORMAT_VERSION, "data": data_name, "run": run, "libraries": libraries}
+        folder.write_json(MANIFEST, content | {"seal": _seal(content)})
         return
-    stored = read_manifest(folder)
     for name, there, here in _differences("run", stored["run"], json.loads(json.dumps(run))):
         raise InputError(
             f"{folder.path} holds a run with other settings ({name}: {_brief(there)} there, "

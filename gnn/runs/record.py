@@ -29,28 +29,32 @@ class Record:
     def finished(self) -> bool:
         return self.done == self.total
 
-    def to_bytes(self) -> bytes:
-        arrays: dict[str, Any] = {
+    def to_arrays(self) -> Arrays:
+        arrays = {
             f"{group}/{name}": array
             for group in _GROUPS
             for name, array in getattr(self, group).items()
         }
         arrays["scalars"] = np.array(json.dumps({name: getattr(self, name) for name in _SCALARS}))
-        return pack(arrays)
+        return arrays
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Record":
-        arrays = unpack(data)
-        scalars = json.loads(arrays.pop("scalars").item())
-        groups: dict[str, Any] = {group: {} for group in _GROUPS}
-        for key, array in arrays.items():
-            group, _, name = key.partition("/")
-            groups[group][name] = array
-        return cls(**scalars, **groups)
+    def from_arrays(cls, arrays: Arrays) -> "Record":
+        scalars = json.loads(arrays["scalars"].item())
+        return cls(**scalars, **{group: within(group, arrays) for group in _GROUPS})
+
+
+def within(group: str, arrays: Arrays) -> Arrays:
+    """The arrays named `group/name`, by `name`."""
+    prefix = f"{group}/"
+    return {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
 
 
 def pack(arrays: dict[str, Any]) -> bytes:
-    """An .npz archive: it holds no pickles, and its checksums show damage."""
+    """An .npz archive: it holds no pickles, and its checksums show damage.
+
+    The last of the arrays is `scalars`, a JSON text.
+    """
     buffer = io.BytesIO()
     np.savez_compressed(buffer, **arrays)
     return buffer.getvalue()
@@ -58,4 +62,8 @@ def pack(arrays: dict[str, Any]) -> bytes:
 
 def unpack(data: bytes) -> Arrays:
     with np.load(io.BytesIO(data), allow_pickle=False) as archive:
-        return dict(archive)
+        arrays = dict(archive)
+    # zipfile stops quietly at a damaged directory entry, so the one written last must be there.
+    if not isinstance(arrays.get("scalars"), np.ndarray):
+        raise ValueError("the archive is incomplete")
+    return arrays

@@ -28,7 +28,7 @@ class Cluster:
     def __init__(self, workspace: Workspace, address: str) -> None:
         self._address = address
         try:
-            self._client = distributed.Client(address, set_as_default=False)
+            self._client = distributed.Client(address, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
         self._holder = f"expressivity-{uuid.uuid4().hex}"

@@ -1,8 +1,8 @@
 """`cross_validate`: from graphs and options to a report."""
 
 import os
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Sequence
+from contextlib import closing, nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -13,34 +13,33 @@ from numpy.typing import ArrayLike, NDArray
 
 from gnn.engines.choice import ENGINES, usable_device
 from gnn.features import Encoding, default_features
-from gnn.models import MODELS
 from gnn.runs.folder import RunFolder
 from gnn.runs.manifest import checksum, start_or_resume
-from gnn.training import protocols, svm
+from gnn.runs.predictors import save_predictor
 from gnn.training.folds import assign_folds, checked_folds
-from gnn.training.networks import Model
+from gnn.training.own_models import OwnModel
+from gnn.training.protocols import PROTOCOLS, Design, count_tasks, evaluate
 from gnn.training.results import CrossValidation
 from gnn.training.runner import Progress, Runner
-from gnn.training.searches import KernelSearch, NetworkSearch, Search
+from gnn.training.searches import Search, plan_searches
 from gnn.training.settings import (
+    DEFAULTS_BY_NAME,
     MAX_SEED,
-    PAPER_DEFAULTS,
     Settings,
     grid_axes,
-    kernel_grid,
-    network_grid,
     whole_number,
 )
 from gnn.training.targets import number_classes
 from gnn.training.workers import ProcessPool, ThisProcess, Workers
 from gnn.training.workspace import Workspace
+from gnn.user_models import Factory
 from wl.conversion import GraphsLike, as_graphs
 from wl.errors import InputError, note, require_choice
 
 
 def cross_validate(
     graphs: GraphsLike,
-    model: Model | Sequence[Model] = "gin-0",
+    model: str | Factory | Sequence[str | Factory] = "gin-0",
     *,
     targets: ArrayLike | None = None,
     node_attr: str | None = None,
@@ -78,18 +77,18 @@ def cross_validate(
     >>> report["wl-kernel"].mean
     1.0
     """
-    require_choice("protocol", protocol, protocols.PROTOCOLS)
+    require_choice("protocol", protocol, PROTOCOLS)
     require_choice("engine", engine, ENGINES)
     seed = whole_number("seed", seed, 0, MAX_SEED)
+    if not checkpoint_seconds >= 0:
+        raise InputError(f"checkpoint seconds must be 0 or more, not {checkpoint_seconds}")
     data = as_graphs(graphs, node_attr=node_attr)
     answers = data.targets if targets is None else np.asarray(targets)
     values, classes = number_classes(answers)
     if len(classes) != len(data):
         raise InputError(f"there are {len(data)} graphs but {len(classes)} targets")
-    defaults = PAPER_DEFAULTS.get(data.name, {})
+    defaults = DEFAULTS_BY_NAME.get(data.name, {})
     encoding = Encoding.fit(data, features or defaults.get("features") or default_features(data))
-    if data.edge_labels is not None:
-        note("training leaves the edge labels unused")
     axes = grid_axes(
         {
             "hidden": defaults.get("hidden") if hidden is None else hidden,
@@ -103,66 +102,42 @@ def cross_validate(
         }
     )
     workspace = Workspace(data, encoding, classes, seed, engine, device)
-    searches = _searches(model, axes, protocol, workspace)
-    design = protocols.Design(_assignment(protocol, folds, values, classes, seed), classes, seed)
+    searches = plan_searches(model, axes, workspace)
+    if protocol == "whole-set" and any(search.tasks_per_fold > 1 for search in searches):
+        raise InputError("whole-set has no validation graphs to search a grid on")
+    assignment = _assignment(protocol, folds, values, classes, seed)
+    design = Design(protocol, assignment, tuple(values.tolist()), workspace)
+    tasks = sum(count_tasks(search, design) for search in searches)
     folder = None if out is None else RunFolder(Path(out))
-    planned = sum(protocols.tasks_per_fold(protocol, search) for search in searches)
-    planned *= int(design.assignment.max()) + 1
+    with closing(_workers(workspace, jobs, scheduler, tasks)) as workers:
+        return _run(searches, design, Runner(workers, folder, checkpoint_seconds, tasks, progress))
 
-    with ExitStack() as stack:
-        workers = stack.enter_context(closing(_workers(workspace, jobs, scheduler, planned)))
+
+def _run(searches: Sequence[Search], design: Design, runner: Runner) -> CrossValidation:
+    workspace, folder = design.workspace, runner.folder
+    with folder.locked() if folder else nullcontext():
         if folder:
-            stack.enter_context(folder.locked())
-            run = _description(workspace, values, protocol, design, searches)
-            start_or_resume(folder, run, data.name)
+            start_or_resume(folder, _description(searches, design), workspace.graphs.name)
             folder.write_json("folds.json", {"fold_of_graph": design.assignment.tolist()})
-        runner = Runner(workers, folder, checkpoint_seconds, planned, progress)
-        outcomes = [protocols.PROTOCOLS[protocol](search, design, runner) for search in searches]
+        if workspace.graphs.edge_labels is not None:
+            note("training leaves the edge labels unused")
+        results = []
+        for position, search in enumerate(searches):
+            results.append(evaluate(search, design, runner))
+            if folder:
+                save_predictor(folder, position, search.name, results[-1].predictor)
         report = CrossValidation(
-            data=data.name,
-            protocol=protocol,
-            features=encoding.kind,
-            seed=seed,
-            classes=tuple(values.tolist()),
+            data=workspace.graphs.name,
+            protocol=design.protocol,
+            features=workspace.encoding.kind,
+            seed=workspace.seed,
+            classes=design.class_values,
             assignment=design.assignment,
-            results=tuple(
-                protocols.summarise(protocol, search, outcome, seed)
-                for search, outcome in zip(searches, outcomes, strict=True)
-            ),
+            results=tuple(results),
         )
+        if folder:
+            folder.write_json("results.json", report.as_dict())
     return report
-
-
-def _searches(
-    given: Model | Sequence[Model],
-    axes: Mapping[str, tuple[Any, ...]],
-    protocol: str,
-    workspace: Workspace,
-) -> list[Search]:
-    models = [given] if isinstance(given, str) or not isinstance(given, Sequence) else given
-    searches: list[Search] = []
-    for position, model in enumerate(dict.fromkeys(models)):
-        require_choice("model", model, [*MODELS, svm.KERNEL])
-        if model == svm.KERNEL:
-            _check_kernel_applies(workspace)
-            searches.append(KernelSearch(position, kernel_grid(axes)))
-            continue
-        grid = network_grid(axes)
-        if protocol == "whole-set" and len(grid) > 1:
-            raise InputError("whole-set has no validation graphs to search a grid on")
-        searches.append(NetworkSearch(model, position, model, grid))
-    if not searches:
-        raise InputError("the list of models is empty")
-    return searches
-
-
-def _check_kernel_applies(workspace: Workspace) -> None:
-    if workspace.encoding.kind == "attributes":
-        raise InputError(f"{svm.KERNEL} counts discrete labels, so it cannot use attributes")
-    if len(workspace.graphs) > svm.MAX_GRAPHS:
-        raise InputError(
-            f"{svm.KERNEL} takes at most {svm.MAX_GRAPHS:,} graphs, not {len(workspace.graphs):,}"
-        )
 
 
 def _assignment(
@@ -194,32 +169,31 @@ def _workers(workspace: Workspace, jobs: int, scheduler: str | None, tasks: int)
     return Cluster(workspace, scheduler)
 
 
-def _description(
-    workspace: Workspace,
-    values: NDArray[Any],
-    protocol: str,
-    design: protocols.Design,
-    searches: Sequence[Search],
-) -> dict[str, Any]:
+def _description(searches: Sequence[Search], design: Design) -> dict[str, Any]:
     """All that the numbers depend on, in the order in which a difference is best reported."""
+    workspace = design.workspace
     graphs, encoded = workspace.graphs, workspace.encoded
     structure = (graphs.node_offsets, graphs.indptr, graphs.indices)
+    annotations = (encoded.columns, encoded.attributes, workspace.classes)
     return {
-        "protocol": protocol,
+        "protocol": design.protocol,
         "seed": workspace.seed,
-        "folds": int(design.assignment.max()) + 1,
+        "folds": design.folds,
         "features": workspace.encoding.kind,
-        "data_checksum": checksum(*structure, encoded.columns, encoded.attributes, design.classes),
+        "data_checksum": checksum(*structure, *annotations),
         "fold_checksum": checksum(design.assignment),
-        "classes": values.tolist(),
+        "classes": design.class_values,
         "encoding": asdict(workspace.encoding),
         "engine": workspace.engine,
         "device": workspace.device,
         "models": [search.name for search in searches],
-        "grids": {search.name: _axes(search) for search in searches},
+        "grids": {search.name: _grid_description(search) for search in searches},
     }
 
 
-def _axes(search: Search) -> dict[str, list[Any]]:
+def _grid_description(search: Search) -> dict[str, Any]:
     points = [asdict(point) for point in search.grid]
-    return {name: list(dict.fromkeys(point[name] for point in points)) for name in points[0]}
+    axes = {name: list(dict.fromkeys(point[name] for point in points)) for name in points[0]}
+    if isinstance(search.model, OwnModel):
+        return {**axes, "source_checksum": search.model.source_checksum}
+    return axes

@@ -2,9 +2,11 @@
 
 import math
 import time
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from torch import nn
 
@@ -20,8 +22,10 @@ from gnn.training.networks import (
     class_scores,
     first_twins,
 )
-from gnn.training.settings import Settings
+from gnn.training.own_models import OwnModel
+from gnn.training.settings import Schedule
 from gnn.training.workspace import Workspace
+from gnn.user_models import blaming
 from wl.errors import InputError
 
 HALVING_EPOCHS = 50
@@ -34,7 +38,7 @@ class NetworkTask:
 
     name: str
     model: Model
-    settings: Settings
+    settings: Schedule
     split: Split
     fold: int
     repeat: int = 0  # 0 in a search; from 1 in a retraining, which scores its last epoch alone
@@ -42,8 +46,7 @@ class NetworkTask:
     def advance(self, workspace: Workspace, record: Record | None, deadline: float) -> Record:
         settings = self.settings
         twins = workspace.derived(
-            (self.model, settings.rounds, settings.readout),
-            lambda: first_twins(self.model, settings, workspace.encoded),
+            (self.model, settings), lambda: first_twins(self.model, settings, workspace.encoded)
         )
         network, engine = self._restore(workspace, record)
         epoch = record.done if record else 0
@@ -98,7 +101,9 @@ class NetworkTask:
             self._key(workspace, epoch),
         )
         rate = settings.learning_rate * 0.5 ** ((epoch - 1) // HALVING_EPOCHS)
-        loss = engine.train_epoch(batches, workspace.classes[batches], rate, seed)
+        torch.default_generator.manual_seed(seed)  # a user's model may be random in evaluation too
+        with blaming("the model") if isinstance(self.model, OwnModel) else nullcontext():
+            loss = engine.train_epoch(batches, workspace.classes[batches], rate, seed)
         if not math.isfinite(loss):
             raise self._diverged(f"the loss became {'NaN' if math.isnan(loss) else loss}", epoch)
         return loss

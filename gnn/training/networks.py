@@ -10,17 +10,22 @@ from gnn.engines import EncodedGraphs, Engine
 from gnn.features import labelled_by_features
 from gnn.models import MODELS, build
 from gnn.runs.record import Arrays
-from gnn.training.settings import Settings
+from gnn.training.own_models import HeadedNetwork, OwnModel
+from gnn.training.settings import Schedule, Settings
+from wl.refinement import RULES
 
-Model = str
+Model = str | OwnModel
 
 
 def build_network(
-    model: Model, settings: Settings, in_features: int, num_classes: int, seed: int
+    model: Model, settings: Schedule, in_features: int, num_classes: int, seed: int
 ) -> nn.Module:
     """Initialised from `seed`, leaving the caller's random state as it was."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
+        if isinstance(model, OwnModel):
+            return HeadedNetwork(model.factory(), in_features, num_classes)
+        assert isinstance(settings, Settings)
         return build(
             model,
             in_features,
@@ -33,11 +38,13 @@ def build_network(
 
 
 def first_twins(
-    model: Model, settings: Settings, encoded: EncodedGraphs
+    model: Model, settings: Schedule, encoded: EncodedGraphs
 ) -> NDArray[np.int64] | None:
     """[G]: the first graph that the model's rule ties with each. None where it has no rule."""
-    spec = MODELS.get(model) if isinstance(model, str) else None
-    if spec is None or (spec.rule is None and spec.reads_edges):
+    if isinstance(model, OwnModel) or not isinstance(settings, Settings):
+        return None
+    spec = MODELS[model]
+    if spec.rule not in RULES and spec.reads_edges:
         return None
     rounds = settings.rounds if spec.reads_edges else 0
     graphs = labelled_by_features(encoded)

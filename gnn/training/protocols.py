@@ -3,16 +3,20 @@
 import statistics
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gnn.features import labelled_by_features
 from gnn.runs.record import Record
 from gnn.training.folds import Split, inner_split, outer_splits
+from gnn.training.prediction import Member, Predictor
 from gnn.training.results import Choice, Curves, ModelResult
 from gnn.training.runner import Runner
 from gnn.training.searches import KernelSearch, NetworkSearch, Search
 from gnn.training.tasks import Task
+from gnn.training.workspace import Workspace
 
 ByFold = list[list[Record]]
 
@@ -21,9 +25,14 @@ ByFold = list[list[Record]]
 class Design:
     """What every model of a run shares."""
 
-    assignment: NDArray[np.int64]
-    classes: NDArray[np.int64]
-    seed: int
+    protocol: str
+    assignment: NDArray[np.int64]  # [G]: the fold that scores each graph
+    class_values: tuple[Any, ...]
+    workspace: Workspace
+
+    @property
+    def folds(self) -> int:
+        return int(self.assignment.max()) + 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +60,7 @@ def paper(search: Search, design: Design, runner: Runner) -> Outcome:
 
 def whole_set(search: Search, design: Design, runner: Runner) -> Outcome:
     """Train and score on all the graphs: a network's last epoch, or the kernel's best fit."""
-    everything = np.arange(len(design.classes))
+    everything = np.arange(len(design.assignment))
     choose = best_candidate if isinstance(search, KernelSearch) else _last_candidate
     return _choose_and_report(search, [Split(everything, everything)], runner, choose)
 
@@ -59,7 +68,8 @@ def whole_set(search: Search, design: Design, runner: Runner) -> Outcome:
 def held_out(search: Search, design: Design, runner: Runner) -> Outcome:
     """Errica et al. (2020): choose inside each training fold, retrain, and score the test fold."""
     outer = outer_splits(design.assignment)
-    inner = [inner_split(at, design.classes, design.seed, fold) for fold, at in enumerate(outer)]
+    classes, seed = design.workspace.classes, design.workspace.seed
+    inner = [inner_split(split, classes, seed, fold) for fold, split in enumerate(outer)]
     searched, accuracies = _score_candidates(search, inner, runner)
     choices = [search.choice(best_candidate(curve[None])) for curve in accuracies]
     finals = _train_choices(search, choices, outer, runner)
@@ -82,11 +92,15 @@ def _retrains(protocol: str, search: Search) -> bool:
     return protocol == "held-out" or isinstance(search, KernelSearch)
 
 
-def tasks_per_fold(protocol: str, search: Search) -> int:
-    return search.tasks_per_fold + search.retrainings * _retrains(protocol, search)
+def count_tasks(search: Search, design: Design) -> int:
+    finals = search.retrainings if _retrains(design.protocol, search) else 0
+    return design.folds * (search.tasks_per_fold + finals)
 
 
-def summarise(protocol: str, search: Search, outcome: Outcome, seed: int) -> ModelResult:
+def evaluate(search: Search, design: Design, runner: Runner) -> ModelResult:
+    """Take one model through the design's protocol."""
+    protocol = design.protocol
+    outcome = PROTOCOLS[protocol](search, design, runner)
     trained = [record for _, record in outcome.trained]
     searched = [record for fold in outcome.searched for record in fold]
     spent = searched + trained if _retrains(protocol, search) else searched
@@ -101,13 +115,27 @@ def summarise(protocol: str, search: Search, outcome: Outcome, seed: int) -> Mod
         settings=statistics.mode(choice.settings for choice in outcome.choices),
         choices=tuple(outcome.choices),
         grid=search.grid,
-        seed=seed,
+        seed=design.workspace.seed,
         train_accuracy=statistics.fmean(record.curves["training"][-1] for record in trained),
         train_ceiling=statistics.fmean(ceilings) if ceilings else None,
         engine=", ".join(sorted({record.engine for record in spent})),
         core_seconds=sum(record.seconds for record in spent),
         capped_fits=int(sum(np.sum(record.curves.get("capped", 0)) for record in searched)),
         curves=_curves(protocol, search, outcome) if isinstance(search, NetworkSearch) else None,
+        predictor=_predictor(search, design, outcome),
+    )
+
+
+def _predictor(search: Search, design: Design, outcome: Outcome) -> Predictor:
+    workspace, kernel = design.workspace, isinstance(search, KernelSearch)
+    return Predictor(
+        model=search.model,
+        encoding=workspace.encoding,
+        classes=design.class_values,
+        members=tuple(
+            Member(choice.settings, record.weights) for choice, record in outcome.trained
+        ),
+        training_graphs=labelled_by_features(workspace.encoded) if kernel else None,
     )
 
 

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gnn.training.settings import KernelSettings, Settings
+from gnn.training.prediction import Predictor
+from gnn.training.settings import KernelSettings, Schedule
 
 
 @dataclass(frozen=True)
 class Choice:
-    settings: Settings | KernelSettings
+    settings: Schedule | KernelSettings
     epoch: int | None  # counted from 1; the kernel has none
 
 
@@ -38,9 +39,9 @@ class ModelResult:
     folds: tuple[float, ...]  # the accuracy of each
     # Under `held-out` each fold chooses for itself; these are the median and the commonest.
     epoch: int | None
-    settings: Settings | KernelSettings
+    settings: Schedule | KernelSettings
     choices: tuple[Choice, ...] = field(repr=False)  # one a fold
-    grid: tuple[Settings, ...] | tuple[KernelSettings, ...] = field(repr=False)
+    grid: tuple[Schedule, ...] | tuple[KernelSettings, ...] = field(repr=False)
     seed: int
     train_accuracy: float  # in evaluation mode after the last epoch, averaged over the folds
     train_ceiling: float | None  # what the model's rule allows there; None where it has no rule
@@ -48,12 +49,12 @@ class ModelResult:
     core_seconds: float
     capped_fits: int  # fits in the kernel's search that libsvm's iteration cap stopped
     curves: Curves | None = field(repr=False)  # None for the kernel
+    predictor: Predictor = field(repr=False)
 
     def as_dict(self) -> dict[str, Any]:
-        """All but the grid and the curves, ready for JSON."""
-        plain = {
-            name: value for name, value in vars(self).items() if name not in ("grid", "curves")
-        }
+        """The settings and figures, ready for JSON."""
+        bulky = ("grid", "curves", "predictor")
+        plain = {name: value for name, value in vars(self).items() if name not in bulky}
         return plain | {
             "folds": list(self.folds),
             "settings": asdict(self.settings),

@@ -1,15 +1,23 @@
 """What a protocol chooses among for one model, and the tasks that score and fit a choice."""
 
-import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
+from gnn.engines import make_engine
+from gnn.models import MODELS
+from gnn.runs.folder import model_folder
 from gnn.training.folds import Split
 from gnn.training.loop import NetworkTask
-from gnn.training.networks import Model
+from gnn.training.networks import Model, build_network
+from gnn.training.own_models import OwnModel
 from gnn.training.results import Choice
-from gnn.training.settings import KernelSettings, Settings
-from gnn.training.svm import KERNEL, KernelTask
+from gnn.training.settings import KernelSettings, Schedule, Settings, kernel_grid, network_grid
+from gnn.training.svm import KERNEL, MAX_GRAPHS, KernelTask
 from gnn.training.tasks import Task
+from gnn.training.workspace import Workspace
+from gnn.user_models import Factory, is_user_model
+from wl.errors import InputError, require_choice
 
 
 @dataclass(frozen=True)
@@ -17,23 +25,19 @@ class NetworkSearch:
     """The candidates are each grid point at each epoch."""
 
     name: str
-    position: int  # among the run's models
+    folder: str
     model: Model
-    grid: tuple[Settings, ...]
+    grid: tuple[Schedule, ...]
     retrainings = 3
 
     @property
     def tasks_per_fold(self) -> int:
         return len(self.grid)
 
-    @property
-    def _folder(self) -> str:
-        return f"{self.position}-{re.sub(r'[^A-Za-z0-9]+', '-', self.name)[-60:].strip('-')}"
-
     def scoring_tasks(self, fold: int, split: Split) -> list[Task]:
         """Their `scored` curves, end to end, hold the accuracy of each candidate."""
         return [
-            NetworkTask(f"{self._folder}/setting-{point}-fold-{fold}", self.model, at, split, fold)
+            NetworkTask(f"{self.folder}/setting-{point}-fold-{fold}", self.model, at, split, fold)
             for point, at in enumerate(self.grid)
         ]
 
@@ -42,8 +46,8 @@ class NetworkSearch:
         return Choice(self.grid[point], epoch + 1)
 
     def final_task(self, choice: Choice, fold: int, split: Split, repeat: int) -> Task:
-        assert isinstance(choice.settings, Settings) and choice.epoch is not None
-        name = f"{self._folder}/final-{repeat}-fold-{fold}"
+        assert isinstance(choice.settings, Schedule) and choice.epoch is not None
+        name = f"{self.folder}/final-{repeat}-fold-{fold}"
         settings = replace(choice.settings, epochs=choice.epoch)
         return NetworkTask(name, self.model, settings, split, fold, repeat)
 
@@ -52,14 +56,14 @@ class NetworkSearch:
 class KernelSearch:
     """The candidates are the grid points."""
 
-    position: int
+    folder: str
     grid: tuple[KernelSettings, ...]
-    name = KERNEL
+    name = model = KERNEL
     retrainings = 1  # nothing in it is random
     tasks_per_fold = 1
 
     def scoring_tasks(self, fold: int, split: Split) -> list[Task]:
-        name = f"{self.position}-{KERNEL}/search-fold-{fold}"
+        name = f"{self.folder}/search-fold-{fold}"
         return [KernelTask(name, self.grid, split, self.grid[-1].rounds)]
 
     def choice(self, candidate: int) -> Choice:
@@ -67,8 +71,58 @@ class KernelSearch:
 
     def final_task(self, choice: Choice, fold: int, split: Split, repeat: int) -> Task:
         assert isinstance(choice.settings, KernelSettings)
-        name = f"{self.position}-{KERNEL}/final-{repeat}-fold-{fold}"
+        name = f"{self.folder}/final-{repeat}-fold-{fold}"
         return KernelTask(name, (choice.settings,), split, self.grid[-1].rounds, final=True)
 
 
 Search = NetworkSearch | KernelSearch
+
+
+def plan_searches(
+    given: str | Factory | Sequence[str | Factory],
+    axes: Mapping[str, tuple[Any, ...]],
+    workspace: Workspace,
+) -> list[Search]:
+    """A search for each distinct model."""
+    listed = [given] if isinstance(given, str) or not isinstance(given, Sequence) else given
+    searches: dict[str, Search] = {}
+    for position, model in enumerate(dict.fromkeys(map(_resolved, listed))):
+        name = model.name if isinstance(model, OwnModel) else model
+        if name in searches:
+            name = f"{name}-{position + 1}"
+        folder = model_folder(position, name)
+        if model == KERNEL:
+            _check_kernel_applies(workspace)
+            searches[name] = KernelSearch(folder, kernel_grid(axes))
+        else:
+            grid = network_grid(axes, Schedule if isinstance(model, OwnModel) else Settings)
+            _check_network_applies(model, grid, workspace)
+            searches[name] = NetworkSearch(name, folder, model, grid)
+    if not searches:
+        raise InputError("the list of models is empty")
+    return list(searches.values())
+
+
+def _resolved(model: str | Factory) -> Model:
+    if isinstance(model, str) and not is_user_model(model):
+        require_choice("model", model, [*MODELS, KERNEL, "file.py:factory"])
+        return model
+    return OwnModel.of(model)
+
+
+def _check_network_applies(model: Model, grid: Sequence[Schedule], workspace: Workspace) -> None:
+    """What would fail in this model's first task fails now, before the other models' hours."""
+    if workspace.engine != "compiled" and not isinstance(model, OwnModel):
+        return
+    sample = workspace.encoding.encode(workspace.graphs[int(workspace.graphs.sizes.argmax())])
+    for settings in grid:
+        network = build_network(model, settings, sample.in_features, workspace.num_classes, seed=0)
+        if workspace.engine == "compiled":
+            make_engine(network, sample, workspace.engine, workspace.device)
+
+
+def _check_kernel_applies(workspace: Workspace) -> None:
+    if workspace.encoding.kind == "attributes":
+        raise InputError(f"{KERNEL} counts discrete labels, so it cannot use attribute features")
+    if (graphs := len(workspace.graphs)) > MAX_GRAPHS:
+        raise InputError(f"{KERNEL} takes at most {MAX_GRAPHS:,} graphs, not {graphs:,}")

@@ -3,14 +3,16 @@
 import itertools
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any
 
+from gnn.generated import HUBS
 from wl.errors import InputError, require_choice
+from wl.refinement.rules import READOUTS
 
-READOUTS = ("sum", "mean")
 MAX_SEED = 2**32 - 1
+_MOST_GRID_POINTS = 10_000
 _WHOLE_RANGES = {
     "hidden": (1, 4096),
     "rounds": (0, 256),
@@ -21,17 +23,23 @@ _WHOLE_RANGES = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
-    """One point of a search grid. The defaults are the paper's on the bioinformatics sets."""
+class Schedule:
+    """The settings that apply to any network, a user's own too. The defaults are the paper's."""
+
+    batch_size: int = 32
+    learning_rate: float = 0.01
+    epochs: int = 350
+    steps_per_epoch: int = 50
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(Schedule):
+    """One point of a built-in network's grid."""
 
     hidden: int = 32
     rounds: int = 4
     readout: str = "sum"
-    batch_size: int = 32
     dropout: float = 0.5
-    learning_rate: float = 0.01
-    epochs: int = 350
-    steps_per_epoch: int = 50
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +59,7 @@ PAPER_DEFAULTS: Mapping[str, Mapping[str, Any]] = {
     **dict.fromkeys(["IMDB-BINARY", "IMDB-MULTI", "COLLAB"], _EGO_NETWORKS),
     **dict.fromkeys(["REDDIT-BINARY", "REDDIT-MULTI-5K"], _THREADS),
 }
+DEFAULTS_BY_NAME = {**PAPER_DEFAULTS, HUBS: {"features": "constant"}}
 
 
 def whole_number(name: str, value: Any, low: int, high: int) -> int:
@@ -87,14 +96,17 @@ def grid_axes(options: Mapping[str, Any]) -> dict[str, tuple[Any, ...]]:
     return axes
 
 
-def network_grid(axes: Mapping[str, tuple[Any, ...]]) -> tuple[Settings, ...]:
-    """Every combination of the axes' values.
+def network_grid(axes: Mapping[str, tuple[Any, ...]], kind: type[Schedule]) -> tuple[Schedule, ...]:
+    """Every combination of the values on those axes that `kind` has.
 
-    >>> [(s.hidden, s.dropout) for s in network_grid({"hidden": (16, 32), "dropout": (0.0,)})]
-    [(16, 0.0), (32, 0.0)]
+    >>> [point.hidden for point in network_grid({"hidden": (16, 32), "epochs": (9,)}, Settings)]
+    [16, 32]
     """
-    points = itertools.product(*axes.values())
-    return tuple(Settings(**dict(zip(axes, point, strict=True))) for point in points)
+    names = [name for name in axes if name in {field.name for field in fields(kind)}]
+    if (size := math.prod(len(axes[name]) for name in names)) > _MOST_GRID_POINTS:
+        raise InputError(f"the grid has {size:,} points; the limit is {_MOST_GRID_POINTS:,}")
+    points = itertools.product(*(axes[name] for name in names))
+    return tuple(kind(**dict(zip(names, point, strict=True))) for point in points)
 
 
 def kernel_grid(axes: Mapping[str, tuple[Any, ...]]) -> tuple[KernelSettings, ...]:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import sklearn
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
@@ -19,6 +20,8 @@ from gnn.runs.record import Arrays, Record
 from gnn.training.folds import Split
 from gnn.training.settings import KernelSettings
 from gnn.training.workspace import Workspace
+from wl.graphs import Graphs
+from wl.subtrees.gram import products
 
 KERNEL = "wl-kernel"
 MAX_GRAPHS = 20_000  # a Gram matrix of that many takes 3.2 GB
@@ -36,15 +39,15 @@ class Grams:
     def of(self, rounds: int) -> NDArray[Any]:
         while len(self._matrices) <= rounds:
             counts = self.refinement.histograms(len(self._matrices))
-            gram = (counts @ counts.T).toarray()
+            gram = products(counts, counts)
             if self._matrices:
-                gram += self._matrices[-1].astype(gram.dtype)
+                gram += self._matrices[-1]
             # The entries are whole numbers, so a narrow type loses nothing.
             self._matrices.append(gram.astype(np.min_scalar_type(int(gram.diagonal().max()))))
         return self._matrices[rounds]
 
 
-def norms(diagonal: NDArray[Any], normalize: bool, mean_diagonal: float) -> NDArray[np.float64]:
+def _norms(diagonal: NDArray[Any], normalize: bool, mean_diagonal: float) -> NDArray[np.float64]:
     """What to divide each graph's row and column of the kernel by."""
     squares = np.maximum(diagonal, 1) if normalize else np.full(len(diagonal), mean_diagonal)
     return np.sqrt(squares, dtype=np.float64)
@@ -76,7 +79,7 @@ class KernelTask:
         for (rounds, normalize), points in kernels:
             gram = grams.of(rounds)
             mean_diagonal = float(gram.diagonal().mean())
-            norm = norms(gram.diagonal(), normalize, mean_diagonal)
+            norm = _norms(gram.diagonal(), normalize, mean_diagonal)
             inner, outer = (_block(gram, norm, rows, training) for rows in (training, scored))
             for machine in _machines(inner, workspace.classes[training], list(points)):
                 curves["scored"][done] = machine.score(outer, workspace.classes[scored])
@@ -97,6 +100,30 @@ class KernelTask:
             curves=curves,
             weights=weights,
         )
+
+
+def classify(
+    known: Graphs, new: Graphs, machines: Sequence[tuple[KernelSettings, Arrays]]
+) -> NDArray[np.int64]:
+    """[machines, len(new)]: the class that wins most of each machine's pairwise votes.
+
+    Both collections are labelled by their features; `known` is the data of the run.
+    """
+    rounds = max(settings.rounds for settings, _ in machines)
+    refinement = wl.refine(Graphs.concatenate([known, new]), rounds)
+    counts = [refinement.histograms(depth).astype(np.float64) for depth in range(rounds + 1)]
+    winners = np.empty((len(machines), len(new)), dtype=np.int64)
+    for row, (settings, weights) in zip(winners, machines, strict=True):
+        features = sparse.hstack(counts[: settings.rounds + 1], format="csr")
+        diagonal = features.power(2).sum(axis=1)
+        norm = _norms(diagonal, settings.normalize, float(weights["mean_diagonal"]))
+        features = sparse.diags_array(1 / norm) @ features
+        # The kernel is a dot product, so each pair's machine is one plane in feature space.
+        planes = features[: len(known)].T @ weights["coefficients"].T
+        decisions = features[len(known) :] @ planes + weights["intercepts"]
+        votes = np.where(decisions > 0, *weights["pairs"].T)
+        row[:] = (votes[..., None] == np.arange(weights["pairs"].max() + 1)).sum(axis=1).argmax(1)
+    return winners
 
 
 def _block(

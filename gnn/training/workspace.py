@@ -1,7 +1,7 @@
 """The data of a run, and what a worker derives from it once for all its tasks."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gnn.engines.protocol import EncodedGraphs
 from gnn.features import Encoding
 from gnn.training.targets import most_correct
-from wl.graphs import Graphs
+from wl.graphs import Graphs, altered
 
 Derived = TypeVar("Derived")
 
@@ -28,7 +28,7 @@ class Workspace:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """What was derived stays behind; each worker derives its own."""
-        bare = replace(self.graphs, node_names=None, edge_attributes=None, targets=None)
+        bare = altered(self.graphs, node_names=None, edge_attributes=None, targets=None)
         return Workspace, (bare, self.encoding, self.classes, self.seed, self.engine, self.device)
 
     @cached_property

@@ -1,0 +1,115 @@
+"""The file that holds all that one finished model needs in order to predict."""
+
+import json
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gnn.features import Encoding
+from gnn.runs.folder import RunFolder, model_folder
+from gnn.runs.manifest import read_manifest
+from gnn.runs.record import Arrays, pack, within
+from gnn.training.networks import Model
+from gnn.training.own_models import OwnModel
+from gnn.training.prediction import Member, Predictor
+from gnn.training.settings import KernelSettings, Schedule, Settings
+from gnn.user_models import Factory
+from wl.errors import InputError, note, require_choice
+from wl.graphs import Graphs
+
+_GRAPH_ARRAYS = ("node_offsets", "indptr", "indices", "node_labels")
+
+
+def _file(position: int, name: str) -> str:
+    return f"{model_folder(position, name)}/predictor.npz"
+
+
+def save_predictor(folder: RunFolder, position: int, name: str, predictor: Predictor) -> None:
+    if folder.sound_arrays(_file(position, name)) is not None:
+        return
+    header: dict[str, Any] = {"settings": [asdict(each.settings) for each in predictor.members]}
+    if isinstance(predictor.model, OwnModel):
+        origin = predictor.model.origin
+        header["origin"] = origin if isinstance(origin, str) else None
+    arrays = {
+        f"{number}/{key}": array
+        for number, member in enumerate(predictor.members)
+        for key, array in member.weights.items()
+    }
+    if (graphs := predictor.training_graphs) is not None:
+        arrays |= {f"graphs/{key}": getattr(graphs, key) for key in _GRAPH_ARRAYS}
+        header["directed"] = graphs.directed
+    folder.write(_file(position, name), pack(arrays | {"scalars": np.array(json.dumps(header))}))
+
+
+def load_predictor(
+    run: str | os.PathLike[str], model: str | None = None, *, factory: str | Factory | None = None
+) -> Predictor:
+    """The trained `model` of a run folder; the name may be left out if the run has only one.
+
+    A user's own model is built again from the file or module that the run names, which runs that
+    code, or else from `factory`.
+
+    >>> import gnn, networkx as nx, tempfile
+    >>> graphs = [make(n) for make in (nx.cycle_graph, nx.star_graph) for n in range(4, 8)]
+    >>> with tempfile.TemporaryDirectory() as run:
+    ...     _ = gnn.cross_validate(graphs, "wl-kernel", targets=[0] * 4 + [2] * 4, folds=2, out=run)
+    ...     load_predictor(run)
+    Predictor(model='wl-kernel', classes=(0, 2))
+    """
+    folder = RunFolder(Path(run))
+    described = read_manifest(folder)["run"]
+    names = described["models"]
+    if model is None and len(names) > 1:
+        raise InputError(f"the run has several models; choose one of {', '.join(names)}")
+    name = names[0] if model is None else model
+    require_choice("model", name, names)
+    remedy = "repeat the command that trained it"
+    try:
+        arrays = folder.arrays(_file(names.index(name), name))
+    except FileNotFoundError:
+        raise InputError(f"{name} has not finished training in {folder.path}; {remedy}") from None
+    except InputError as error:
+        raise InputError(f"{error}; {remedy}") from error
+    header = json.loads(arrays["scalars"].item())
+    graphs = within("graphs", arrays)
+    kind = KernelSettings if graphs else Schedule if "origin" in header else Settings
+    encoding = described["encoding"]
+    return Predictor(
+        model=_model(name, header, described["grids"][name].get("source_checksum"), factory),
+        encoding=Encoding(
+            encoding["kind"], tuple(encoding["vocabulary"]), tuple(encoding["label_keys"])
+        ),
+        classes=tuple(described["classes"]),
+        members=tuple(
+            Member(kind(**settings), within(str(number), arrays))
+            for number, settings in enumerate(header["settings"])
+        ),
+        training_graphs=_graphs(graphs, header["directed"]) if graphs else None,
+    )
+
+
+def _model(
+    name: str, header: dict[str, Any], checksum: str | None, factory: str | Factory | None
+) -> Model:
+    if "origin" not in header:
+        if factory is not None:
+            raise InputError(f"{name} is built in, so it takes no factory")
+        return name
+    if factory is not None:
+        return OwnModel.of(factory)
+    if header["origin"] is None:
+        raise InputError(f"{name} was a Python function; give it again as the factory")
+    model = OwnModel.of(header["origin"])
+    if model.source_checksum != checksum:
+        note(f"{header['origin']} was edited after it was trained")
+    return model
+
+
+def _graphs(arrays: Arrays, directed: bool) -> Graphs:
+    vocabulary = tuple(range(arrays["node_labels"].max() + 1))
+    fields: dict[str, Any] = {key: arrays[key] for key in _GRAPH_ARRAYS}
+    return Graphs(**fields, directed=directed, node_vocabulary=vocabulary)
