@@ -93,6 +93,7 @@ def _record(cell: Cell, report: gnn.CrossValidation, commit: str) -> Record:
         record["curve"] = result.curves.training[0].tolist()
     if result.curves and cell.section is TABLE:
         record["last_epoch_mean"] = float(result.curves.validation[:, -1].mean())
+        record["train_std"] = float(result.curves.training[:, -1].std())
     return record
 
 

@@ -1,0 +1,56 @@
+"""Figure 4: training accuracy by epoch."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from expressivity.reproduction.plan import DATASETS, FIGURE, KERNEL
+
+# A hue for each aggregator (Okabe and Ito's palette); one-layer variants are dashed.
+_STYLES = {
+    "gin-0": ("#0072B2", "-"),
+    "gin-eps": ("#56B4E9", "-"),
+    "sum-1-layer": ("#0072B2", "--"),
+    "mean-mlp": ("#D55E00", "-"),
+    "mean-1-layer": ("#E69F00", "--"),
+    "max-mlp": ("#009E73", "-"),
+    "max-1-layer": ("#CC79A7", "--"),
+}
+_COLUMNS = 3
+
+
+def draw_figure_4(cells: Sequence[Mapping[str, Any]]) -> Figure:
+    """A panel for each data set, and the legend in a last one."""
+    present = {cell["dataset"] for cell in cells}
+    datasets = [name for name in dict.fromkeys((*FIGURE.datasets, *DATASETS)) if name in present]
+    columns, rows = min(_COLUMNS, len(datasets) + 1), len(datasets) // _COLUMNS + 1
+    figure = Figure(figsize=(4.2 * columns, 3.4 * rows), layout="constrained")
+    legend = {}
+    for place, dataset in enumerate(datasets, 1):
+        ax = figure.add_subplot(rows, columns, place, title=dataset)
+        _draw_panel(ax, {cell["model"]: cell for cell in cells if cell["dataset"] == dataset})
+        legend |= {line.get_label(): line for line in ax.lines}
+    key = figure.add_subplot(rows, columns, len(datasets) + 1)
+    key.set_axis_off()
+    key.legend(legend.values(), legend, loc="center", frameon=False, handlelength=3)
+    return figure
+
+
+def _draw_panel(ax: Axes, cells: Mapping[str, Mapping[str, Any]]) -> None:
+    if kernel := cells.get(KERNEL):
+        ax.axhline(kernel["train_ceiling"], color="0.8", lw=4, label="exact 1-WL ceiling")
+        ax.axhline(
+            kernel["train_accuracy"], color="black", ls=":", lw=1.2, label="WL subtree kernel"
+        )
+    for model, (colour, dashes) in _STYLES.items():
+        if model in cells:
+            curve = cells[model]["curve"]
+            ax.plot(range(1, len(curve) + 1), curve, color=colour, ls=dashes, lw=1, label=model)
+    ax.set(xlabel="epoch", ylabel="training accuracy")
+    ax.margins(x=0)
+    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.locator_params(axis="y", steps=[1, 2, 5, 10])
+    ax.spines[["top", "right"]].set_visible(False)

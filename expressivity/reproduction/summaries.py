@@ -1,0 +1,90 @@
+"""Gather a folder's finished cells into JSON, CSV, the results page and the figure."""
+
+import csv
+import io
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from expressivity.reproduction.figure import draw_figure_4
+from expressivity.reproduction.page import results_page
+from expressivity.reproduction.plan import FIGURE, TABLE, TABLE_SECTIONS, Section, plan_cells
+from expressivity.reproduction.quoted import quoted_figures
+from expressivity.reproduction.running import FORMAT_VERSION, Record, stored_cells
+from gnn.runs.folder import RunFolder
+
+Summary = dict[str, Any]
+
+_CSV_COLUMNS = (
+    *("source", "section", "model", "dataset", "mean", "std", "unconfirmed", "epoch"),
+    *("train_accuracy", "train_ceiling", "seed", "core_seconds", "commit"),
+)
+
+
+def write_summaries(out: Path) -> tuple[Summary, Summary]:
+    """Rewrite the folder's summaries, and return those of Table 1 and Figure 4."""
+    folder = RunFolder(out)
+    # Commands with different filters may share a folder.
+    with filelock.FileLock(out / ".summaries.lock"):
+        table = _summary(out, TABLE)
+        table |= {section.key: stored_cells(out, section) for section in TABLE_SECTIONS[1:]}
+        table["quoted"] = quoted_figures()
+        figure = _summary(out, FIGURE)
+        if any(table[section.key] for section in TABLE_SECTIONS):
+            folder.write_json("table1.json", table)
+            folder.write("table1.csv", _table_csv(table))
+        if figure["cells"]:
+            folder.write_json("figure4.json", figure)
+            folder.write("figure4.csv", _curves_csv(figure["cells"]))
+            picture = io.BytesIO()
+            draw_figure_4(figure["cells"]).savefig(picture, format="png", dpi=130)
+            folder.write("figure4.png", picture.getvalue())
+        folder.write("results.md", results_page(table, figure).encode())
+    return table, figure
+
+
+def _summary(out: Path, section: Section) -> Summary:
+    cells = stored_cells(out, section)
+    finished = {(cell["model"], cell["dataset"]) for cell in cells}
+    not_run = [
+        {"model": cell.model, "dataset": cell.dataset}
+        for cell in plan_cells(section)
+        if (cell.model, cell.dataset) not in finished
+    ]
+    return {"format_version": FORMAT_VERSION, "cells": cells, "not_run": not_run}
+
+
+def _table_csv(table: Summary) -> bytes:
+    rows = [
+        {"source": "run", "section": section.key, **cell}
+        for section in TABLE_SECTIONS
+        for cell in table[section.key]
+    ]
+    rows += [{"source": "not run", "section": TABLE.key, **cell} for cell in table["not_run"]]
+    rows += [
+        {"source": "quoted", "section": key, **cell, "unconfirmed": " ".join(cell["unconfirmed"])}
+        for key, cells in table["quoted"].items()
+        for cell in cells
+    ]
+    return _csv(_CSV_COLUMNS, rows)
+
+
+def _curves_csv(cells: list[Record]) -> bytes:
+    """The kernel has no epochs, so it has one row."""
+    rows = [
+        {**cell, "epoch": epoch, "train_accuracy": round(accuracy, 6)}
+        for cell in cells
+        for epoch, accuracy in (
+            enumerate(cell["curve"], 1) if "curve" in cell else [(None, cell["train_accuracy"])]
+        )
+    ]
+    return _csv(("dataset", "model", "epoch", "train_accuracy"), rows)
+
+
+def _csv(columns: tuple[str, ...], rows: list[dict[str, Any]]) -> bytes:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, columns, extrasaction="ignore", lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue().encode()
