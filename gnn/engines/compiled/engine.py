@@ -59,6 +59,7 @@ class CompiledEngine:
     def train_epoch(
         self, batches: NDArray[np.int64], classes: NDArray[np.int64], rate: float, seed: int
     ) -> float:
+        self._check_graphs(batches)
         if classes.shape != batches.shape or not _within(classes, self.model.num_classes):
             raise InputError(f"expected a class below {self.model.num_classes} for every graph")
         dropout = dropout_factors(self.model, *batches.shape, seed=seed)
@@ -70,6 +71,7 @@ class CompiledEngine:
         return loss / len(batches)
 
     def scores(self, graphs: NDArray[np.int64]) -> NDArray[np.float64]:
+        self._check_graphs(graphs)
         scores = np.empty((len(graphs), self.model.num_classes))
         group = (self.packed.most_rows[graphs] + 1).cumsum() // _ROWS_PER_EVALUATION
         for part in np.split(np.arange(len(graphs)), np.flatnonzero(np.diff(group)) + 1):
@@ -100,6 +102,10 @@ class CompiledEngine:
             )
         }
 
+    def _check_graphs(self, graphs: NDArray[np.int64]) -> None:
+        if not _within(graphs, len(self.packed.most_rows)):
+            raise InputError(f"expected graph numbers below {len(self.packed.most_rows)}")
+
     def _run(
         self,
         batches: NDArray[np.int64],
@@ -107,8 +113,6 @@ class CompiledEngine:
         dropout: NDArray[np.float64],
         rate: float,
     ) -> float:
-        if not _within(batches, len(self.packed.most_rows)):
-            raise InputError(f"expected graph numbers below {len(self.packed.most_rows)}")
         rows, arcs = self.packed.most_rows[batches], self.packed.most_arcs[batches]
         needed = np.array([batches.shape[1], rows.sum(axis=1).max(), arcs.sum(axis=1).max()])
         if (needed > self.room).any():
