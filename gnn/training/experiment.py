@@ -119,8 +119,8 @@ def _run(searches: Sequence[Search], design: Design, runner: Runner) -> CrossVal
         if folder:
             start_or_resume(folder, _description(searches, design), workspace.graphs.name)
             folder.write_json("folds.json", {"fold_of_graph": design.assignment.tolist()})
-        if workspace.graphs.edge_labels is not None:
-            note("training leaves the edge labels unused")
+        if workspace.graphs.use_edge_labels:
+            note("training reads no edge labels, so they go unused")
         results = []
         for position, search in enumerate(searches):
             results.append(evaluate(search, design, runner))

@@ -1,0 +1,168 @@
+"""`expressivity train`: cross-validate models on a data set."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import typer
+
+from expressivity.cli.inputs import DataArgument, Reader, with_reader
+from expressivity.cli.output import JsonOption, print_json, print_table, progress_bar, say
+from wl.errors import InputError, note
+
+if TYPE_CHECKING:
+    from gnn.training.results import CrossValidation, ModelResult
+    from wl.graphs import Graphs
+
+Value = TypeVar("Value")
+
+_INTERRUPTED = 130
+_PROTOCOL_REMARKS = {
+    "paper": "the epoch and settings are chosen on the folds that are reported, "
+    "so the accuracy is optimistic",
+    "held-out": "the epoch and settings are chosen inside each training fold; "
+    "the test folds only score",
+    "whole-set": "every graph trains, so the accuracy is a training accuracy",
+}
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text)
+
+
+def load(reader: Reader, data: str) -> "Graphs":
+    """Whatever the other commands read, or the generated set by its name."""
+    from gnn.generated import HUBS, hubs
+
+    return hubs() if data.upper() == HUBS and not Path(data).exists() else reader.load(data)
+
+
+@with_reader
+def command(
+    data: DataArgument,
+    reader: Reader,
+    model: Annotated[
+        list[str] | None,
+        _option("M", "A built-in model, wl-kernel or file.py:factory; repeatable (default gin-0)."),
+    ] = None,
+    out: Annotated[
+        Path | None, _option("DIR", "Keep the run here. The same command then resumes it.")
+    ] = None,
+    protocol: Annotated[str, _option("P", "paper, held-out or whole-set.")] = "paper",
+    features: Annotated[str | None, _option("F", "label, degree, constant or attributes.")] = None,
+    folds: Annotated[int, _option("N", "Stratified folds.")] = 10,
+    seed: Annotated[int, _option("S", "Decides folds, weights, batches and dropout.")] = 0,
+    epochs: Annotated[int, _option("N", "The learning rate halves every 50.")] = 350,
+    steps_per_epoch: Annotated[int, _option("N", "Minibatches in an epoch.")] = 50,
+    hidden: Annotated[str | None, _option("N,...", "Units in a layer (default 32).")] = None,
+    rounds: Annotated[
+        str | None, _option("N,...", "Rounds (default 4, the paper's five layers; kernel 1 to 6).")
+    ] = None,
+    readout: Annotated[str | None, _option("P,...", "sum, mean or max (default sum).")] = None,
+    batch_size: Annotated[str, _option("N,...", "Graphs in a minibatch.")] = "32",
+    dropout: Annotated[str, _option("X,...", "Dropout on each layer's class scores.")] = "0.5",
+    learning_rate: Annotated[str, _option("X,...", "Adam's first rate.")] = "0.01",
+    engine: Annotated[str, _option("E", "auto, compiled, torch or per-node.")] = "auto",
+    device: Annotated[str, _option("D", "A torch device, such as cuda.")] = "cpu",
+    jobs: Annotated[int, _option("N", "Worker processes; -1 is one a core.")] = 1,
+    scheduler: Annotated[str | None, _option("ADDRESS", "Run on this Dask cluster.")] = None,
+    checkpoint_seconds: Annotated[float, _option("X", "The time between checkpoints.")] = 5.0,
+    as_json: JsonOption = False,
+) -> None:
+    """Cross-validate models on a data set.
+
+    Lists, such as --hidden 16,32, form a search grid. The paper's nine sets bring the paper's
+    features, readout and width as defaults. HUBS is a generated set that needs no download.
+    """
+    grid: dict[str, Any] = {
+        "hidden": _listed("--hidden", hidden, int),
+        "rounds": _listed("--rounds", rounds, int),
+        "readout": _listed("--readout", readout, str),
+        "batch_size": _listed("--batch-size", batch_size, int),
+        "dropout": _listed("--dropout", dropout, float),
+        "learning_rate": _listed("--learning-rate", learning_rate, float),
+    }
+    try:
+        graphs = load(reader, data)
+        from gnn.training.experiment import cross_validate
+
+        with progress_bar("training") as progress:
+            report = cross_validate(
+                graphs,
+                model or "gin-0",
+                features=features,
+                protocol=protocol,
+                folds=folds,
+                seed=seed,
+                epochs=epochs,
+                steps_per_epoch=steps_per_epoch,
+                engine=engine,
+                device=device,
+                jobs=jobs,
+                scheduler=scheduler,
+                out=out,
+                checkpoint_seconds=checkpoint_seconds,
+                progress=progress,
+                **grid,
+            )
+    except KeyboardInterrupt:
+        note(f"stopped; the same command resumes {out}" if out else "stopped; --out keeps a run")
+        raise typer.Exit(_INTERRUPTED) from None
+    if as_json:
+        print_json(report.as_dict())
+    else:
+        _print_report(report)
+
+
+def _listed(flag: str, text: str | None, parse: Callable[[str], Value]) -> list[Value] | None:
+    if text is None:
+        return None
+    try:
+        return [parse(item.strip()) for item in text.split(",")]
+    except ValueError:
+        kind = "whole numbers" if parse is int else "numbers"
+        raise InputError(f"{flag} takes {kind} parted by commas, not {text!r}") from None
+
+
+def _print_report(report: "CrossValidation") -> None:
+    folds = len(report.results[0].folds)
+    say(
+        f"{report.data}: {len(report.assignment):,} graphs, {len(report.classes)} classes, "
+        f"{report.features} features, {f'{folds} folds, ' if folds > 1 else ''}seed {report.seed}"
+    )
+    say(f"Protocol {report.protocol}: {_PROTOCOL_REMARKS[report.protocol]}.\n")
+    print_table(
+        ["model", "accuracy %", "epoch", "training %", "ceiling %", "engine"],
+        [
+            (
+                result.model,
+                _percent(result.mean) + (f" ± {_percent(result.std)}" if folds > 1 else ""),
+                result.epoch or "-",
+                _percent(result.train_accuracy),
+                _percent(result.train_ceiling),
+                result.engine,
+            )
+            for result in report.results
+        ],
+    )
+    say("\nTraining is after the last epoch. The ceiling is the most that the model's rule allows.")
+    for result in report.results:
+        say(f"{result.model}: {_settings(result)}")
+
+
+def _percent(fraction: float | None) -> str:
+    return "-" if fraction is None else f"{100 * fraction:.1f}"
+
+
+def _settings(result: "ModelResult") -> str:
+    text = ", ".join(
+        f"{name.replace('_', ' ')} {value}" for name, value in asdict(result.settings).items()
+    )
+    if len(result.grid) > 1:
+        agreeing = sum(choice.settings == result.settings for choice in result.choices)
+        share = f" by {agreeing} of the folds" if agreeing < len(result.choices) else ""
+        text += f" (chosen{share} from {len(result.grid)} settings)"
+    if result.capped_fits:
+        text += f"; libsvm's iteration cap stopped {result.capped_fits} of the search's fits"
+    return text
