@@ -1,0 +1,89 @@
+"""`expressivity census`: the classes and tied pairs of a file of graphs."""
+
+import sys
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from expressivity.cli.inputs import Reader, with_reader
+from expressivity.cli.output import JsonOption, print_json, print_table, progress_bar, say
+from wl.errors import InputError
+
+if TYPE_CHECKING:
+    from expressivity.tally import Census
+
+
+@with_reader
+def command(
+    file: Annotated[
+        str, typer.Argument(metavar="FILE", help="A path or a name; - reads graph6 from a pipe.")
+    ],
+    reader: Reader,
+    test: Annotated[str, typer.Option(metavar="T", help="A rule, 2-fwl or 3-fwl.")] = "1-wl",
+    rounds: Annotated[int | None, typer.Option(metavar="R", help="[default: until stable]")] = None,
+    readout: Annotated[str, typer.Option(metavar="P", help="sum, mean or max.")] = "sum",
+    groups: Annotated[int, typer.Option(metavar="N", help="How many tied groups to list.")] = 5,
+    threads: Annotated[int | None, typer.Option(metavar="N", help="[default: up to 4]")] = None,
+    json: JsonOption = False,
+) -> None:
+    """Count the classes and tied pairs in a file of graphs."""
+    from expressivity.tally import census
+
+    with progress_bar("counting") as progress:
+        report = census(
+            _source(file, reader),
+            test,
+            rounds,
+            readout,
+            groups=groups,
+            node_attr=reader.node_attr,
+            edge_attr=reader.edge_attr,
+            format=reader.format,
+            limits=reader.limits,
+            threads=threads,
+            progress=progress,
+        )
+    if json:
+        print_json(asdict(report))
+    else:
+        _show(report)
+
+
+def _source(file: str, reader: Reader) -> Any:
+    from expressivity.tally.counting import STREAMED, is_streamed
+    from wl.datasets import locate
+
+    if file == "-":
+        if reader.format not in (None, *STREAMED):
+            raise InputError(f"standard input is read as graph6 or sparse6, not {reader.format}")
+        return sys.stdin
+    if file.startswith("g6:"):
+        return reader.load(file)
+    path = locate(file, reader.data_dir)
+    if reader.encoding is None and is_streamed(path, reader.format):
+        return path
+    return reader.load(path, refining=True)
+
+
+def _show(report: "Census") -> None:
+    depth = "until stable" if report.rounds is None else f"rounds 0 to {report.rounds}"
+    say(f"{report.test}, {depth}, {report.readout} readout\n")
+    counts = {
+        "graphs": report.graphs,
+        "classes": report.classes,
+        "tied pairs": report.tied_pairs,
+        "tied groups": report.tied_groups,
+        "largest class": report.largest_class,
+    }
+    print_table(list(counts), [[f"{count:,}" for count in counts.values()]])
+    if report.first_groups:
+        say("\nThe first tied groups, with graphs numbered from 0:")
+    for group in report.first_groups:
+        lines = group.graph6 or ("",) * len(group.members)
+        members = [
+            f"{member} {line if len(line) <= 40 else ''}".strip()
+            for member, line in zip(group.members, lines, strict=True)
+        ]
+        more = group.size - len(members)
+        say("  " + ", ".join(members) + (f", and {more:,} more" if more else ""))

@@ -1,0 +1,157 @@
+"""Count the pairs of a suite that a test or a model tells apart."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+import wl
+from expressivity.suites.parts import Part, load_parts
+from wl.conversion import GraphsLike
+from wl.errors import InputError, note
+from wl.folklore import FOLKLORE_TESTS, require_fit
+from wl.graphs import Graphs
+from wl.refinement.rounds import label_colours
+
+if TYPE_CHECKING:
+    from expressivity.auditing.subject import Model
+
+Classes = NDArray[np.int64]
+# Takes graphs and the groups within which they are paired; returns each group divided.
+Splitter = Callable[[Graphs, Classes], Classes]
+
+DRAWS = 4
+TIES_SHOWN = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class PartScore:
+    """The score on one file of a suite."""
+
+    name: str
+    graphs: int
+    all_pairs: bool
+    pairs: int
+    distinguished: int
+    first_ties: tuple[tuple[int, int], ...]  # a few pairs that stay tied, by position from 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class SuiteScore:
+    """The score on a whole suite, and on each of its files."""
+
+    pairs: int
+    distinguished: int
+    parts: tuple[PartScore, ...]
+
+
+def score_suite(
+    suite: GraphsLike | str | os.PathLike[str],
+    *,
+    test: str | None = None,
+    model: "Model | None" = None,
+    rounds: int | None = None,
+    readout: str = "sum",
+    all_pairs: bool | None = None,
+    draws: int = DRAWS,
+    given_weights: bool = False,
+    in_features: int | None = None,
+    seed: int = 0,
+    node_attr: str | None = None,
+    edge_attr: str | None = None,
+    data_dir: str | os.PathLike[str] | None = None,
+    load: Callable[[Path], Graphs] | None = None,
+    progress: Callable[[float, float], None] = lambda done, total: None,
+) -> SuiteScore:
+    """How many pairs of `suite` either a `test` or a `model` distinguishes.
+
+    `suite` is a name (BREC, EXP, CSL, graph8c, strongly-regular, sr25), a file, a folder of files,
+    or graphs. Consecutive graphs are a pair, or with `all_pairs` every two of a file; that is the
+    default for CSL, graph8c and the strongly regular families. `load` reads a file in place of
+    `wl.read`.
+
+    A model is anything that `audit` takes, and `rounds` is then the depth of a built-in one. It
+    is not trained. A pair counts when one of `draws` random weight draws, or else its
+    `given_weights`, puts the two outputs far further apart than rounding can.
+
+    >>> [score_suite("CSL", test=test).distinguished for test in ("1-wl", "2-fwl")]
+    [0, 45]
+    """
+    if (test is None) == (model is None):
+        raise InputError("give a test (--test) or a model (--model) to score, and not both")
+    if test is not None:
+        wl.classes([], test, rounds, readout)  # refuses bad options before any download
+    elif readout != "sum":
+        raise InputError("a readout is for a test; a model has its own")
+    if draws < 1 or seed < 0:
+        raise InputError(f"draws must be 1 or more and the seed 0 or more; got {draws} and {seed}")
+    if isinstance(suite, str | os.PathLike):
+        load = load or partial(wl.read, node_attr=node_attr, edge_attr=edge_attr)
+        parts = load_parts(suite, all_pairs, data_dir, load)
+    else:
+        graphs = wl.as_graphs(suite, node_attr=node_attr, edge_attr=edge_attr)
+        parts = [Part(graphs.name or "the suite", graphs, bool(all_pairs))]
+
+    if model is None:
+        assert test is not None
+        scorer = _test_splitter(parts, test, rounds, readout)
+    else:
+        from expressivity.suites.models import model_splitter  # imports torch
+
+        if any(part.graphs.use_edge_labels for part in parts):
+            note("a model is given no edge labels")
+        labels = 1 + max(int(label_colours(part.graphs).max(initial=0)) for part in parts)
+        scorer = model_splitter(
+            model,
+            labels,
+            rounds=rounds,
+            draws=draws,
+            given_weights=given_weights,
+            in_features=in_features,
+            seed=seed,
+        )
+    scores: list[PartScore] = []
+    with scorer as split:
+        for part in parts:
+            progress(len(scores), len(parts))
+            scores.append(_score(part, split(part.graphs, part.groups)))
+    return SuiteScore(
+        pairs=sum(score.pairs for score in scores),
+        distinguished=sum(score.distinguished for score in scores),
+        parts=tuple(scores),
+    )
+
+
+@contextmanager
+def _test_splitter(
+    parts: list[Part], test: str, rounds: int | None, readout: str
+) -> Iterator[Splitter]:
+    if test in FOLKLORE_TESTS:
+        for part in parts:
+            require_fit(part.graphs, FOLKLORE_TESTS[test])
+    yield lambda graphs, groups: groups * len(graphs) + wl.classes(graphs, test, rounds, readout)
+
+
+def _score(part: Part, classes: Classes) -> PartScore:
+    _, first, of_graph = np.unique(classes, return_index=True, return_inverse=True)
+    later = np.flatnonzero(first[of_graph] != np.arange(len(classes)))[:TIES_SHOWN]
+    pairs = _pairs_within(part.groups)
+    return PartScore(
+        name=part.name,
+        graphs=len(part.graphs),
+        all_pairs=part.all_pairs,
+        pairs=pairs,
+        distinguished=pairs - _pairs_within(of_graph),
+        first_ties=tuple(zip(first[of_graph[later]].tolist(), later.tolist(), strict=True)),
+    )
+
+
+def _pairs_within(groups: Classes) -> int:
+    sizes = np.bincount(groups)
+    return int((sizes * (sizes - 1) // 2).sum())

@@ -1,0 +1,141 @@
+"""The census: from graphs in any form to their classes and tied pairs."""
+
+import gzip
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+import wl
+from expressivity.tally.lines import Lines
+from expressivity.tally.streaming import Ints, StreamCensus
+from wl.conversion import GraphsLike
+from wl.errors import InputError
+from wl.formats.options import DEFAULT_LIMITS, Limits
+from wl.suffixes import FORMAT_OF_SUFFIX
+
+MEMBERS_SHOWN = 10
+_MOST_THREADS = 4  # by default; beyond that, reading the stream is the slower part
+STREAMED = ("graph6", "sparse6")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TiedGroup:
+    """A class of two graphs or more."""
+
+    size: int
+    members: tuple[int, ...]  # the positions of its first few graphs, from 0
+    graph6: tuple[str, ...]  # their lines, where the input was graph6 or sparse6 text
+
+
+@dataclass(frozen=True, kw_only=True)
+class Census:
+    """How a test sorts a collection. Isomorphic copies count as tied."""
+
+    test: str
+    rounds: int | None
+    readout: str
+    graphs: int
+    classes: int
+    tied_pairs: int
+    tied_groups: int  # classes of two graphs or more
+    largest_class: int
+    first_groups: tuple[TiedGroup, ...]
+
+
+def census(
+    source: GraphsLike | str | os.PathLike[str] | IO[bytes],
+    test: str = "1-wl",
+    rounds: int | None = None,
+    readout: str = "sum",
+    *,
+    groups: int = 5,
+    node_attr: str | None = None,
+    edge_attr: str | None = None,
+    format: str | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+    threads: int | None = None,
+    progress: Callable[[float, float], None] = lambda done, total: None,
+) -> Census:
+    r"""Count the classes and tied pairs under `test`, and list the first few tied `groups`.
+
+    `source` is graphs, a path, a data set's name, or a binary stream of graph6 or sparse6 lines.
+    Such lines, in a stream or a file, are decoded a chunk at a time on `threads` threads, so
+    millions fit in memory; `progress` is told the bytes read and the size of the file.
+
+    >>> report = census(wl.families.all_graphs(6))
+    >>> report.graphs, report.classes, report.tied_pairs
+    (156, 152, 4)
+    >>> import io
+    >>> census(io.BytesIO(b"EhEG\nEhCG\nEwCW\n")).first_groups
+    (TiedGroup(size=2, members=(0, 2), graph6=('EhEG', 'EwCW')),)
+    """
+    wl.classes([], test, rounds, readout)  # refuses bad options before a long read
+    if groups < 0:
+        raise InputError(f"groups must be 0 or more, not {groups}")
+    if threads is None:
+        threads = min(_MOST_THREADS, os.cpu_count() or 1)
+    if threads < 1:
+        raise InputError(f"threads must be at least 1, not {threads}")
+
+    def summary(count: int, members: Ints, firsts: Ints, lines: Lines | None = None) -> Census:
+        leaders, sizes = np.unique(firsts, return_counts=True)
+        return Census(
+            test=test,
+            rounds=rounds,
+            readout=readout,
+            graphs=count,
+            classes=count - len(members) + len(leaders),
+            tied_pairs=int((sizes * (sizes - 1) // 2).sum()),
+            tied_groups=int((sizes > 1).sum()),
+            largest_class=int(sizes.max(initial=min(count, 1))),
+            first_groups=tuple(
+                _group(members[firsts == leader], lines) for leader in leaders[sizes > 1][:groups]
+            ),
+        )
+
+    def of_stream(
+        stream: IO[bytes], where: str, on_chunk: Callable[[], None] = lambda: None
+    ) -> Census:
+        if node_attr is not None or edge_attr is not None:
+            raise InputError(f"labels were asked for, but {where} is graph6, which has none")
+        job = StreamCensus(
+            test=test, rounds=rounds, readout=readout, where=where, limits=limits, threads=threads
+        )
+        lines, hashes = job.read(stream, on_chunk)
+        return summary(len(hashes), *job.ties(lines, hashes), lines)
+
+    if hasattr(source, "readline"):
+        stream = getattr(source, "buffer", source)
+        if not isinstance(stream.read(0), bytes):
+            raise InputError("a stream of graph6 lines must be binary, not text")
+        return of_stream(stream, str(getattr(source, "name", "the stream")))
+    if isinstance(source, str | os.PathLike):
+        path = wl.datasets.locate(source)
+        if is_streamed(path, format):
+            with path.open("rb") as file:
+                size = path.stat().st_size  # 0 for a named pipe, which has no position either
+                stream = gzip.open(file) if path.suffix.lower() == ".gz" else file  # noqa: SIM115
+                return of_stream(stream, str(path), lambda: progress(size and file.tell(), size))
+        source = wl.read(
+            path, format=format, node_attr=node_attr, edge_attr=edge_attr, limits=limits
+        )
+    classes = wl.classes(source, test, rounds, readout, node_attr=node_attr, edge_attr=edge_attr)
+    first_of_class = np.unique(classes, return_index=True)[1]
+    return summary(len(classes), np.arange(len(classes)), first_of_class[classes])
+
+
+def is_streamed(path: Path, format: str | None) -> bool:
+    """Whether `path` is one file of graph6 or sparse6 lines, perhaps gzipped."""
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    is_container = path.is_dir() or suffix == ".zip"
+    return not is_container and (format or FORMAT_OF_SUFFIX.get(suffix)) in STREAMED
+
+
+def _group(members: Ints, lines: Lines | None) -> TiedGroup:
+    shown = members[:MEMBERS_SHOWN]
+    text = "" if lines is None else lines.at(shown).decode()
+    return TiedGroup(size=len(members), members=tuple(shown.tolist()), graph6=tuple(text.split()))
