@@ -26,6 +26,11 @@ def _kernel_fingerprint():
 
 os.environ.setdefault("NUMBA_CACHE_DIR", str(ROOT / ".cache" / "numba" / _kernel_fingerprint()))
 os.environ.setdefault("MPLBACKEND", "agg")
+# No test reads the user's data or cache, and any download goes to a closed port on this machine.
+os.environ.pop("EXPRESSIVITY_DATA", None)
+os.environ["EXPRESSIVITY_CACHE"] = str(ROOT / ".cache" / "no-downloads")
+os.environ["EXPRESSIVITY_MIRROR"] = "http://127.0.0.1:9"
+os.environ["NO_PROXY"] = os.environ["no_proxy"] = "127.0.0.1"
 # The suite runs one process a core.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 

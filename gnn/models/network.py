@@ -19,6 +19,8 @@ class GraphNetwork(nn.Module):
     their own. Dropout falls on those scores, which are then added.
     """
 
+    _POOLED_PARTS = 1
+
     def __init__(
         self,
         name: str,
@@ -35,10 +37,12 @@ class GraphNetwork(nn.Module):
         self.name, self.readout, self.dropout = name, readout, dropout
         self.in_features, self.num_classes = in_features, num_classes
         self.hidden, self.rounds = hidden, rounds
-        widths = [in_features] + [hidden] * rounds
+        widths = [self._input_width()] + [hidden] * rounds
         self.layers = nn.ModuleList(layer(width, hidden) for width in widths[:-1])
         self.pool = POOLS[readout]()
-        self.heads = nn.ModuleList(nn.Linear(width, num_classes) for width in widths)
+        self.heads = nn.ModuleList(
+            nn.Linear(self._POOLED_PARTS * width, num_classes) for width in widths
+        )
 
     def forward(
         self,
@@ -51,12 +55,12 @@ class GraphNetwork(nn.Module):
 
         `num_graphs` is needed only where the last graphs have no nodes.
         """
-        scores = self._layer_scores(Batch.of_nodes(x, edge_index, batch, num_graphs, self.rounds))
+        scores = self._layer_scores(self._batch(x, edge_index, batch, num_graphs))
         return nn.functional.dropout(scores, self.dropout, self.training).sum(dim=0)
 
     def node_states(self, x: Tensor, edge_index: Tensor) -> list[Tensor]:
         """The input, then each layer's states [N, hidden]."""
-        return self._states(Batch.of_nodes(x, edge_index, None, None, self.rounds))
+        return self._states(self._batch(x, edge_index, None, None))
 
     def embed(
         self,
@@ -66,14 +70,20 @@ class GraphNetwork(nn.Module):
         num_graphs: int | None = None,
     ) -> Tensor:
         """The graph vectors of Eq. 4.2: [G, features + rounds * hidden]."""
-        pooled = self._pooled(Batch.of_nodes(x, edge_index, batch, num_graphs, self.rounds))
+        pooled = self._pooled(self._batch(x, edge_index, batch, num_graphs))
         return torch.cat(pooled, dim=1)
 
+    def _input_width(self) -> int:
+        return self.in_features
+
+    def _batch(
+        self, x: Tensor, edge_index: Tensor, batch: Tensor | None, num_graphs: int | None
+    ) -> Batch:
+        if x.shape[1:] != (self.in_features,):
+            raise InputError(f"x has shape {list(x.shape)}; expected [nodes, {self.in_features}]")
+        return Batch.of_nodes(x, edge_index, batch, num_graphs, self.rounds)
+
     def _states(self, batch: Batch) -> list[Tensor]:
-        if batch.x.shape[1:] != (self.in_features,):
-            raise InputError(
-                f"x has shape {list(batch.x.shape)}; expected [nodes, {self.in_features}]"
-            )
         states = [batch.x]
         for layer, wiring in zip(self.layers, batch.wirings, strict=True):
             states.append(layer(states[-1], wiring))

@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from gnn.models.network import POOLS
+from gnn.models.batch import Batch
+from gnn.models.network import GraphNetwork
 from gnn.models.perceptron import Perceptron
 from wl.errors import InputError
 
@@ -11,65 +12,41 @@ from wl.errors import InputError
 MAX_PAIRS = 4_000_000
 
 
-class PPGN(nn.Module):
+class PairNetwork(GraphNetwork):
     """A graph classifier that is bounded by `2-fwl`, not by `1-wl`.
 
     It keeps a state for each ordered pair of nodes of a graph, so a graph of n nodes costs n^2
-    memory and n^3 time. Each layer's states, the input's too, are pooled on and off the diagonal
-    and mapped to class scores of their own, which are added.
-
-    >>> model = PPGN(in_features=3, num_classes=2, rounds=2).eval()
-    >>> model(torch.eye(3), torch.tensor([[0, 1], [1, 0]])).shape
-    torch.Size([1, 2])
+    memory and n^3 time. A node's state is that of the pair (v, v), and each layer is pooled on and
+    off that diagonal.
     """
 
-    def __init__(
-        self,
-        in_features: int,
-        num_classes: int,
-        *,
-        hidden: int = 32,
-        rounds: int = 4,
-        readout: str = "sum",
-        dropout: float = 0.0,
-    ) -> None:
-        super().__init__()
-        self.name, self.readout, self.dropout = "ppgn", readout, dropout
-        self.in_features, self.num_classes = in_features, num_classes
-        self.hidden, self.rounds = hidden, rounds
-        widths = [2 * in_features + 2] + [hidden] * rounds
-        self.layers = nn.ModuleList(_PairLayer(width, hidden) for width in widths[:-1])
-        self.pool = POOLS[readout]()
-        self.heads = nn.ModuleList(nn.Linear(2 * width, num_classes) for width in widths)
+    _POOLED_PARTS = 2
 
-    def forward(
-        self,
-        x: Tensor,
-        edge_index: Tensor,
-        batch: Tensor | None = None,
-        num_graphs: int | None = None,
-    ) -> Tensor:
-        """Class scores [G, classes] from `x` [N, features], `edge_index` [2, E] and `batch` [N]."""
-        if x.shape[1:] != (self.in_features,):
-            raise InputError(f"x has shape {list(x.shape)}; expected [nodes, {self.in_features}]")
-        if batch is None:
-            batch, num_graphs = edge_index.new_zeros(len(x)), 1
-        if num_graphs is None:
-            num_graphs = int(batch.max()) + 1 if len(batch) else 0
-        pairs = _Pairs(batch, num_graphs)
-        states = [pairs.initial_states(x, edge_index)]
+    def _input_width(self) -> int:
+        return 2 * self.in_features + 2
+
+    def _states(self, batch: Batch) -> list[Tensor]:
+        pairs, states = self._pair_states(batch)
+        return [batch.x, *(rows[pairs.diagonal] for rows in states[1:])]
+
+    def _pooled(self, batch: Batch) -> list[Tensor]:
+        pairs, states = self._pair_states(batch)
+        group = 2 * pairs.graph + (pairs.first != pairs.second)
+        membership = torch.stack([torch.arange(len(group), device=group.device), group])
+        groups = batch.x.new_empty(2 * batch.num_graphs, 0)
+        return [
+            self.pool(rows, membership, groups).reshape(batch.num_graphs, 2 * rows.shape[1])
+            for rows in states
+        ]
+
+    def _pair_states(self, batch: Batch) -> tuple["_Pairs", list[Tensor]]:
+        pairs = _Pairs(batch.memberships[0].row_and_graph[1], batch.num_graphs)
+        # As in the other models, no rounds means no sight of the edges.
+        arcs = batch.wirings[0].edge_index if batch.wirings else pairs.first.new_empty(2, 0)
+        states = [pairs.initial_states(batch.x, arcs)]
         for layer in self.layers:
             states.append(layer(states[-1], pairs))
-
-        # Two groups a graph: its diagonal, and the rest.
-        group = 2 * batch[pairs.first] + (pairs.first != pairs.second)
-        membership = torch.stack([torch.arange(len(group), device=x.device), group])
-        groups = x.new_empty(2 * num_graphs, 0)
-        scores = [
-            head(self.pool(rows, membership, groups, None).reshape(num_graphs, 2 * rows.shape[1]))
-            for head, rows in zip(self.heads, states, strict=True)
-        ]
-        return nn.functional.dropout(torch.stack(scores), self.dropout, self.training).sum(dim=0)
+        return pairs, states
 
 
 class _Pairs:
@@ -96,6 +73,8 @@ class _Pairs:
         self.first = nodes.repeat_interleave(lengths)
         columns = torch.arange(count, device=batch.device) - self._row_start[self.first]
         self.second = nodes[(places - self._column[nodes]).repeat_interleave(lengths) + columns]
+        self.graph = batch[self.first]
+        self.diagonal = self._row_start + self._column
 
     def initial_states(self, x: Tensor, edge_index: Tensor) -> Tensor:
         """[P, 2 features + 2]: both nodes' features, the arcs between them, and whether u = v."""
@@ -122,7 +101,7 @@ class _Pairs:
         return torch.cat(products)
 
 
-class _PairLayer(nn.Module):
+class PairLayer(nn.Module):
     """h_uv <- MLP([h_uv, sum over w of f(h_uw) g(h_wv)]): one round of `2-fwl`."""
 
     def __init__(self, in_features: int, hidden: int) -> None:

@@ -11,6 +11,7 @@ from gnn.aggregators import LSTM, Aggregator, Attention, Max, Mean, Sum
 from gnn.models.layers import ApartLayer, EdgelessLayer, MergedLayer, graphsage_layer
 from gnn.models.network import POOLS, GraphNetwork
 from gnn.models.perceptron import Perceptron
+from gnn.models.ppgn import PairLayer, PairNetwork
 from wl.errors import InputError, require_choice
 
 LayerFactory = Callable[[int, int], nn.Module]
@@ -23,6 +24,7 @@ class ModelSpec:
     rule: str | None
     layer: LayerFactory
     reads_edges: bool = True
+    network: type[GraphNetwork] = GraphNetwork
 
 
 def _merged(
@@ -51,6 +53,7 @@ MODELS: Mapping[str, ModelSpec] = MappingProxyType(
         "attention": ModelSpec("mean", _apart(Attention)),
         "lstm": ModelSpec(None, _apart(LSTM)),
         "no-edges": ModelSpec(None, EdgelessLayer, reads_edges=False),
+        "ppgn": ModelSpec(None, PairLayer, network=PairNetwork),
     }
 )
 
@@ -84,7 +87,7 @@ def build(
             raise InputError(f"{option} is {value!r}; expected a whole number from {least} up")
     if not 0 <= dropout < 1:
         raise InputError(f"dropout is {dropout}; expected at least 0 and below 1")
-    return GraphNetwork(
+    return MODELS[name].network(
         name,
         MODELS[name].layer,
         in_features,
