@@ -1,0 +1,166 @@
+"""Runs the real torch modules, node by node in float64, and compares them with exact colours."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+
+import networkx as nx
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
+from torch import Tensor
+
+import gnn
+import wl
+from expressivity.claims.definition import require
+from expressivity.measuring import SPLIT_MARGIN, Batch, draw_weights, isolated, measure
+from gnn.aggregators import Aggregator
+from gnn.models.network import POOLS
+
+ROUNDS = 4
+FEATURES = 8  # labels are 0..7, and each is its own one-hot column
+MAX_DRAWS = 16
+_KEPT_DRAWS = 2
+_EPS = math.sqrt(2) - 1
+
+# Class ids: of the nodes in each layer 0..ROUNDS, and last of the graphs.
+Partitions = Sequence[NDArray[np.integer]]
+
+
+@dataclass(eq=False)
+class Laboratory:
+    """The parts under test, and their weight draws. Tests swap in broken parts."""
+
+    seed: int = 0
+    build: Callable[..., gnn.GraphNetwork] = gnn.build
+    refine: Callable[..., wl.Refinement] = wl.refine
+    aggregators: Mapping[str, type[Aggregator]] = field(default_factory=POOLS.copy)
+    _kept: dict[tuple[str, int], gnn.GraphNetwork] = field(default_factory=dict, init=False)
+
+    def colours(self, graphs: Sequence[nx.Graph], rule: str = "1-wl") -> Partitions:
+        """What `rule` ties."""
+        refinement = self.refine(encoded(graphs), ROUNDS, rule)
+        return [*map(refinement.colors, range(ROUNDS + 1)), refinement.classes(ROUNDS)]
+
+    def first_split(self, pair: Sequence[nx.Graph], rule: str = "1-wl") -> int | None:
+        """The first round, up to ROUNDS, in which `rule` splits the two graphs."""
+        refinement = self.refine(encoded(pair), ROUNDS, rule)
+        return next((k for k in range(ROUNDS + 1) if np.ptp(refinement.classes(k))), None)
+
+    def require_bounded(self, model: str, graphs: Sequence[nx.Graph], by: Partitions) -> None:
+        """The model splits nothing that is tied in `by`, in any layer or in its readout."""
+        self._shown_splits(model, self.network(model), graphs, by)
+
+    def require_matches(self, model: str, graphs: Sequence[nx.Graph], exact: Partitions) -> None:
+        """No weight draw splits what `exact` ties, and some draw splits each other pair."""
+        missing = [~_together(classes) for classes in exact]
+        for network in self._draws(model, graphs):
+            shown = self._shown_splits(model, network, graphs, exact)
+            missing = [pairs & ~split for pairs, split in zip(missing, shown, strict=True)]
+            if not any(pairs.any() for pairs in missing):
+                return
+        raise AssertionError(f"{model} ties {_name_first(missing, graphs)} in {MAX_DRAWS} draws")
+
+    def network(self, model: str, draw: int = 0) -> gnn.GraphNetwork:
+        """The model with standardised random weights, in evaluation mode."""
+        if (model, draw) not in self._kept:
+            self._kept[model, draw] = self._drawn(model, draw, self._probes)
+        return self._kept[model, draw]
+
+    def _draws(self, model: str, graphs: Sequence[nx.Graph]) -> Iterator[gnn.GraphNetwork]:
+        for draw in range(_KEPT_DRAWS):
+            yield self.network(model, draw)
+        # These put the kinks of the ReLUs among the states of the very nodes in question.
+        for draw in range(_KEPT_DRAWS, MAX_DRAWS):
+            yield self._drawn(model, draw, [*graphs, self._probes[0]])
+
+    def _drawn(self, model: str, draw: int, probes: Sequence[nx.Graph]) -> gnn.GraphNetwork:
+        with isolated(self.seed):
+            network = self.build(model, FEATURES, 2, rounds=ROUNDS).eval()
+        for name, parameter in network.named_parameters():
+            if name.endswith(".eps"):
+                parameter.requires_grad_(False).fill_(_EPS)
+        batch = Batch.of(encoded(probes), FEATURES)
+        draw_weights(network, partial(_rows, network), batch, [self.seed, draw])
+        return network
+
+    @cached_property
+    def _probes(self) -> list[nx.Graph]:
+        """Varied enough that no unit is nearly constant: rescaling one would amplify rounding."""
+        rng = np.random.default_rng(self.seed)
+        probes = []
+        for labels, edges in itertools.product((3, 2, 1), (10, 7, 14)):
+            graph = nx.gnm_random_graph(8, edges, seed=rng)
+            nx.set_node_attributes(graph, {v: v % labels for v in graph}, "label")
+            probes.append(graph)
+        return probes
+
+    def _shown_splits(
+        self, model: str, network: gnn.GraphNetwork, graphs: Sequence[nx.Graph], by: Partitions
+    ) -> list[NDArray[np.bool_]]:
+        """For each layer and the readout, which pairs the network splits; none that `by` ties."""
+        batch, forward = encoded(graphs), partial(_rows, network)
+        measured = measure(forward, batch, FEATURES, per="node", shuffles=1, seed=self.seed)
+        # Otherwise a faint leak of the node numbers would pass for noise.
+        rounding = np.finfo(np.float64).eps * measured.size
+        require(measured.noise <= SPLIT_MARGIN * rounding, f"{model} depends on the node order")
+        starts = FEATURES + network.hidden * np.arange(ROUNDS + 1)
+        *layers, readout = np.split(measured.vectors, starts, axis=1)
+        shown = [
+            cdist(rows, rows, "chebyshev") > SPLIT_MARGIN * measured.noise
+            for rows in (*layers, readout[batch.node_offsets[:-1]])
+        ]
+        wrong = [split & _together(classes) for split, classes in zip(shown, by, strict=True)]
+        if any(pairs.any() for pairs in wrong):
+            raise AssertionError(f"{model} splits {_name_first(wrong, graphs)}")
+        return shown
+
+    def aggregator_splits(self, name: str, stars: Sequence[nx.Graph], f: Tensor) -> bool:
+        """Whether aggregating `f[label]` over their leaves tells two stars' centres apart."""
+        aggregator = self.aggregators[name]()
+
+        def forward(batch: Batch) -> Tensor:
+            rows: Tensor = aggregator(batch.x @ f, batch.edge_index)
+            return rows
+
+        measured = measure(forward, encoded(stars), len(f), per="node", seed=self.seed)
+        return bool(measured.splits(0, len(stars[0])))
+
+
+def models_of(*rules: str) -> list[str]:
+    return [name for name, spec in gnn.MODELS.items() if spec.rule in rules]
+
+
+def encoded(graphs: Iterable[nx.Graph]) -> wl.Graphs:
+    """The graphs with label i as id i, so that a label has one input column in every case."""
+    graphs = list(graphs)
+    labels = [label for graph in graphs for _, label in graph.nodes(data="label")]
+    return wl.as_graphs(graphs).with_node_labels(np.array(labels), tuple(range(FEATURES)))
+
+
+def same_partition(first: Iterable[object], second: Iterable[object]) -> bool:
+    pairs = set(zip(first, second, strict=True))
+    return len(pairs) == len({a for a, _ in pairs}) == len({b for _, b in pairs})
+
+
+def _rows(network: gnn.GraphNetwork, batch: Batch) -> Tensor:
+    """For each node: its state in every layer, then its graph's vector."""
+    states = network.node_states(batch.x, batch.edge_index)
+    vectors = network.embed(batch.x, batch.edge_index, batch.batch, batch.num_graphs)
+    return torch.cat([*states, vectors[batch.batch]], dim=1)
+
+
+def _together(classes: NDArray[np.integer]) -> NDArray[np.bool_]:
+    return np.asarray(classes[:, None] == classes)
+
+
+def _name_first(pairs: Sequence[NDArray[np.bool_]], graphs: Sequence[nx.Graph]) -> str:
+    layer = next(layer for layer, marked in enumerate(pairs) if marked.any())
+    first, second = np.argwhere(pairs[layer])[0]
+    if layer > ROUNDS:
+        return f"graphs {first} and {second} in its readout"
+    nodes = [f"node {v} of graph {number}" for number, graph in enumerate(graphs) for v in graph]
+    return f"{nodes[first]} and {nodes[second]} in layer {layer}"

@@ -1,0 +1,60 @@
+"""What `verify` found."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import networkx as nx
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckResult:
+    """`cases` counts the distinct cases that met the premise and passed."""
+
+    text: str
+    cases: int
+    needed: int
+    failure: str | None = None
+    counterexample: Any = None  # the smallest failing case found; None if there were too few cases
+
+    @property
+    def holds(self) -> bool:
+        return self.failure is None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClaimResult:
+    id: str
+    statement: str
+    checks: tuple[CheckResult, ...]
+
+    @property
+    def holds(self) -> bool:
+        return all(check.holds for check in self.checks)
+
+    @property
+    def cases(self) -> int:
+        return sum(check.cases for check in self.checks)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verification:
+    claims: tuple[ClaimResult, ...]
+    examples: int
+    seed: int
+
+    @property
+    def holds(self) -> bool:
+        return all(claim.holds for claim in self.claims)
+
+
+def as_plain_data(case: Any) -> Any:
+    """A case in the types of JSON. A graph becomes its `labels` and its `edges`."""
+    if isinstance(case, nx.Graph):
+        return {
+            "labels": [label for _, label in case.nodes(data="label")],
+            "edges": sorted(map(sorted, case.edges)),
+        }
+    if isinstance(case, tuple | list):
+        return [as_plain_data(part) for part in case]
+    return str(case) if isinstance(case, Fraction) else case

@@ -1,0 +1,189 @@
+"""The checks can fail: each broken part is caught, with a small counterexample."""
+
+import re
+from fractions import Fraction
+from functools import partial
+
+import pytest
+import torch
+from hypothesis import strategies as st
+
+import gnn
+import wl
+from expressivity import constructions, strategies
+from expressivity.claims.definition import for_all, premise
+from expressivity.claims.laboratory import Laboratory
+from expressivity.claims.registry import CLAIMS
+from expressivity.claims.rules import is_real_tie
+from expressivity.claims.running import run_check
+from expressivity.constructions import Surd
+from gnn.aggregators import Max, Mean, Sum
+
+
+class DropsTheCentre(Sum):
+    def forward(self, x, edge_index, centres=None, multiplicity=None):
+        return super().forward(x, edge_index[:, edge_index[0] != edge_index[1]], centres)
+
+
+class LeaksTheNodeIndex(Sum):
+    def reduce(self, messages, index, centres, times):
+        leak = 1e-9 * torch.arange(len(centres))[:, None]
+        return super().reduce(messages, index, centres, times) + leak
+
+
+class LeaksTheDegree(Mean):
+    def reduce(self, messages, index, centres, times):
+        leak = 1e-7 * torch.bincount(index, minlength=len(centres))[:, None]
+        return super().reduce(messages, index, centres, times) + leak
+
+
+class CountsTriangles(Sum):
+    def forward(self, x, edge_index, centres=None, multiplicity=None):
+        adjacency = x.new_zeros(len(x), len(x)).index_put(tuple(edge_index), x.new_ones(()))
+        walks = adjacency.matrix_power(3).diagonal()[:, None]
+        return super().forward(x, edge_index, centres) + walks
+
+
+class NanWithoutNeighbours(Mean):
+    def reduce(self, messages, index, centres, times):
+        degrees = torch.bincount(index, minlength=len(centres))[:, None]
+        return Sum().reduce(messages, index, centres, times) / degrees
+
+
+class AlwaysNan(Sum):
+    def reduce(self, messages, index, centres, times):
+        return super().reduce(messages, index, centres, times) * torch.nan
+
+
+def lab_where(model, change):
+    def build(name, *arguments, **options):
+        network = gnn.build(name, *arguments, **options)
+        if name == model:
+            change(network)
+        return network
+
+    return Laboratory(build=build)
+
+
+def lab_with(model, aggregator):
+    def change(network):
+        for layer in network.layers:
+            layer.aggregator = aggregator()
+
+    return lab_where(model, change)
+
+
+def drop_eps(network):
+    for layer in network.layers:
+        layer.eps = None
+
+
+def max_readout(network):
+    network.pool = Max()
+
+
+def ignores_multiplicity(graphs, rounds=None, test="1-wl"):
+    return wl.refine(graphs, rounds, "max" if test == "1-wl" else test)
+
+
+def first_failure(claim_id, lab):
+    results = (run_check(check, lab, examples=30) for check in CLAIMS[claim_id].checks)
+    return next(result for result in results if not result.holds)
+
+
+BROKEN = {
+    "a mean passed off as a sum": (lab_with("gin-eps", Mean), "theorem-3", "gin-eps ties", 6),
+    "a dropped self term": (
+        lab_with("gin-0", DropsTheCentre),
+        "figure-2",
+        "gin-0 (ties|splits)",
+        5,
+    ),
+    "a dropped eps": (lab_where("gin-eps", drop_eps), "gin-0-gap", "gin-eps ties", 4),
+    "a leak of the node index": (
+        lab_with("gin-eps", LeaksTheNodeIndex),
+        "lemma-2",
+        "node order|splits",
+        3,
+    ),
+    "a faint leak of the degree": (
+        lab_with("mean-mlp", LeaksTheDegree),
+        "unlabelled-collapse",
+        "mean-mlp splits",
+        3,
+    ),
+    "more than message passing": (lab_with("gin-0", CountsTriangles), "lemma-2", "gin-0 splits", 5),
+    "a refinement that ignores multiplicity": (
+        Laboratory(refine=ignores_multiplicity),
+        "lemma-4",
+        "is not 1-WL's",
+        4,
+    ),
+    "the same, against the networks": (
+        Laboratory(refine=ignores_multiplicity),
+        "lemma-2",
+        "splits node",
+        4,
+    ),
+    "NaN everywhere": (lab_with("gin-0", AlwaysNan), "regular-graphs", "NaN", 6),
+    "NaN at isolated nodes": (
+        lab_with("attention", NanWithoutNeighbours),
+        "unlabelled-collapse",
+        "NaN",
+        4,
+    ),
+    "a readout that loses counts": (lab_where("gin-eps", max_readout), "readout-kernel", "Gram", 5),
+    "an LSTM that ignores order": (lab_with("lstm", Sum), "lstm", "lstm ties", 3),
+    "a max passed off as a mean": (
+        Laboratory(aggregators={"sum": Sum, "mean": Max, "max": Max}),
+        "figure-2",
+        "mean ties",
+        3,
+    ),
+}
+
+
+@pytest.mark.parametrize("defect", BROKEN)
+def test_a_broken_part_is_caught(defect):
+    lab, claim_id, message, most_nodes = BROKEN[defect]
+    result = first_failure(claim_id, lab)
+    assert re.search(message, result.failure), result.failure
+    case = result.counterexample
+    parts = case if isinstance(case, tuple) else [case]
+    assert max(map(len, parts)) <= most_nodes
+
+
+@pytest.mark.parametrize(
+    ("claim_id", "name", "broken"),
+    [
+        ("lemma-4", "natural_code", lambda multiset, bound: sum(multiset)),
+        ("lemma-5", "sum_code", lambda x, bound: sum(Fraction(1, bound**z) for z in set(x))),
+        ("corollary-6", "centred_code", partial(constructions.centred_code, eps=Surd(Fraction(0)))),
+        ("lemma-7", "relu_sum", lambda x, w, bias=0: sum(max(w * z + 1, 0) for z in x)),
+        ("corollary-8", "mean_code", constructions.sum_code),
+        ("corollary-9", "max_code", lambda x: tuple(map(x.count, range(40)))),
+    ],
+)
+def test_a_broken_construction_is_caught(claim_id, name, broken, monkeypatch):
+    monkeypatch.setattr(constructions, name, broken)
+    assert 0 < len(first_failure(claim_id, Laboratory()).counterexample) <= 2
+
+
+def test_a_property_of_two_random_graphs_fails_for_want_of_cases():
+    @for_all(st.tuples(*[strategies.labelled_graphs(max_nodes=3)] * 2), "vacuous")
+    def check(lab, pair):
+        premise(is_real_tie(lab, pair, "1-wl"))
+
+    result = run_check(check, Laboratory(), examples=30)
+    assert (result.holds, result.cases, result.counterexample) == (False, 0, None)
+
+
+def test_one_case_many_times_counts_once():
+    check = for_all(st.integers().map(lambda _: 0), "repetitive")(lambda lab, case: None)
+    result = run_check(check, Laboratory(), examples=30)
+    assert (result.holds, result.cases) == (False, 1)
+
+
+def test_a_witness_must_meet_its_premise():
+    check = for_all([1, 0], "half true")(lambda lab, case: premise(case))
+    assert run_check(check, Laboratory(), examples=30).failure.startswith("only 1 cases")
