@@ -63,7 +63,9 @@ class Comparison:
 
     @cached_property
     def follow_up(self) -> FollowUp:
-        return _follow_up(replace(self._question, readout="sum"), self.time_limit)
+        is_final_tie = not self.distinguished and self.rounds is None and self.readout == "sum"
+        tied_order = FOLKLORE_TESTS.get(self.test, 1) if is_final_tie else 1
+        return _follow_up(replace(self._question, readout="sum"), tied_order, self.time_limit)
 
 
 def compare(
@@ -88,7 +90,7 @@ def compare(
     >>> result = compare(nx.path_graph(4), nx.star_graph(3))
     >>> witness = result.witnesses[0]
     >>> result.round, str(witness.tree), witness.counts
-    (1, '.(2*.)', (2, 0))
+    (1, 'o(2*o)', (2, 0))
     >>> tie = compare(nx.complete_bipartite_graph(3, 3), nx.circular_ladder_graph(3))
     >>> tie.distinguished, tie.isomorphic, tie.weakest_test
     (False, False, '2-fwl')
@@ -133,7 +135,8 @@ def _centres(sides: list[Graphs], nodes: tuple[Hashable, Hashable]) -> tuple[int
     return places[0], sides[0].num_nodes + places[1]
 
 
-def _follow_up(question: Question, time_limit: float) -> FollowUp:
+def _follow_up(question: Question, tied_order: int, time_limit: float) -> FollowUp:
+    """k-FWL is known to tie the pair for each k from 2 to `tied_order`."""
     pair = question.pair
     isomorphic = None
     ladder: tuple[str, ...]
@@ -145,7 +148,7 @@ def _follow_up(question: Question, time_limit: float) -> FollowUp:
         if question.centres is not None:
             colours = individualised(colours, *question.centres)
         isomorphic = are_isomorphic(pair, colours, time_limit)
-        ladder = () if isomorphic else _LADDER[_LADDER.index("2-fwl") :]
+        ladder = () if isomorphic else _LADDER[_LADDER.index("1-wl") + tied_order :]
     for step, test in enumerate(ladder):
         k = FOLKLORE_TESTS.get(test)
         if k and not (

@@ -33,7 +33,7 @@ class UnfoldingTree:
     """A node's label over the trees of its neighbours, which are one level shallower.
 
     As text, `C(2*H, [2]O)` is a C next to two H and, along an edge labelled 2, an O. A node with
-    no label is `.`, and `(...)` stands for levels that were left off.
+    no label is `o`, and `(...)` stands for levels that were left off.
     """
 
     label: Hashable
@@ -70,7 +70,7 @@ class UnfoldingTree:
 def _label_text(label: Hashable) -> str:
     """Text is quoted unless it is a word, so that "1" and 1 read differently."""
     if label is None:
-        return "."
+        return "o"
     if isinstance(label, str):
         if _WORD.fullmatch(label):
             return label

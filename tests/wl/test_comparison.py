@@ -118,6 +118,11 @@ def test_no_time_settles_nothing():
     assert (follow_up.isomorphic, follow_up.untried) == (None, ("2-fwl", "3-fwl"))
 
 
+def test_a_test_that_already_tied_is_not_called_untried():
+    follow_up = wl.compare(*PAIRS["rook-shrikhande"].graphs, "2-fwl", time_limit=0).follow_up
+    assert follow_up.untried == ("3-fwl",)
+
+
 def test_graphs_too_large_for_stronger_tests_still_get_an_answer():
     follow_up = wl.compare(cycles(700), cycles(350, 350), time_limit=15).follow_up
     assert (follow_up.isomorphic, follow_up.untried) == (False, ("2-fwl", "3-fwl"))

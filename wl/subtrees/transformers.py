@@ -97,7 +97,7 @@ class SubtreeFeatures(_SubtreeCounter):
     >>> import networkx as nx
     >>> features = SubtreeFeatures(rounds=1).fit([nx.path_graph(3)])
     >>> features.get_feature_names_out().tolist()
-    ['0: .', '1: .(.)', '1: .(2*.)']
+    ['0: o', '1: o(o)', '1: o(2*o)']
     >>> features.transform([nx.star_graph(3)]).toarray()
     array([[4., 3., 0.]])
     """

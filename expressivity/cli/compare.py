@@ -1,0 +1,206 @@
+"""`expressivity compare`"""
+
+import itertools
+from collections.abc import Hashable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from expressivity.cli.inputs import Reader, with_reader
+from expressivity.cli.output import JsonOption, print_json, print_table, say
+from wl.errors import InputError, require_choice
+
+if TYPE_CHECKING:
+    from wl import Comparison, Graphs
+    from wl.catalogue import Pair
+    from wl.comparison import FollowUp
+
+_MAX_TREE_LINES = 40
+
+
+@with_reader
+def command(
+    reader: Reader,
+    first: Annotated[
+        str,
+        typer.Argument(
+            metavar="A",
+            help="A file of one graph, or g6:STRING. Alone, a file of two or a named pair "
+            "such as decalin.",
+        ),
+    ],
+    second: Annotated[str | None, typer.Argument(metavar="B", help="The other graph.")] = None,
+    test: Annotated[
+        str,
+        typer.Option(
+            metavar="T",
+            help="1-wl, mean, max, sum-merged, mean-merged, max-merged, 2-fwl (3-wl) or 3-fwl.",
+        ),
+    ] = "1-wl",
+    rounds: Annotated[
+        int | None,
+        typer.Option(
+            metavar="R", help="Stop after R rounds, not when stable. Merged tests need it."
+        ),
+    ] = None,
+    readout: Annotated[
+        str,
+        typer.Option(
+            metavar="P", help="Compare histograms (sum), distributions (mean) or sets (max)."
+        ),
+    ] = "sum",
+    nodes: Annotated[
+        tuple[str, str] | None,
+        typer.Option(metavar="U V", help="Compare node U of A with node V of B instead."),
+    ] = None,
+    incoming_only: Annotated[
+        bool,
+        typer.Option("--incoming-only", help="Hear along incoming arcs alone, as networks do."),
+    ] = False,
+    time_limit: Annotated[
+        float, typer.Option(metavar="SECONDS", help="For the isomorphism search after a tie.")
+    ] = 10,
+    as_json: JsonOption = False,
+) -> None:
+    """Tell two graphs apart, and say why."""
+    import wl
+    from wl.equivalence import check_test
+
+    check_test(test, rounds, readout, incoming_only)
+    sides, titles, named = _load(reader, first, second)
+    centres: tuple[Hashable, Hashable] | None = None
+    if nodes:
+        centres = _node(sides[0], nodes[0]), _node(sides[1], nodes[1])
+    elif named and named.centres:
+        centres, rounds = named.centres, 1 if rounds is None else rounds
+    result = wl.compare(
+        sides[0],
+        sides[1],
+        test,
+        rounds,
+        readout,
+        nodes=centres,
+        incoming_only=incoming_only,
+        time_limit=time_limit,
+    )
+    if as_json:
+        print_json(_as_json(result))
+        return
+    if named:
+        say(f"{named.description}.\n")
+    _print(result, titles)
+
+
+def _load(
+    reader: Reader, first: str, second: str | None
+) -> tuple[list["Graphs"], list[str], "Pair | None"]:
+    """The two graphs, their titles, and the catalogue's entry if they are one."""
+    if second is not None:
+        return [reader.load(side, refining=True) for side in (first, second)], [first, second], None
+
+    from wl import as_graphs
+    from wl.catalogue import PAIRS
+
+    if first not in PAIRS and (first.startswith("g6:") or Path(first).exists()):
+        graphs = reader.load(first, refining=True)
+        if len(graphs) != 2:
+            raise InputError(f"{first} holds {len(graphs)}, not 2 graphs; give two files of one")
+        return list(graphs), [f"{first}, graph {number}" for number in (0, 1)], None
+    require_choice("pair", first, PAIRS)
+    named = PAIRS[first]
+    node_attr = reader.node_attr or named.node_attr
+    pair = as_graphs(named.graphs, node_attr=node_attr, edge_attr=reader.edge_attr)
+    return list(pair), list(named.titles), named
+
+
+def _node(graph: "Graphs", typed: str) -> Hashable:
+    """The node whose name is written `typed`; names in a file may be numbers."""
+    from wl.joining import names_of
+
+    return next((name for name in names_of(graph) if str(name) == typed), typed)
+
+
+def _as_json(result: "Comparison") -> dict[str, Any]:
+    from wl.comparison import FollowUp
+
+    follow_up = FollowUp(isomorphic=False) if result.distinguished else result.follow_up
+    witnesses = [
+        vars(witness)
+        | {
+            "nodes": [node if isinstance(node, int) else str(node) for node in witness.nodes],
+            "tree": None if witness.tree is None else str(witness.tree),
+        }
+        for witness in result.witnesses
+    ]
+    return {
+        "distinguished": result.distinguished,
+        "round": result.round,
+        "test": result.test,
+        "rounds": result.rounds,
+        "readout": result.readout,
+        "witnesses": witnesses,
+        "isomorphic": follow_up.isomorphic,
+        "weakest_test": follow_up.weakest_test,
+        "weakest_test_round": follow_up.round,
+        "untried": follow_up.untried,
+    }
+
+
+def _print(result: "Comparison", titles: list[str]) -> None:
+    rows = [
+        (side, title, graph.num_nodes, graph.num_edges)
+        for side, title, graph in zip("AB", titles, result.graphs, strict=True)
+    ]
+    print_table(["", "graph", "nodes", "edges"], rows)
+    say()
+    test, what = f"Test {result.test}", "A and B"
+    if result.nodes:
+        what = f"node {result.nodes[0]!r} of A and node {result.nodes[1]!r} of B"
+    elif result.readout != "sum":
+        test += f" with {result.readout} readout"
+    if result.distinguished:
+        say(f"{test} splits {what} in round {result.round}.")
+        _print_witnesses(result)
+        return
+    depth = "in every round" if result.rounds is None else f"up to round {result.rounds}"
+    say(f"{test} ties {what} {depth}.")
+    _print_follow_up(result.follow_up, rooted=bool(result.nodes))
+
+
+def _print_witnesses(result: "Comparison") -> None:
+    for witness in result.witnesses:
+        side, (in_a, in_b) = "AB"[witness.graph], witness.counts
+        kind, holder = (
+            ("tuple", witness.nodes) if witness.tree is None else ("node", *witness.nodes)
+        )
+        say(
+            f"\nThe colour of {kind} {holder!r} of {side} is on {in_a} {kind}{'s' * (in_a != 1)} "
+            f"of A and {in_b} of B."
+        )
+        if witness.tree is not None:
+            say("Its unfolding tree:")
+            for line in itertools.islice(witness.tree.outline(), _MAX_TREE_LINES):
+                say(f"  {line}")
+            if (rest := witness.tree.size + 1 - _MAX_TREE_LINES) > 0:
+                say(f"  ... and {rest} more; --json has them")
+
+
+def _print_follow_up(follow_up: "FollowUp", *, rooted: bool) -> None:
+    if follow_up.isomorphic:
+        fact = "An isomorphism takes one to the other" if rooted else "They are isomorphic"
+        say(f"{fact}, so no test splits them.")
+        return
+    if follow_up.isomorphic is None:
+        say("The search for an isomorphism ran out of time; --time-limit gives it more.")
+    else:
+        say("No isomorphism takes one to the other." if rooted else "They are not isomorphic.")
+    if follow_up.weakest_test:
+        say(
+            f"The weakest test that splits them is {follow_up.weakest_test}, "
+            f"in round {follow_up.round}."
+        )
+    elif follow_up.untried:
+        say(f"Not tried, as too slow here: {', '.join(follow_up.untried)}. Weaker tests tie them.")
+    else:
+        say("Every test up to 3-fwl ties them.")

@@ -1,0 +1,113 @@
+import subprocess
+import sys
+
+import networkx as nx
+import pytest
+
+from tests.wl.plain_refinement import TESTS, labelled_path
+from wl.catalogue import PAIRS
+
+P4, STAR = "g6:Ch", "g6:Cs"
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(name, graph):
+        nx.write_graphml(graph, tmp_path / f"{name}.graphml")
+        return tmp_path / f"{name}.graphml"
+
+    return save
+
+
+def test_a_split_names_its_round_and_colour(cli):
+    outcome = cli("compare", P4, STAR, "--json")
+    assert (outcome.status, outcome.json["distinguished"], outcome.json["round"]) == (0, True, 1)
+    assert outcome.json["witnesses"] == [
+        {"color": 1, "counts": [2, 0], "graph": 0, "nodes": [1], "tree": "o(2*o)"}
+    ]
+    text = cli("compare", P4, STAR).out
+    assert "splits A and B in round 1" in text
+    assert "on 2 nodes of A and 0 of B" in text
+
+
+def test_a_tie_goes_on(cli):
+    result = cli("compare", "decalin", "--json").json
+    assert (result["distinguished"], result["round"]) == (False, None)
+    assert (result["isomorphic"], result["weakest_test"]) == (False, "2-fwl")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "sentence"),
+    [
+        ([P4, P4], "They are isomorphic"),
+        ([P4, P4, "--nodes", "0", "3"], "An isomorphism takes one to the other"),
+        ([P4, P4, "--nodes", "0", "1"], "splits node 0 of A and node 1 of B in round 1"),
+        ([P4, STAR, "--rounds", "0"], "weakest test that splits them is 1-wl, in round 1"),
+        (["decalin", "--time-limit", "0"], "ran out of time"),
+        (["c6-triangles", "--test", "3-wl"], "tuple (0, 1) of A is on 12 tuples of A and 0 of B"),
+    ],
+)
+def test_the_text_gives_the_verdict(cli, arguments, sentence):
+    assert sentence in cli("compare", *arguments).out
+
+
+@pytest.mark.parametrize("name", PAIRS)
+def test_named_pairs_come_out_as_the_catalogue_says(cli, name):
+    depth = [] if PAIRS[name].centres else ["--rounds", 6]
+    for test in TESTS:
+        result = cli("compare", name, "--test", test, *depth, "--json").json
+        assert result["distinguished"] == (test not in PAIRS[name].tied_by)
+
+
+def test_figure_3_splits_the_centres_in_round_1(cli):
+    result = cli("compare", "figure-3c", "--json").json
+    assert result["round"] == 1
+    assert [witness["tree"] for witness in result["witnesses"]] == ["b(g, r)", "b(2*g, 2*r)"]
+
+
+def test_labels_count_when_named_and_stay_text(cli, saved):
+    files = saved("a", labelled_path("[red]", "x")), saved("b", labelled_path("x", "x"))
+    assert cli("compare", *files, "--json").json["isomorphic"]
+    assert '"[red]"' in cli("compare", *files, "--node-attr", "label").out
+
+
+def test_incoming_only_reaches_the_engine(cli, saved):
+    one_speaker = nx.DiGraph([(0, 2), (0, 3)])
+    one_speaker.add_node(1)
+    files = saved("a", one_speaker), saved("b", nx.DiGraph([(0, 2), (1, 3)]))
+    assert cli("compare", *files, "--json").json["distinguished"]
+    assert not cli("compare", *files, "--incoming-only", "--json").json["distinguished"]
+
+
+def test_one_file_may_hold_both_graphs(cli, tmp_path):
+    (tmp_path / "pair.g6").write_text("Ch\nCs\n")
+    assert cli("compare", tmp_path / "pair.g6", "--json").json["round"] == 1
+    assert "holds 2" in cli("compare", tmp_path / "pair.g6", P4).err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["decaline"], "did you mean 'decalin'"),
+        ([P4], "not 2 graphs"),
+        ([P4, "nowhere.g6"], "nowhere.g6"),
+        ([P4, "g6:A!"], "g6:A!"),
+        ([P4, STAR, "--test", "2-wl"], "unknown test"),
+        ([P4, STAR, "--test", "sum-merged"], "needs a number of rounds"),
+        ([P4, STAR, "--rounds", "-1"], "0 or more"),
+        ([P4, STAR, "--readout", "min"], "unknown readout"),
+        ([P4, STAR, "--nodes", "0", "9"], "no node '9'"),
+    ],
+)
+def test_bad_input_gets_one_line(cli, arguments, cause):
+    outcome = cli("compare", *arguments)
+    assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
+    assert cause in outcome.err
+
+
+def test_compare_does_not_import_torch():
+    code = (
+        "import sys; from expressivity.cli.app import main; "
+        "sys.exit(main(['compare', 'decalin']) or 'torch' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
