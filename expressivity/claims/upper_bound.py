@@ -56,7 +56,7 @@ LEMMA_2 = Claim(
 )
 
 
-@for_all(_LATE_PAIRS, "gin-eps splits a pair in the very layer that 1-WL does, however late")
+@for_all(_LATE_PAIRS, "gin-eps splits a pair that differs late in the very layer that 1-WL does")
 def _no_later(lab: Laboratory, pair: GraphPair) -> None:
     premise(lab.first_split(pair) not in (None, 0, 1, 2))
     require_own_rules(lab, pair, "1-wl")

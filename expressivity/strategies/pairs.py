@@ -53,10 +53,12 @@ def near_misses(
     edits = {"edge-swap": _edge_swaps, "label-swap": _label_swaps, "label": _label_changes}
     require_choice("edit", edit, ["any", *edits])
     chosen = list(edits.values()) if edit == "any" else [edits[edit]]
+    if graphs is None:
+        graphs = labelled_graphs(min_nodes=4 if edit == "edge-swap" else 1)
 
     @st.composite
     def pairs(draw: st.DrawFn) -> GraphPair:
-        graph = numbered(draw(labelled_graphs() if graphs is None else graphs))
+        graph = numbered(draw(graphs))
         return graph, draw(st.one_of([make(graph) for make in chosen]))
 
     return pairs()
