@@ -1,0 +1,117 @@
+"""The options that say how to read graphs, and the one loader that every command uses."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from wl.errors import InputError, note
+from wl.suffixes import FORMATS
+
+if TYPE_CHECKING:
+    from wl.formats import Limits
+    from wl.graphs import Graphs
+
+
+def _option(flags: str, metavar: str | None, text: str) -> Any:
+    return typer.Option(flags, metavar=metavar, help=text, show_default=False)
+
+
+DataArgument = Annotated[
+    str, typer.Argument(metavar="DATA", help="A file, a folder, a zip, or a data set's name.")
+]
+DataDirOption = Annotated[
+    Path | None,
+    _option("--data-dir", "DIR", "Where to look for names first [default: $EXPRESSIVITY_DATA]."),
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reader:
+    """Each field is an option of every command that reads graphs."""
+
+    format: Annotated[
+        str | None, _option("--format", "F", f"Read as one of {', '.join(FORMATS)}.")
+    ] = None
+    data_dir: DataDirOption = None
+    node_attr: Annotated[
+        str | None, _option("--node-attr", "NAME", "The attribute or column that labels nodes.")
+    ] = None
+    edge_attr: Annotated[
+        str | None,
+        _option("--edge-attr", "NAME", "The same for edges; `label` turns a TU set's on."),
+    ] = None
+    directed: Annotated[bool, _option("--directed", None, "Keep the direction of edges.")] = False
+    multigraph: Annotated[bool, _option("--multigraph", None, "Keep repeated edges.")] = False
+    header: Annotated[
+        bool | None,
+        _option("--header/--no-header", None, "Whether an edge list's first line names columns."),
+    ] = None
+    delimiter: Annotated[
+        str | None, _option("--delimiter", "CHAR", "What parts the columns; or `tab`, `space`.")
+    ] = None
+    encoding: Annotated[
+        str | None, _option("--encoding", "NAME", "The encoding of text that is not UTF-8.")
+    ] = None
+    graph_column: Annotated[
+        str | None, _option("--graph-column", "NAME", "The column that says which graph.")
+    ] = None
+    node_table: Annotated[
+        Path | None, _option("--node-table", "FILE", "The nodes that go with an edge list.")
+    ] = None
+    target_table: Annotated[
+        Path | None, _option("--target-table", "FILE", "A class or target for each graph.")
+    ] = None
+    max_nodes: Annotated[int | None, _option("--max-nodes", "N", "The limit on nodes.")] = None
+    max_edges: Annotated[int | None, _option("--max-edges", "N", "The limit on edges.")] = None
+    max_bytes: Annotated[int | None, _option("--max-bytes", "N", "The limit on unpacked size.")] = (
+        None
+    )
+
+    @property
+    def limits(self) -> "Limits":
+        from wl.formats import Limits
+
+        given = {"nodes": self.max_nodes, "edges": self.max_edges, "bytes": self.max_bytes}
+        return Limits(**{kind: limit for kind, limit in given.items() if limit is not None})
+
+    def load(self, source: str | Path, *, refining: bool = False) -> "Graphs":
+        """Read a path, a name or `g6:STRING`, and say what in it goes unused."""
+        from wl.formats import graph6, read
+
+        if str(source).startswith("g6:"):
+            text = str(source).removeprefix("g6:").encode(errors="replace")
+            if not text.strip():
+                raise InputError("g6: must be followed by a graph6 string")
+            return graph6.decode(text, where=f"{source!s:.40}", limits=self.limits)
+        options = {key: value for key, value in vars(self).items() if not key.startswith("max_")}
+        graphs = read(source, limits=self.limits, **options)
+        if graphs.edge_labels is not None and not graphs.use_edge_labels:
+            note(f"{graphs.name} has edge labels that are unused; --edge-attr label uses them")
+        if refining and (graphs.node_attributes is not None or graphs.edge_attributes is not None):
+            note(f"{graphs.name} has real-valued attributes, which refinement leaves unused")
+        return graphs
+
+
+def with_reader(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Show typer the fields of `Reader` in place of a command's `reader` parameter."""
+    shared = inspect.signature(Reader).parameters
+    own = inspect.signature(command, eval_str=True).parameters
+    parameters = [
+        parameter.replace(kind=parameter.KEYWORD_ONLY)
+        for parameter in (*own.values(), *shared.values())
+        if parameter.name != "reader"
+    ]
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> Any:
+        reader = Reader(**{name: arguments.pop(name) for name in shared})
+        return command(reader=reader, **arguments)
+
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

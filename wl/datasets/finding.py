@@ -1,0 +1,135 @@
+"""From a name to a path."""
+
+import difflib
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from wl.datasets.sources import PAPER, SUITES, TU, Source, spelling_key, tu_source
+from wl.errors import InputError, note
+from wl.suffixes import FORMAT_OF_SUFFIX
+
+PathLike = str | os.PathLike[str]
+
+_SHELVES = ("paper", "tu", "pairs")  # folders within a data folder, in order of preference
+_SUFFIXES = (".zip", *FORMAT_OF_SUFFIX)
+_KNOWN = {spelling_key(source.name): source for source in (*PAPER, *SUITES, *TU)}
+_BREC_PARTS = tuple(source for source in SUITES if source.name.startswith("brec/"))
+_ALSO_STORED_AS = {"sr25": ("sr251256", "strongly-regular/sr251256")}
+_PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A known name. `path` is None if it would have to be downloaded."""
+
+    name: str
+    kind: str  # paper, suite or tu
+    path: Path | None
+    url: str
+
+
+def cache_dir() -> Path:
+    """Where downloads are kept: `EXPRESSIVITY_CACHE`, or the system's folder for caches."""
+    if chosen := os.environ.get("EXPRESSIVITY_CACHE"):
+        return Path(chosen).expanduser()
+    import pooch
+
+    return Path(pooch.os_cache("expressivity"))
+
+
+def entries(data_dir: PathLike | None = None) -> list[Entry]:
+    """Every name that we know of, and where it is at hand."""
+    folders = _folders(data_dir)
+    return [
+        Entry(source.name, kind, _search(source.name, folders), source.url)
+        for kind, sources in (("paper", PAPER), ("suite", SUITES), ("tu", TU))
+        for source in sources
+    ]
+
+
+def find(name: str, data_dir: PathLike | None = None) -> Path | None:
+    """The file or folder of a named data set if it is at hand. Nothing is downloaded.
+
+    >>> find("no-such-set") is None
+    True
+    """
+    return _search(name, _folders(data_dir))
+
+
+def locate(name: PathLike, data_dir: PathLike | None = None) -> Path:
+    """The file or folder that `name` stands for, downloading it if need be.
+
+    A path that exists stands for itself. A name is looked for in `data_dir` (by default
+    `EXPRESSIVITY_DATA`) and its `paper/`, `tu/` and `pairs/`, then in the cache.
+    """
+    text = os.fspath(name)
+    if text and os.path.exists(path := os.path.expanduser(text)):  # noqa: PTH110, PTH111 (never raise)
+        return Path(path)
+    if found := find(text, data_dir):
+        return found
+    from wl.datasets.downloading import download
+
+    if spelling_key(text) == "brec":
+        return [download(part, cache_dir()) for part in _BREC_PARTS][0].parent
+    return download(_source(text), cache_dir())
+
+
+def _source(name: str) -> Source:
+    key = spelling_key(name)
+    if key in _KNOWN:
+        return _KNOWN[key]
+    if key == "stronglyregular":
+        raise InputError("strongly-regular is not in the data folder; sr25 can be downloaded")
+    spellings = {key: source.name for key, source in _KNOWN.items()} | {"brec": "brec"}
+    nearest = difflib.get_close_matches(key, spellings, n=1, cutoff=0.75)
+    if nearest or not _PLAIN_NAME.fullmatch(name):
+        hint = f"; did you mean {spellings[nearest[0]]!r}?" if nearest else ""
+        raise InputError(f"there is no file or data set {name!r}{hint}")
+    return tu_source(name)
+
+
+def _folders(data_dir: PathLike | None) -> list[Path]:
+    chosen = data_dir or os.environ.get("EXPRESSIVITY_DATA")
+    if not chosen:
+        return []
+    root = Path(chosen).expanduser()
+    if not root.is_dir():
+        note(f"the data folder {root} does not exist")
+        return []
+    shelves = root.resolve().parent if root.resolve().name in _SHELVES else root
+    return [root, *(shelves / shelf for shelf in _SHELVES)]
+
+
+def _search(name: str, folders: list[Path]) -> Path | None:
+    for folder in _then_cache(folders, name):
+        for stored in (name, *_ALSO_STORED_AS.get(spelling_key(name), ())):
+            if found := _within(folder, stored):
+                return found
+    return None
+
+
+def _then_cache(folders: list[Path], name: str) -> Iterator[Path]:
+    yield from folders
+    cache = cache_dir()
+    # A download of BREC that stopped between two of its files is not BREC.
+    if spelling_key(name) != "brec" or all(_within(cache, part.name) for part in _BREC_PARTS):
+        yield cache
+
+
+def _within(folder: Path, name: str) -> Path | None:
+    """The entry of `folder` called `name`, with or without a suffix that we read."""
+    first, _, rest = name.partition("/")
+    if not folder.is_dir():
+        return None
+    spellings = [first + suffix + gz for suffix in (*_SUFFIXES, "") for gz in ("", ".gz")]
+    present = {spelling_key(entry.name): entry for entry in sorted(folder.iterdir())}
+    for spelling in [first] if rest else spellings:
+        entry = present.get(spelling_key(spelling))
+        if entry and rest:
+            return _within(entry, rest)
+        if entry and (entry.is_file() or (entry.is_dir() and any(entry.iterdir()))):
+            return entry
+    return None

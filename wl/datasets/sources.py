@@ -1,0 +1,159 @@
+"""Where each named data set is published, and its SHA-256 where that is known."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+_GITHUB = "https://raw.githubusercontent.com"
+_DGCNN = f"{_GITHUB}/muhanzhang/pytorch_DGCNN/50f504131ca66382f3f078ae98e59aa3ae35b795/data"
+_BREC = f"{_GITHUB}/GraphPKU/BREC/966b5ed5c27bf6372ea081f90ef8c8b2a3342ebc/customize/Data/raw"
+_RNI = f"{_GITHUB}/ralphabb/GNN-RNI/43c69c06462d3a165ba2b532d76cbc045fc767d7/Data"
+_MATLANG = f"{_GITHUB}/balcilar/gnn-matlang/0d90cb17056c1599bbd627f9c6cd994b160feadd/dataset"
+_TU = "https://www.chrsmrrs.com/graphkerneldatasets"
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    published_at: str
+    sha256: str | None = None
+
+    @property
+    def file_name(self) -> str:
+        """Its path within the cache, a data folder or a mirror."""
+        return self.name + PurePosixPath(self.published_at).suffix
+
+    @property
+    def url(self) -> str:
+        mirror = os.environ.get("EXPRESSIVITY_MIRROR")
+        return f"{mirror.rstrip('/')}/{self.file_name}" if mirror else self.published_at
+
+
+def tu_source(name: str) -> Source:
+    return Source(name, f"{_TU}/{name}.zip")
+
+
+PAPER = (
+    Source(
+        "MUTAG",
+        f"{_DGCNN}/MUTAG/MUTAG.txt",
+        "5897dae243f6c773aab54ec99e86551c3b1e8601acef254714073042c632d30e",
+    ),
+    Source(
+        "PTC",
+        f"{_DGCNN}/PTC/PTC.txt",
+        "711729eaf2a5308752aa7c11062dd99f645f978afc400909a5927051b314ec55",
+    ),
+    Source(
+        "NCI1",
+        f"{_DGCNN}/NCI1/NCI1.txt",
+        "415d2e0861484c2baef1e40ee3ca62dd13c06d6b99549fb25774f43533e9321d",
+    ),
+    Source(
+        "PROTEINS",
+        f"{_DGCNN}/PROTEINS/PROTEINS.txt",
+        "ed0730f9bf9da68aa6a8c80f2f2b6ecea5d05791ca254c709f3efab3b45d937b",
+    ),
+    Source(
+        "IMDB-BINARY",
+        f"{_DGCNN}/IMDBBINARY/IMDBBINARY.txt",
+        "1068c698677c07c04f3ad56fc4a175cb2161523c840abfdaf50e101ecc30504f",
+    ),
+    Source(
+        "IMDB-MULTI",
+        f"{_DGCNN}/IMDBMULTI/IMDBMULTI.txt",
+        "f4cc1b32112303bf1b16a8351df8b8073978fdead823775fbe79e60cf94e7009",
+    ),
+    Source(
+        "COLLAB",
+        f"{_DGCNN}/COLLAB/COLLAB.txt",
+        "013dad1337eccb6d48d698be154ea9a5b5a041feedecd69f824199ba344907b7",
+    ),
+    Source(
+        "REDDIT-BINARY",
+        f"{_TU}/REDDIT-BINARY.zip",
+        "982dc64ddade42a6365ba9c93f5080d0b9d315df0df492b57fd9fbb7e40dbe16",
+    ),
+    Source(
+        "REDDIT-MULTI-5K",
+        f"{_TU}/REDDIT-MULTI-5K.zip",
+        "68587783c33d54dd6107a1fc101594fd2b9d1af4e99cafe733636f383ae0c8ee",
+    ),
+)
+
+SUITES = (
+    Source(
+        "brec/basic",
+        f"{_BREC}/basic.npy",
+        "adef7f761b803026b515d94172399f5db72fe73859b0e489a1edfaa5874aeec2",
+    ),
+    Source(
+        "brec/regular",
+        f"{_BREC}/regular.npy",
+        "e9e85ff2003f50676e2a2ac7ef70b8ad919598c3042aaf8f5f6f43184bfdc663",
+    ),
+    Source(
+        "brec/strongly-regular",
+        f"{_BREC}/str.npy",
+        "6de58d99b80b7ace4529d17cf8fe3d000b496b3c2a7ab7f59fe3f28f61746d6f",
+    ),
+    Source(
+        "brec/extension",
+        f"{_BREC}/extension.npy",
+        "9b76b59842f997a502a83724daba033d793c5fbc9c2aa758834beb78d2309d4a",
+    ),
+    Source(
+        "brec/cfi",
+        f"{_BREC}/cfi.npy",
+        "e8d56d7c0a22768da8dfdcaae800bc8dc815fb10b1bf1b52dc7893ed68c4e92f",
+    ),
+    Source(
+        "brec/4-vertex-condition",
+        f"{_BREC}/4vtx.npy",
+        "a9e593c485f3fa08d3db967d7c545a4f5cf7f417f016c9a77a5c1cc646786cea",
+    ),
+    Source(
+        "brec/distance-regular",
+        f"{_BREC}/dr.npy",
+        "11b861e1439ddee4c58fa04b523e874c25fdbb4ba867f3ac9104711cb3739d89",
+    ),
+    Source(
+        "EXP",
+        f"{_RNI}/EXP/GRAPHSAT.txt",
+        "16f24a5ad96400b2d53eb5cd2843fb2006e50ed67821f6c4abe5ae23100bf899",
+    ),
+    Source(
+        "graph8c",
+        f"{_MATLANG}/graph8c/raw/graph8c.g6",
+        "0002354f1ab3344a2706626a037ad15367bf23a2163aa68f552c3a169ca9a036",
+    ),
+    Source(
+        "sr25",
+        f"{_MATLANG}/sr25/raw/sr251256.g6",
+        "f55f86eb48cd61c3315c62341cc3a8c59289c58504edb3ab859d7ef2068b9aa4",
+    ),
+)
+
+# Any name can be fetched from TUDataset. These are the ones that a spelling is checked against.
+_TU_NAMES = """
+    AIDS alchemy_full aspirin benzene BZR BZR_MD COIL-DEL COIL-RAG COLORS-3 COX2 COX2_MD Cuneiform
+    DBLP_v1 DD deezer_ego_nets DHFR DHFR_MD ENZYMES ER_MD ethanol Fingerprint FIRSTMM_DB
+    FRANKENSTEIN github_stargazers KKI Letter-high Letter-low Letter-med malonaldehyde MCF-7 MCF-7H
+    MOLT-4 MOLT-4H MSRC_9 MSRC_21 MSRC_21C Mutagenicity naphthalene NCI109 NCI-H23 NCI-H23H OHSU
+    OVCAR-8 OVCAR-8H P388 P388H PC-3 PC-3H Peking_1 PROTEINS_full PTC_FM PTC_FR PTC_MM PTC_MR QM9
+    REDDIT-MULTI-12K reddit_threads salicylic_acid SF-295 SF-295H SN12C SN12CH SW-620 SW-620H
+    SYNTHETIC SYNTHETICnew Synthie toluene TRIANGLES twitch_egos TWITTER-Real-Graph-Partial UACC257
+    UACC257H uracil Yeast YeastH ZINC_full ZINC_test ZINC_train ZINC_val
+"""
+TU = tuple(map(tu_source, _TU_NAMES.split()))
+
+
+def spelling_key(name: str) -> str:
+    """Names match whatever their case, hyphens and underscores: IMDBBINARY is IMDB-BINARY."""
+    return re.sub(r"[-_]", "", name).lower()
+
+
+def paper_name(name: str) -> str | None:
+    """The paper's own spelling of `name`, if it is one of the nine sets."""
+    return next((s.name for s in PAPER if spelling_key(s.name) == spelling_key(name)), None)

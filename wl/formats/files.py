@@ -1,0 +1,165 @@
+"""Files, gzipped files and members of zips, read in place and within the size limit."""
+
+import codecs
+import gzip
+import io
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from wl.errors import InputError
+from wl.formats.options import Limits, Options
+
+_CHUNK = 1 << 24
+_DEFLATE_RATIO = 1032  # the most that one deflated byte can expand to
+_FOLDER_DEPTH = 3  # as far down as ROOT/NAME/raw/NAME_A.txt
+# zipfile raises RuntimeError for a password, and ValueError or OSError for a wild offset.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
+
+
+@dataclass(frozen=True)
+class File:
+    """Something that can be read. `where` names it in messages."""
+
+    path: PurePosixPath  # within its folder or zip
+    where: str
+    load: Callable[[], bytes]
+    options: Options
+
+    @property
+    def name(self) -> str:
+        """The file's name without `.gz`."""
+        return self.path.stem if self.path.suffix.lower() == ".gz" else self.path.name
+
+    @property
+    def stem(self) -> str:
+        return PurePosixPath(self.name).stem
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name).suffix.lower()
+
+    def binary(self) -> bytes:
+        with _refusing_damage(self.where):
+            if self.name == self.path.name:
+                return self.load()
+            return _gunzip(self.load(), self.options.limits, self.where)
+
+    def text(self) -> str:
+        encoding = self.options.encoding or "utf-8"
+        try:
+            text = self.binary().decode(encoding)
+        except LookupError:
+            raise InputError(f"unknown encoding {encoding!r}") from None
+        except UnicodeError as error:
+            raise self._not_text(encoding, error) from None
+        if "\0" in text:
+            raise self._not_text(encoding, None)
+        return text.removeprefix("\ufeff")
+
+    def utf8(self) -> bytes:
+        """The text as bytes, for the compiled parsers."""
+        if self.options.encoding is None:
+            data = self.binary().removeprefix(codecs.BOM_UTF8)
+            if data.isascii() and b"\0" not in data:
+                return data
+        return self.text().encode(errors="replace")
+
+    def _not_text(self, encoding: str, error: UnicodeError | None) -> InputError:
+        where = self.where
+        if isinstance(error, UnicodeDecodeError):
+            where += f", line {len(error.object[: error.start + 1].splitlines())}"
+        return InputError(
+            f"{where}: this is not {encoding} text; save it as UTF-8, "
+            "or name its encoding (--encoding cp1252, --encoding utf-16)"
+        )
+
+
+@contextmanager
+def _refusing_damage(where: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        cause = getattr(error, "strerror", None) or str(error) or "it is cut short"
+        raise InputError(f"{where} cannot be read: {cause}") from None
+
+
+def _gunzip(packed: bytes, limits: Limits, where: str) -> bytes:
+    if len(packed) * _DEFLATE_RATIO > limits.bytes:
+        _measure_gzip(packed, limits, where)
+    with gzip.open(io.BytesIO(packed)) as stream:
+        return stream.read()
+
+
+def _measure_gzip(packed: bytes, limits: Limits, where: str) -> None:
+    """Unpack without keeping anything, as gzip states only its last part's size, modulo 4 GiB."""
+    raw, total = io.BytesIO(packed), 0
+    with gzip.open(raw) as stream:
+        while chunk := stream.read(_CHUNK):
+            total += len(chunk)
+            projected = total * len(packed) // raw.tell()
+            stated = int.from_bytes(packed[-4:], "little")
+            # Once much has come out, the rate so far and the stated size spare us the rest.
+            is_clear = total >= 4 * _CHUNK and projected > limits.bytes
+            limits.check("bytes", max(total, stated, projected // 2) if is_clear else total, where)
+
+
+def _load_file(path: Path, limits: Limits) -> bytes:
+    limits.check("bytes", path.stat().st_size, str(path))
+    if path.is_file():
+        return path.read_bytes()
+    with path.open("rb") as pipe:
+        return _drain(pipe, limits, str(path))
+
+
+def _drain(pipe: IO[bytes], limits: Limits, where: str) -> bytes:
+    buffer = io.BytesIO()
+    while buffer.write(pipe.read(_CHUNK)):
+        limits.check("bytes", buffer.tell(), where)
+    return buffer.getvalue()
+
+
+def single_file(path: Path, options: Options, within: Path | None = None) -> File:
+    relative = PurePosixPath(path.relative_to(within or path.parent).as_posix())
+    return File(relative, str(path), partial(_load_file, path, options.limits), options)
+
+
+def _is_clutter(part: str) -> bool:
+    return part.startswith((".", "~$")) or part == "__MACOSX"
+
+
+def folder_files(folder: Path, options: Options, depth: int = _FOLDER_DEPTH) -> list[File]:
+    found, level = [], [folder]
+    with _refusing_damage(str(folder)):
+        for _ in range(depth):
+            entries = [e for parent in level for e in parent.iterdir() if not _is_clutter(e.name)]
+            found += [single_file(e, options, folder) for e in sorted(entries) if e.is_file()]
+            level = [entry for entry in entries if entry.is_dir()]
+    return found
+
+
+def zip_files(path: Path, options: Options) -> list[File]:
+    with _refusing_damage(str(path)), zipfile.ZipFile(path) as archive:
+        members = archive.infolist()
+    options.limits.check("bytes", sum(member.file_size for member in members), f"{path}, unpacked")
+    found = []
+    for member in members:
+        inner = PurePosixPath(member.filename.replace("\\", "/").removeprefix("./"))
+        if inner.name and not member.is_dir() and not any(map(_is_clutter, inner.parts)):
+            found.append(File(inner, f"{path}/{inner}", partial(_unzip, path, member), options))
+    return sorted(found, key=lambda file: file.path)
+
+
+def _unzip(path: Path, member: zipfile.ZipInfo) -> bytes:
+    # zipfile cannot bound what the other methods expand to, and the stated size may be a lie.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise InputError(f"{path} is not packed by the usual method, deflate; unpack it first")
+    with zipfile.ZipFile(path) as archive, archive.open(member) as stream:
+        return stream.read(member.file_size + 1)

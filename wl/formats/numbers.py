@@ -1,0 +1,185 @@
+"""Text that is mostly whole numbers, as rows of fields. TU and adjacency files are both that."""
+
+import re
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wl.arrays import objects, offsets, owner
+from wl.compiling import kernel
+from wl.errors import InputError
+from wl.labels import Encoded, encode, encode_rows
+
+OTHER = -(2**31)  # stands for a field that is not a whole number of 32 bits
+_SPACE, _LINE_FEED, _RETURN, _COMMA, _SEMICOLON, _MINUS, _ZERO = b" \n\r,;-0"
+_SEPARATORS = bytes(range(_SPACE + 1)) + b",;"
+_TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
+_WHOLE = re.compile(r"[+-]?[0-9]{1,100}")
+_REAL = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
+
+
+def number_or_word(field: str) -> int | float | str:
+    """What a field says. Unlike `float`, this leaves words such as `nan` and `1_000` alone."""
+    if _WHOLE.fullmatch(field):
+        return int(field)
+    return float(field) if _REAL.fullmatch(field) else field
+
+
+@kernel
+def _is_separator(byte: int) -> bool:
+    return (byte <= _SPACE) | (byte == _COMMA) | (byte == _SEMICOLON)
+
+
+@kernel
+def _count(data: NDArray[np.uint8]) -> tuple[int, int]:
+    """Upper bounds on the fields and the lines."""
+    fields, lines = 1, 2
+    for i in range(len(data) - 1):
+        fields += _is_separator(data[i]) & (not _is_separator(data[i + 1]))
+        lines += (data[i] == _LINE_FEED) | ((data[i] == _RETURN) & (data[i + 1] != _LINE_FEED))
+    return fields, lines
+
+
+@kernel
+def _scan(data: NDArray[np.uint8], values: NDArray[np.int32], widths: NDArray[np.int32]) -> int:
+    """Fill `values` [fields] and the zeroed `widths` [lines]; return a line with a gap, or -1."""
+    i = field = line = commas = 0
+    while i < len(data):
+        byte = data[i]
+        if _is_separator(byte):
+            i += 1
+            if byte == _COMMA or byte == _SEMICOLON:  # noqa: SIM109 (two comparisons compile faster)
+                commas += 1
+            elif byte == _LINE_FEED or (
+                byte == _RETURN and (i == len(data) or data[i] != _LINE_FEED)
+            ):
+                line += 1
+                commas = 0
+            continue
+        if commas > min(widths[line], 1):
+            return line
+        sign = -1 if byte == _MINUS else 1
+        i += byte == _MINUS
+        start, value = i, 0
+        while i < len(data) and _ZERO <= data[i] <= _ZERO + 9:
+            value = value * 10 + (data[i] - _ZERO)
+            i += 1
+        is_whole = 0 < i - start <= 10 and value < -OTHER
+        while i < len(data) and not _is_separator(data[i]):
+            is_whole = False
+            i += 1
+        values[field] = sign * value if is_whole else OTHER
+        widths[line] += 1
+        field += 1
+        commas = 0
+    return -1
+
+
+class Rows:
+    """The lines of a file that are not blank, split at spaces, tabs, commas and semicolons.
+
+    `values` [fields] holds every field in order, and `widths` [rows] how many each row has.
+    """
+
+    def __init__(self, data: bytes, where: str) -> None:
+        self._data, self.where = data, where
+        array = np.frombuffer(data, np.uint8)
+        fields, lines = _count(array)
+        values, self._line_widths = np.empty(fields, np.int32), np.zeros(lines, np.int32)
+        if (line := _scan(array, values, self._line_widths)) >= 0:
+            raise InputError(f"{where}, line {line + 1}: a field is empty")
+        self.widths = self._line_widths[self._line_widths > 0]
+        self.values = values[: self.widths.sum()]
+
+    def __len__(self) -> int:
+        return len(self.widths)
+
+    @cached_property
+    def starts(self) -> NDArray[np.int64]:
+        """[rows + 1]: the position of each row's first field."""
+        return offsets(self.widths)
+
+    def at(self, row: int) -> str:
+        """The file and line of a row; the row after the last is on the line after it."""
+        lines = np.flatnonzero(self._line_widths) + 1
+        return f"{self.where}, line {lines[row] if row < len(lines) else lines.max(initial=0) + 1}"
+
+    def refuse(self, row: int, cause: str) -> NoReturn:
+        raise InputError(f"{self.at(row)}: {cause}")
+
+    def refuse_field(self, position: int, cause: str) -> NoReturn:
+        """`cause` has a {} for the field as it was typed."""
+        self.refuse(owner(self.starts, position), cause.format(f"{self.word(position)!r:.40}"))
+
+    def word(self, position: int) -> str:
+        """One field as it was typed, without splitting the whole file."""
+        row = owner(self.starts, position)
+        line = int(np.flatnonzero(self._line_widths)[row])
+        data = np.frombuffer(self._data.replace(b"\r\n", b"\n") + b"\n", np.uint8)
+        ends = np.flatnonzero((data == _LINE_FEED) | (data == _RETURN))
+        text = data[ends[line - 1] if line else 0 : ends[line]].tobytes()
+        return text.translate(_TO_SPACES).split()[position - int(self.starts[row])].decode()
+
+    def _words(self, positions: NDArray[np.int64]) -> list[str]:
+        words = self._data.translate(_TO_SPACES).split()
+        return [words[position].decode() for position in positions.tolist()]
+
+    def wholes(self, positions: NDArray[np.int64] | None = None) -> NDArray[np.int32]:
+        """The fields at `positions`, or all, which must be whole numbers; `2.0` is one."""
+        values = self.values if positions is None else self.values[positions]
+        if len(values) and values.min() == OTHER:
+            others = np.flatnonzero(values == OTHER)
+            places = others if positions is None else positions[others]
+            self._require_whole(int(places[0]), self.word(int(places[0])))  # a quick refusal
+            values[others] = list(map(self._require_whole, places.tolist(), self._words(places)))
+        return values
+
+    def _require_whole(self, position: int, word: str) -> int:
+        value = number_or_word(word)
+        if isinstance(value, str) or value % 1:
+            self.refuse_field(position, "expected a whole number, not {}")
+        if abs(value) >= -OTHER:
+            self.refuse_field(position, "the number {} is past the limit of any count or id")
+        return int(value)
+
+    def reals(self, positions: NDArray[np.int64]) -> NDArray[np.float64]:
+        reals = np.empty(len(positions))
+        for i, word in enumerate(self._words(positions)):
+            try:
+                reals[i] = float(word)
+            except ValueError:
+                self.refuse_field(int(positions[i]), "expected a number, not {}")
+        return reals
+
+    def labels(self, positions: NDArray[np.int64]) -> NDArray[Any]:
+        """The fields at `positions`: all numbers, or all words."""
+        values = self.values[positions]
+        if not (values == OTHER).any():
+            return values.astype(np.int64)
+        words = self._words(positions)
+        fields = list(map(number_or_word, words))
+        is_word = np.array([isinstance(field, str) for field in fields])
+        if is_word.any() and not is_word.all():
+            odd = is_word if is_word.mean() <= 0.5 else ~is_word
+            self.refuse_field(int(positions[odd.argmax()]), "{} mixes numbers and words")
+        for position, word in zip(positions, words, strict=True):
+            if word.lower() == "nan":
+                self.refuse_field(int(position), "{} cannot be a label")
+        return objects(fields)
+
+    def row_labels(self) -> Encoded:
+        """Each row as one label: a tuple where it has several fields."""
+        fields = self.labels(np.arange(len(self.values)))
+        describe: Callable[[int], str] = self.at
+        if len(self) and (self.widths == self.widths[0]).all():
+            return encode_rows(fields.reshape(len(self), -1), describe)
+        rows = np.split(fields, self.starts[1:-1]) if len(self) else []
+        return encode([row[0] if len(row) == 1 else row for row in rows], describe)
+
+    def require_width(self, width: int, what: str) -> None:
+        if (wrong := self.widths != width).any():
+            row = int(wrong.argmax())
+            self.refuse(row, f"expected {what}, but the line has {self.widths[row]} fields")

@@ -1,0 +1,53 @@
+"""What a caller can say about how to read, and how much."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from wl.arrays import MOST_NODES
+from wl.errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """The largest input that is read. Anything larger is refused before it is built.
+
+    >>> Limits(nodes=200_000_000).edges
+    250000000
+    """
+
+    nodes: int = 50_000_000  # in all graphs together; also the most graphs
+    edges: int = 250_000_000  # as listed, so an edge written both ways counts twice
+    bytes: int = 2**31  # after unpacking
+
+    def __post_init__(self) -> None:
+        if min(self.nodes, self.edges, self.bytes) < 0 or self.nodes >= MOST_NODES:
+            raise InputError(f"limits cannot be negative, and nodes must be below {MOST_NODES:,}")
+
+    def check(self, kind: str, amount: int, where: str) -> None:
+        """Refuse an `amount` of graphs, nodes, edges or bytes that is past its limit."""
+        field = "nodes" if kind == "graphs" else kind
+        if amount > (limit := getattr(self, field)):
+            raise InputError(
+                f"{where}: {amount:,} {kind} are past the limit of {limit:,}; "
+                f"--max-{field} (wl.Limits in Python) raises it"
+            )
+
+
+DEFAULT_LIMITS = Limits()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The keywords of `wl.read`, which explains them."""
+
+    node_attr: str | None = None
+    edge_attr: str | None = None
+    directed: bool = False
+    multigraph: bool = False
+    header: bool | None = None
+    delimiter: str | None = None
+    encoding: str | None = None
+    graph_column: str | None = None
+    node_table: Path | None = None
+    target_table: Path | None = None
+    limits: Limits = DEFAULT_LIMITS
