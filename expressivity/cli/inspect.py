@@ -122,8 +122,9 @@ def _show_ceilings(report: "Inspection") -> None:
             ([*names, *(shares[depth] for depth in depths)] for names, shares in rows),
         )
     say(
-        f"\nThe majority class scores {_share(report.majority, report.graphs)}.\nAt any depth, no "
-        f"message-passing network passes {report.stable_ceiling:,} of {report.graphs:,} "
+        f"\nThe majority class scores {_share(report.majority, report.graphs)}."
+        "\nOn these features, no message-passing network of any depth passes "
+        f"{report.stable_ceiling:,} of {report.graphs:,} "
         f"({_share(report.stable_ceiling, report.graphs)})."
     )
 
