@@ -111,7 +111,7 @@ def _rows(
         rows = as_numpy(values)
         if rows.shape[:1] != (count,):
             raise InputError(
-                f"{attribute} of PyG object {position} has shape {rows.shape}; expected {count} rows"
+                f"{attribute} of PyG object {position} has shape {rows.shape}, not {count} rows"
             )
         pieces.append(rows.reshape(count, math.prod(rows.shape[1:])))
     if len(widths := {piece.shape[1] for piece in pieces}) > 1:

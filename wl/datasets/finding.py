@@ -73,7 +73,9 @@ def locate(name: PathLike, data_dir: PathLike | None = None) -> Path:
     from wl.datasets.downloading import download
 
     if spelling_key(text) == "brec":
-        return [download(part, cache_dir()) for part in _BREC_PARTS][0].parent
+        for part in _BREC_PARTS:
+            download(part, cache_dir())
+        return cache_dir() / "brec"
     return download(_source(text), cache_dir())
 
 

@@ -13,8 +13,8 @@ from wl.errors import InputError, note, require_choice
 from wl.formats import adjacency, graph6, tu
 from wl.formats.files import File, folder_files, single_file, zip_files
 from wl.formats.options import DEFAULT_LIMITS, Limits, Options
-from wl.suffixes import FORMAT_OF_SUFFIX, FORMATS
 from wl.graphs import Graphs, altered
+from wl.suffixes import FORMAT_OF_SUFFIX, FORMATS
 
 PathLike = str | os.PathLike[str]
 
