@@ -5,6 +5,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from expressivity.reproduction.plan import DATASETS, FIGURE, KERNEL
@@ -28,14 +29,14 @@ def draw_figure_4(cells: Sequence[Mapping[str, Any]]) -> Figure:
     datasets = [name for name in dict.fromkeys((*FIGURE.datasets, *DATASETS)) if name in present]
     columns, rows = min(_COLUMNS, len(datasets) + 1), len(datasets) // _COLUMNS + 1
     figure = Figure(figsize=(4.2 * columns, 3.4 * rows), layout="constrained")
-    legend = {}
+    lines: dict[object, Line2D] = {}
     for place, dataset in enumerate(datasets, 1):
         ax = figure.add_subplot(rows, columns, place, title=dataset)
         _draw_panel(ax, {cell["model"]: cell for cell in cells if cell["dataset"] == dataset})
-        legend |= {line.get_label(): line for line in ax.lines}
+        lines |= {line.get_label(): line for line in ax.lines}
     key = figure.add_subplot(rows, columns, len(datasets) + 1)
     key.set_axis_off()
-    key.legend(legend.values(), legend, loc="center", frameon=False, handlelength=3)
+    key.legend(handles=lines.values(), loc="center", frameon=False, handlelength=3)
     return figure
 
 

@@ -10,6 +10,7 @@ from gnn.engines.dropout import dropout_factors
 from gnn.engines.protocol import EncodedGraphs
 from gnn.models import GraphNetwork
 from gnn.models.batch import Batch, Membership, Wiring
+from wl.arrays import runs
 
 _GRAPHS_PER_EVALUATION = 128
 
@@ -33,7 +34,7 @@ class NodeEngine:
         self.optimiser.param_groups[0]["lr"] = rate
         factors: list[Tensor | None] = [None] * len(batches)
         if isinstance(self.module, GraphNetwork):
-            factors = list(self._reals(dropout_factors(self.module, *batches.shape, seed=seed)))
+            factors = list(self._reals(dropout_factors(self.module, batches, seed)))
         total = torch.zeros((), dtype=torch.float64, device=self.device)
         with torch.random.fork_rng(devices=[self.device] if self.device.type == "cuda" else []):
             torch.manual_seed(seed)  # for any randomness inside a user's model
@@ -80,10 +81,10 @@ class NodeEngine:
         """`x`, `edge_index` and `batch`."""
         whole = self.encoded.graphs
         first, end = whole.node_offsets[graphs], whole.node_offsets[graphs + 1]
-        nodes = _ranges(first, end)
+        nodes = runs(first, end - first)
         degrees = whole.indptr[nodes + 1] - whole.indptr[nodes]
         rows = np.arange(len(nodes))
-        sources = whole.indices[_ranges(whole.indptr[first], whole.indptr[end])]
+        sources = whole.indices[runs(whole.indptr[nodes], degrees)]
         edge_index = np.stack([sources + np.repeat(rows - nodes, degrees), rows.repeat(degrees)])
         batch = np.arange(len(graphs)).repeat(end - first)
         return self._reals(self.encoded.rows(nodes)), self._whole(edge_index), self._whole(batch)
@@ -124,9 +125,3 @@ class ColourEngine(NodeEngine):
             )
         x = self._reals(self.encoded.rows(tables.input_nodes[present[0]]))
         return Batch(x, wirings, memberships, len(graphs))
-
-
-def _ranges(starts: NDArray[np.int64], ends: NDArray[np.int64]) -> NDArray[np.int64]:
-    """The concatenation of `range(start, end)` for each pair."""
-    lengths = ends - starts
-    return np.arange(lengths.sum()) + np.repeat(ends - lengths.cumsum(), lengths)

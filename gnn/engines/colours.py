@@ -1,5 +1,6 @@
 """A data set refined once, as the tables from which per-colour batches are cut."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
@@ -49,7 +50,7 @@ def _tabulate(encoded: EncodedGraphs, rule: str | None, rounds: int) -> ColourTa
     colours, input_nodes = _by_first_occurrence(features)
     if rule is None:
         adjacency = csr_array((graphs.num_nodes, graphs.num_nodes), dtype=np.int32)
-        later = [colours] * rounds
+        later: Sequence[NDArray[np.integer]] = [colours] * rounds
     else:
         adjacency = _counts(graphs.indices, graphs.indptr, graphs.num_nodes)
         labelled = graphs.with_node_labels(colours.astype(np.int32), tuple(range(len(input_nodes))))

@@ -1,6 +1,9 @@
 """Both fast engines against autograd on a row for every node, in float64."""
 
 import copy
+import os
+import subprocess
+import sys
 
 import networkx as nx
 import numpy as np
@@ -198,6 +201,15 @@ def test_numbers_out_of_range_never_reach_the_kernels(small):
 def test_an_unusable_device_is_named(small, device):
     with pytest.raises(wl.InputError, match=f"cannot use device '{device}'"):
         make_engine(gnn.build("gin-0", FEATURES, CLASSES), small, device=device)
+
+
+@pytest.mark.slow
+def test_the_kernels_stay_in_bounds_and_hold_without_wide_registers(tmp_path):
+    plain = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": tmp_path}
+    selection = ["-k", "test_a_step_equals_per_node_autograd and compiled"]
+    command = [sys.executable, "-m", "pytest", __file__, "-q", *selection]
+    run = subprocess.run(command, env=os.environ | plain, capture_output=True, text=True)
+    assert f"{len(COMPILED_MODELS)} passed" in run.stdout, run.stdout
 
 
 @pytest.mark.gpu

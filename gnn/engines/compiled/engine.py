@@ -62,7 +62,7 @@ class CompiledEngine:
         self._check_graphs(batches)
         if classes.shape != batches.shape or not _within(classes, self.model.num_classes):
             raise InputError(f"expected a class below {self.model.num_classes} for every graph")
-        dropout = dropout_factors(self.model, *batches.shape, seed=seed)
+        dropout = dropout_factors(self.model, batches, seed)
         loss = self._run(batches, classes, dropout, rate)
         self.steps += len(batches)
         tracked = int((self.packed.tables.sizes[batches].sum(axis=1) > 1).sum())
