@@ -1,12 +1,13 @@
 """The networks behind scikit-learn's interface."""
 
 from dataclasses import dataclass, field
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from gnn.training.experiment import cross_validate
 from gnn.training.settings import Settings
@@ -42,7 +43,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     learning_rate: float = Settings.learning_rate
     engine: str = "auto"
     device: str = "cpu"
-    random_state: int = 0
+    random_state: int | np.random.RandomState | None = 0
 
     def fit(self, X: GraphsLike, y: ArrayLike | None = None) -> Self:
         """Train on the graphs `X`. Without `y`, their own targets are the classes."""
@@ -50,6 +51,8 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError(f"for {KERNEL}, put wl.SubtreeKernel before an SVC in a Pipeline")
         options = self.get_params(deep=False)
         seed = options.pop("random_state")
+        if not isinstance(seed, Integral):
+            seed = check_random_state(seed).randint(2**31 - 1)
         report = cross_validate(X, targets=y, protocol="whole-set", seed=seed, **options)
         self.result_ = report.results[0]
         self.classes_ = np.array(report.classes)

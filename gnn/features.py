@@ -83,13 +83,13 @@ class Encoding:
 
     def _degree_columns(self, graphs: Graphs) -> NDArray[np.int32]:
         known, degrees = np.array(self.vocabulary, dtype=np.int64), graphs.degrees
-        columns = np.searchsorted((known[:-1] + known[1:]) / 2, degrees).astype(np.int32)
+        columns = np.searchsorted((known[:-1] + known[1:]) / 2, degrees)
         if len(unseen := degrees[known[columns] != degrees]):
             note(
                 f"degrees not met in training, such as {unseen[0]}, are on {len(unseen):,} of the "
                 "nodes; each counts as the nearest degree that was met"
             )
-        return columns
+        return columns.astype(np.int32)
 
 
 def default_features(graphs: Graphs) -> str:

@@ -1,8 +1,9 @@
 """Stretches of tasks on a Dask cluster. The data goes out, and records come back, by message."""
 
 import uuid
+from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import distributed
@@ -11,6 +12,8 @@ from gnn.runs.record import Record
 from gnn.training.tasks import Task, run_stretch
 from gnn.training.workspace import Workspace
 from wl.errors import InputError, note
+
+_LOSSES = (CancelledError, distributed.KilledWorker, distributed.comm.CommClosedError)
 
 
 class _WorkspaceHolder(distributed.WorkerPlugin):  # type: ignore[misc]
@@ -46,17 +49,27 @@ class Cluster:
 
     def has_room(self) -> bool:
         # A worker runs one stretch at a time, and its next one should be there already.
-        return len(self._running) < 2 * max(1, len(self._client.nthreads()))
+        with self._in_contact():
+            return len(self._running) < 2 * max(1, len(self._client.nthreads()))
 
     def start(self, task: Task, record: Record | None, seconds: float) -> None:
         arguments = (self._holder, task, record, seconds)
-        self._running[self._client.submit(_run_on_worker, *arguments, pure=False)] = task
+        with self._in_contact():
+            self._running[self._client.submit(_run_on_worker, *arguments, pure=False)] = task
 
     def collect(self) -> tuple[Task, Record]:
-        try:
+        with self._in_contact():
             future = distributed.wait(list(self._running), return_when="FIRST_COMPLETED").done.pop()
             return self._running.pop(future), future.result()
-        except (CancelledError, distributed.KilledWorker) as error:
+
+    @contextmanager
+    def _in_contact(self) -> Iterator[None]:
+        try:
+            with self._client.as_current():
+                yield
+        except Exception as error:
+            if self._client.status == "running" and not isinstance(error, _LOSSES):
+                raise
             raise InputError(
                 f"the cluster at {self._address} lost its scheduler, or too many workers; "
                 "a run with a folder resumes where it stopped"

@@ -83,10 +83,8 @@ def cross_validate(
     if not checkpoint_seconds >= 0:
         raise InputError(f"checkpoint seconds must be 0 or more, not {checkpoint_seconds}")
     data = as_graphs(graphs, node_attr=node_attr)
-    answers = data.targets if targets is None else np.asarray(targets)
-    values, classes = number_classes(answers)
-    if len(classes) != len(data):
-        raise InputError(f"there are {len(data)} graphs but {len(classes)} targets")
+    data = data if targets is None else data.with_targets(targets)
+    values, classes = number_classes(data.targets)
     defaults = DEFAULTS_BY_NAME.get(data.name, {})
     encoding = Encoding.fit(data, features or defaults.get("features") or default_features(data))
     axes = grid_axes(
@@ -105,7 +103,7 @@ def cross_validate(
     searches = plan_searches(model, axes, workspace)
     if protocol == "whole-set" and any(search.tasks_per_fold > 1 for search in searches):
         raise InputError("whole-set has no validation graphs to search a grid on")
-    assignment = _assignment(protocol, folds, values, classes, seed)
+    assignment = _assignment(protocol, folds, workspace)
     design = Design(protocol, assignment, tuple(values.tolist()), workspace)
     tasks = sum(count_tasks(search, design) for search in searches)
     folder = None if out is None else RunFolder(Path(out))
@@ -140,18 +138,12 @@ def _run(searches: Sequence[Search], design: Design, runner: Runner) -> CrossVal
     return report
 
 
-def _assignment(
-    protocol: str,
-    folds: int | ArrayLike,
-    values: NDArray[Any],
-    classes: NDArray[np.int64],
-    seed: int,
-) -> NDArray[np.int64]:
+def _assignment(protocol: str, folds: int | ArrayLike, workspace: Workspace) -> NDArray[np.int64]:
     if protocol == "whole-set":
-        return np.zeros_like(classes)
+        return np.zeros_like(workspace.classes)
     if isinstance(folds, int | np.integer):
-        return assign_folds(values[classes], int(folds), seed)
-    return checked_folds(folds, classes)
+        return assign_folds(workspace.graphs.targets, int(folds), workspace.seed)
+    return checked_folds(folds, workspace.classes)
 
 
 def _workers(workspace: Workspace, jobs: int, scheduler: str | None, tasks: int) -> Workers:

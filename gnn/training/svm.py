@@ -50,7 +50,7 @@ class Grams:
 def _norms(diagonal: NDArray[Any], normalize: bool, mean_diagonal: float) -> NDArray[np.float64]:
     """What to divide each graph's row and column of the kernel by."""
     squares = np.maximum(diagonal, 1) if normalize else np.full(len(diagonal), mean_diagonal)
-    return np.sqrt(squares, dtype=np.float64)
+    return np.sqrt(squares.astype(np.float64))
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,8 +121,9 @@ def classify(
         # The kernel is a dot product, so each pair's machine is one plane in feature space.
         planes = features[: len(known)].T @ weights["coefficients"].T
         decisions = features[len(known) :] @ planes + weights["intercepts"]
-        votes = np.where(decisions > 0, *weights["pairs"].T)
-        row[:] = (votes[..., None] == np.arange(weights["pairs"].max() + 1)).sum(axis=1).argmax(1)
+        pairs = weights["pairs"]
+        votes = np.where(decisions > 0, pairs[:, 0], pairs[:, 1])
+        row[:] = [np.bincount(graph).argmax() for graph in votes]
     return winners
 
 

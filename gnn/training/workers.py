@@ -1,16 +1,20 @@
 """Where stretches of tasks run: in this process, or in a pool of local ones."""
 
 import os
+import pickle
 import signal
-import threading
-import time
+import sys
+from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import contextmanager
+from multiprocessing import resource_tracker
 from typing import Protocol
 
 from joblib.externals import loky
 
 from gnn.runs.record import Record
 from gnn.training.tasks import Task, run_stretch
+from gnn.training.worker_process import call_with_workspace, set_up
 from gnn.training.workspace import Workspace
 from wl.errors import InputError
 
@@ -55,8 +59,8 @@ class ProcessPool:
         self._running: dict[Future[Record], Task] = {}
         self._pool = loky.ProcessPoolExecutor(
             jobs,
-            initializer=_set_up_worker,
-            initargs=(workspace, os.getpid()),
+            initializer=set_up,
+            initargs=(pickle.dumps(workspace), os.getpid()),
             env=dict.fromkeys(_THREAD_VARIABLES, "1"),
         )
 
@@ -64,7 +68,9 @@ class ProcessPool:
         return len(self._running) < self._jobs
 
     def start(self, task: Task, record: Record | None, seconds: float) -> None:
-        self._running[self._pool.submit(_run_in_worker, task, record, seconds)] = task
+        with _interrupts_held():
+            future = self._pool.submit(call_with_workspace, run_stretch, task, record, seconds)
+            self._running[future] = task
 
     def collect(self) -> tuple[Task, Record]:
         future = wait(self._running, return_when=FIRST_COMPLETED).done.pop()
@@ -80,22 +86,15 @@ class ProcessPool:
         self._pool.shutdown(kill_workers=bool(self._running))
 
 
-_worker_workspace: Workspace
-
-
-def _set_up_worker(workspace: Workspace, parent: int) -> None:
-    global _worker_workspace
-    _worker_workspace = workspace
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C for all
-    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-
-
-def _exit_with(parent: int) -> None:
-    """A parent that is killed cannot stop its workers."""
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os._exit(1)
-
-
-def _run_in_worker(task: Task, record: Record | None, seconds: float) -> Record:
-    return run_stretch(_worker_workspace, task, record, seconds)
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A process started in here never hears Ctrl-C, even while importing; its parent stops it."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # the pool starts this helper, and that lifts the mask
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
