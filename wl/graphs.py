@@ -2,6 +2,8 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import MISSING, dataclass, fields
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -132,6 +134,18 @@ class Graphs:
         from wl.conversion.pyg import to_pyg
 
         return to_pyg(self)
+
+    def write_graph6(self, path: str | PathLike[str]) -> None:
+        """Write a line for each graph, gzipped if `path` ends in `.gz`. Labels are left out."""
+        from wl.formats.writing import write_graph6
+
+        write_graph6(self, Path(path))
+
+    def write_tu(self, folder: str | PathLike[str], *, name: str | None = None) -> None:
+        """Write `NAME_A.txt` and the other TU files. `wl.read` gives back all but node names."""
+        from wl.formats.writing import write_tu
+
+        write_tu(self, Path(folder), name or self.name or "graphs")
 
     def __len__(self) -> int:
         return len(self.node_offsets) - 1

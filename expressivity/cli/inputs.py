@@ -91,7 +91,8 @@ class Reader:
         options = {key: value for key, value in vars(self).items() if not key.startswith("max_")}
         graphs = read(source, limits=self.limits, **options)
         if graphs.edge_labels is not None and not graphs.use_edge_labels:
-            note(f"{graphs.name} has edge labels that are unused; --edge-attr label uses them")
+            advice = "; --edge-attr label uses them" if refining else ""
+            note(f"{graphs.name} has edge labels that are unused{advice}")
         if refining and (graphs.node_attributes is not None or graphs.edge_attributes is not None):
             note(f"{graphs.name} has real-valued attributes, which refinement leaves unused")
         return graphs

@@ -29,14 +29,15 @@ def parse(data: bytes, where: str, options: Options) -> Graphs:
     attribute_count = _attribute_count(rows, node_rows, degrees)
     arc_offsets = offsets(degrees)
     options.limits.check("edges", int(arc_offsets[-1]), where)
-    attributes = None
-    if attribute_count:
-        positions = (starts + 2 + degrees)[:, None] + np.arange(attribute_count)
-        attributes = rows.reals(positions.ravel()).reshape(positions.shape)
+    positions = (starts + 2 + degrees)[:, None] + np.arange(attribute_count)
+    attributes = rows.reals(positions.ravel()).reshape(positions.shape) if positions.size else None
+    is_neighbour = np.ones(len(rows.values), bool)
+    for others in (0, rows.starts[1:-1], rows.starts[1:-1] + 1, positions):
+        is_neighbour[others] = False
     listing = Listing(
         sizes=sizes,
         tails=np.repeat(np.arange(len(degrees), dtype=np.int32), degrees),
-        heads=_neighbours(rows, runs(starts + 2, degrees), sizes, arc_offsets),
+        heads=_neighbours(rows, is_neighbour, sizes, arc_offsets),
         both_ways=True,
         where=where,
         at=lambda arc: rows.at(node_rows[owner(arc_offsets, arc)]),
@@ -106,19 +107,22 @@ def _attribute_count(rows: Rows, node_rows: NDArray[np.int64], degrees: NDArray[
 
 def _neighbours(
     rows: Rows,
-    positions: NDArray[np.int64],
+    is_neighbour: NDArray[np.bool_],
     sizes: NDArray[np.int64],
     arc_offsets: NDArray[np.int64],
 ) -> NDArray[np.int32]:
     """[M]: the neighbours in collection-wide numbers."""
-    neighbours = rows.wholes(positions)
+    neighbours = rows.wholes(is_neighbour)
     node_offsets = offsets(sizes)
-    arc_counts = np.diff(arc_offsets[node_offsets])
-    bounds = np.repeat(sizes.astype(np.int32), arc_counts)
-    if (outside := (neighbours < 0) | (neighbours >= bounds)).any():
-        arc = outside.argmax()
+    bounds = arc_offsets[node_offsets]
+    with_arcs = np.flatnonzero(np.diff(bounds))
+    unsigned = neighbours.view(np.uint32)  # so that a negative one is too large
+    if (outside := np.maximum.reduceat(unsigned, bounds[with_arcs]) >= sizes[with_arcs]).any():
+        graph = with_arcs[outside.argmax()]
+        arc = bounds[graph] + (unsigned[bounds[graph] :] >= sizes[graph]).argmax()
         rows.refuse_field(
-            int(positions[arc]), f"the neighbour {{}} is not among the nodes 0 to {bounds[arc] - 1}"
+            int(np.flatnonzero(is_neighbour)[arc]),
+            f"the neighbour {{}} is not among the nodes 0 to {sizes[graph] - 1}",
         )
-    neighbours += np.repeat(node_offsets[:-1].astype(np.int32), arc_counts)
+    neighbours += np.repeat(node_offsets[:-1].astype(np.int32), np.diff(bounds))
     return neighbours

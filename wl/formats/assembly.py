@@ -30,7 +30,7 @@ class Listing:
 
 
 @kernel
-def _fill_rows(
+def fill_rows(
     tails: NDArray[np.int32],
     heads: NDArray[np.int32],
     mirror: bool,
@@ -57,31 +57,22 @@ def _fill_rows(
             tail, head = head, tail
 
 
-def adjacency_rows(
-    nodes: int,
-    tails: NDArray[np.int32],
-    heads: NDArray[np.int32],
-    *,
-    mirror: bool,
-    traced: bool = False,
+def _adjacency_rows(
+    nodes: int, tails: NDArray[np.int32], heads: NDArray[np.int32], mirror: bool, traced: bool
 ) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.int64]]:
     """`indptr`, `indices`, and if `traced` each arc's origin: 2e for edge e, 2e + 1 reversed."""
     arcs = len(tails) + (np.count_nonzero(tails != heads) if mirror else 0)
     indptr, indices = np.zeros(nodes + 2, np.int64), np.empty(arcs, np.int32)
     origins = np.empty(arcs if traced else 0, np.int64)
     tails, heads = np.ascontiguousarray(tails), np.ascontiguousarray(heads)
-    _fill_rows(tails, heads, mirror, indptr, indices, origins)
+    fill_rows(tails, heads, mirror, indptr, indices, origins)
     return indptr[:-1], indices, origins
 
 
 def assemble(listing: Listing, options: Options, **node_and_graph_fields: Any) -> Graphs:
     """The simple undirected graphs, unless `options` keep direction or repeats."""
-    tails, heads, labels, attributes = (
-        listing.tails,
-        listing.heads,
-        listing.labels,
-        listing.attributes,
-    )
+    tails, heads = listing.tails, listing.heads
+    labels, attributes = listing.labels, listing.attributes
     traced = labels is not None or attributes is not None
     mirror = not options.directed
     if options.multigraph:
@@ -94,9 +85,7 @@ def assemble(listing: Listing, options: Options, **node_and_graph_fields: Any) -
             labels = None
             _report_clash(listing, clash, options)
     node_offsets = offsets(listing.sizes)
-    indptr, indices, origins = adjacency_rows(
-        int(node_offsets[-1]), tails, heads, mirror=mirror, traced=traced
-    )
+    indptr, indices, origins = _adjacency_rows(int(node_offsets[-1]), tails, heads, mirror, traced)
     return trusted(
         node_offsets=node_offsets,
         indptr=indptr,
@@ -131,7 +120,9 @@ def _distinct_edges(
             differs = ids[order] != ids[lines[2 * edge_of]]
             clash = int(order[differs.argmax()]) if differs.any() else None
     keys = keys[new_edge]
-    tails, heads = (keys >> 31).astype(np.int32), (keys & (2**31 - 1)).astype(np.int32)
+    heads = keys.astype(np.int32) & (2**31 - 1)
+    keys >>= 31
+    tails = keys.astype(np.int32)
     _note_merges(listing, directed, int(np.count_nonzero(new_arc)), tails, heads)
     return tails, heads, lines, clash
 

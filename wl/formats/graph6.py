@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from wl.arrays import offsets, runs
 from wl.compiling import kernel
 from wl.errors import InputError
-from wl.formats.assembly import adjacency_rows
+from wl.formats.assembly import fill_rows
 from wl.formats.options import DEFAULT_LIMITS, Limits
 from wl.graphs import Graphs, trusted
 
@@ -27,6 +27,7 @@ _LINE, _BODY, _END, _SIZE, _IS_SPARSE = range(5)  # the columns of a survey, a r
 
 Bytes = NDArray[np.uint8]
 Ends = NDArray[np.int32]
+Longs = NDArray[np.int64]
 
 
 def decode(
@@ -52,14 +53,17 @@ def decode(
     nodes = int(survey[:, _SIZE].sum(dtype=float))
     for kind, amount in (("graphs", graphs), ("nodes", nodes), ("edges", edges)):
         limits.check(kind, amount, where or "graph6")
-    tails, heads = np.empty((2, edges + 1), np.int32)  # one spare, for a write that is not kept
-    _list_edges(array, survey, tails, heads)
-    indptr, indices, _ = adjacency_rows(nodes, tails[:edges], heads[:edges], mirror=True)
-    return trusted(node_offsets=offsets(survey[:, _SIZE]), indptr=indptr, indices=indices)
+    indptr = np.zeros(nodes + 2, np.int64)
+    indices = np.empty(2 * edges + 1, np.int32)  # one spare, for a write that is not kept
+    bits = np.empty(6 * (survey[:, _END] - survey[:, _BODY]).max(initial=0), np.uint8)
+    arcs = _fill(array, survey, bits, indptr, indices)
+    return trusted(
+        node_offsets=offsets(survey[:, _SIZE]), indptr=indptr[:-1], indices=indices[:arcs]
+    )
 
 
 @kernel
-def _survey(data: Bytes, survey: NDArray[np.int64]) -> tuple[int, int, int]:
+def _survey(data: Bytes, survey: Longs) -> tuple[int, int, int]:
     """Check every line and fill its row. Returns the graphs, the edges and the first fault."""
     nowhere = np.empty(0, np.int32)
     graphs = edges = line = next_start = 0
@@ -80,9 +84,8 @@ def _survey(data: Bytes, survey: NDArray[np.int64]) -> tuple[int, int, int]:
             if fault:
                 return graphs, edges, fault
             if is_sparse:
-                edges = _sparse_edges(data, body, end, size, line, edges, nowhere, nowhere)
-            else:
-                edges += ones
+                ones = _sparse_edges(data[body:end], size, nowhere, nowhere)
+            edges += ones
             graphs += 1
         line += 1
     return graphs, edges, _FINE
@@ -116,41 +119,74 @@ def _check_line(data: Bytes, start: int, end: int, is_sparse: bool) -> tuple[int
 
 
 @kernel
-def _list_edges(data: Bytes, survey: NDArray[np.int64], tails: Ends, heads: Ends) -> None:
-    edge = first = 0
+def _fill(data: Bytes, survey: Longs, bits: Bytes, indptr: Longs, indices: Ends) -> int:
+    """Write the rows of all graphs into the zeroed `indptr` [N + 2], and return the arc count."""
+    first = 0
     for graph in range(len(survey)):
-        body, end, size = survey[graph, _BODY], survey[graph, _END], survey[graph, _SIZE]
+        body, size = data[survey[graph, _BODY] : survey[graph, _END]], survey[graph, _SIZE]
         if survey[graph, _IS_SPARSE]:
-            edge = _sparse_edges(data, body, end, size, first, edge, tails, heads)
+            _fill_sparse(body, size, first, indptr, indices)
         else:
-            # The bits run down each column of the upper triangle. Every pair is written and only
-            # an edge is kept, since a branch on the bit would be mispredicted half the time.
-            tail, head = first, first + 1
-            for i in range(body, end):
-                bits = data[i] - _LOWEST
-                for shift in range(5, -1, -1):
-                    tails[edge], heads[edge] = tail, head
-                    edge += (bits >> shift) & 1
-                    tail += 1
-                    if tail == head:
-                        tail, head = first, head + 1
+            _fill_dense(body, size, first, bits, indptr, indices)
         first += size
+    return int(indptr[first])
 
 
 @kernel
-def _sparse_edges(
-    data: Bytes, body: int, end: int, size: int, first: int, edge: int, tails: Ends, heads: Ends
-) -> int:
-    """Write one sparse6 graph from position `edge` on, or only count if `tails` is empty.
+def _fill_dense(
+    body: Bytes, size: int, first: int, bits: Bytes, indptr: Longs, indices: Ends
+) -> None:
+    """The bit of the pair u < v is at v(v - 1)/2 + u.
+
+    Every pair is written and only an edge is kept, as a branch would often be mispredicted.
+    Unsigned positions spare numba its test for a negative index.
+    """
+    for i in range(len(body)):
+        for place in range(6):
+            bits[np.uint64(6 * i + place)] = (body[i] - _LOWEST) >> (5 - place) & 1
+    arc = indptr[first]
+    for node in range(size):
+        position = node * (node - 1) // 2
+        for other in range(node):
+            indices[np.uint64(arc)] = first + other
+            arc += bits[np.uint64(position + other)]
+        position += 2 * node
+        for other in range(node + 1, size):
+            indices[np.uint64(arc)] = first + other
+            arc += bits[np.uint64(position)]
+            position += other
+        indptr[first + node + 1] = arc
+
+
+@kernel
+def _fill_sparse(body: Bytes, size: int, first: int, indptr: Longs, indices: Ends) -> None:
+    nowhere = np.empty(0, np.int32)
+    edges = _sparse_edges(body, size, nowhere, nowhere)
+    tails, heads = np.empty(edges, np.int32), np.empty(edges, np.int32)
+    _sparse_edges(body, size, tails, heads)
+    start = indptr[first]
+    rows = indptr[first : first + size + 2]
+    rows[0] = 0
+    fill_rows(tails, heads, np.bool_(True), rows, indices[start:], rows[:0])
+    for arc in range(start, start + rows[size]):
+        indices[arc] += first
+    for node in range(size + 1):
+        rows[node] += start
+    rows[size + 1] = 0
+
+
+@kernel
+def _sparse_edges(body: Bytes, size: int, tails: Ends, heads: Ends) -> int:
+    """List the edges of one sparse6 graph, or only count them if `tails` is empty.
 
     Each item is a bit that steps the current node on, then a node: a later one to jump to, or
     the other end of an edge.
     """
-    width = current = bits = held = 0
+    edge = width = current = bits = held = 0
     while (1 << width) < size:
         width += 1
-    for i in range(body, end):
-        bits = (bits << 6) | (data[i] - _LOWEST)
+    for i in range(len(body)):
+        bits = (bits << 6) | (body[i] - _LOWEST)
         held += 6
         while held > width:
             held -= width + 1
@@ -161,7 +197,7 @@ def _sparse_edges(
                 current = other
             elif current < size:
                 if len(tails):
-                    tails[edge], heads[edge] = first + other, first + current
+                    tails[edge], heads[edge] = other, current
                 edge += 1
     return edge
 

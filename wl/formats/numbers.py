@@ -1,7 +1,6 @@
 """Text that is mostly whole numbers, as rows of fields. TU and adjacency files are both that."""
 
 import re
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NoReturn
 
@@ -127,12 +126,12 @@ class Rows:
         words = self._data.translate(_TO_SPACES).split()
         return [words[position].decode() for position in positions.tolist()]
 
-    def wholes(self, positions: NDArray[np.int64] | None = None) -> NDArray[np.int32]:
-        """The fields at `positions`, or all, which must be whole numbers; `2.0` is one."""
-        values = self.values if positions is None else self.values[positions]
+    def wholes(self, chosen: NDArray[Any] | None = None) -> NDArray[np.int32]:
+        """All fields, or those at some positions or in a mask, as whole numbers; `2.0` is one."""
+        values = self.values if chosen is None else self.values[chosen]
         if len(values) and values.min() == OTHER:
             others = np.flatnonzero(values == OTHER)
-            places = others if positions is None else positions[others]
+            places = others if chosen is None else np.arange(len(self.values))[chosen][others]
             self._require_whole(int(places[0]), self.word(int(places[0])))  # a quick refusal
             values[others] = list(map(self._require_whole, places.tolist(), self._words(places)))
         return values
@@ -173,11 +172,10 @@ class Rows:
     def row_labels(self) -> Encoded:
         """Each row as one label: a tuple where it has several fields."""
         fields = self.labels(np.arange(len(self.values)))
-        describe: Callable[[int], str] = self.at
         if len(self) and (self.widths == self.widths[0]).all():
-            return encode_rows(fields.reshape(len(self), -1), describe)
+            return encode_rows(fields.reshape(len(self), -1), self.at)
         rows = np.split(fields, self.starts[1:-1]) if len(self) else []
-        return encode([row[0] if len(row) == 1 else row for row in rows], describe)
+        return encode([row[0] if len(row) == 1 else row for row in rows], self.at)
 
     def require_width(self, width: int, what: str) -> None:
         if (wrong := self.widths != width).any():
