@@ -193,6 +193,8 @@ class GraphOutput(nn.Module):
 
 def _read_signature(module: nn.Module) -> tuple[bool, list[str]]:
     """Whether `forward` takes one PyG batch, and which of our keywords it has."""
+    if isinstance(module, torch.jit.ScriptModule):
+        raise InputError("a TorchScript model hides its forward; give the module it was made from")
     if type(module).forward is nn.Module.forward and "forward" not in vars(module):
         raise InputError(f"{type(module).__name__} has no forward; it should take {_FORWARDS}")
     signature = inspect.signature(module.forward)

@@ -7,6 +7,8 @@ from expressivity.auditing.report import AuditReport, Witness
 from expressivity.auditing.wording import counted
 from wl.refinement import RULES, refine
 
+_TINY_NODES = 4
+
 _NOT_INVARIANT = {
     "edge order": (
         "Aggregate neighbours with a symmetric function such as a sum. An LSTM, a concatenation, "
@@ -22,8 +24,8 @@ _NOT_INVARIANT = {
     ),
 }
 _POOLING = {
-    "mean": "Sum the neighbours instead of averaging them, or give each node its degree: a mean "
-    "or softmax keeps their proportions and loses their number.",
+    "mean": "Sum the neighbours instead of averaging them, or give each node its degree: a mean, "
+    "a softmax or a division by degree keeps their proportions and loses their number.",
     "max": "Sum the neighbours instead of taking their maximum, which keeps their set and loses "
     "how often each occurs.",
 }
@@ -48,7 +50,7 @@ def advise(report: AuditReport) -> tuple[str, ...]:
 
 
 def _for_a_missed_pair(report: AuditReport, missed: Witness) -> Iterator[str]:
-    depth = report.measured_depth or 0
+    depth, bound = report.measured_depth or 0, report.behaviour
     assert missed.round is not None
     if missed.round > depth:
         yield (
@@ -57,14 +59,20 @@ def _for_a_missed_pair(report: AuditReport, missed: Witness) -> Iterator[str]:
             if depth
             else "Use the edges: no node's label reaches its neighbours."
         )
-    elif report.behaviour and report.behaviour.test in RULES and report.behaviour.test != "1-wl":
-        yield from _for_a_rule(report.behaviour.test)
-    elif report.behaviour and report.behaviour.readout == "max":
+    elif bound and bound.test in RULES and _ties(bound.test, missed, depth):
+        yield from _for_a_rule(bound.test)
+    elif bound and bound.readout == "max":
         return
     elif missed.round == 0:
-        yield "Let the node features through: these graphs differ in their labels alone."
+        yield "Let each node's own features through: these graphs differ in their labels alone."
+    elif report.given_weights:
+        yield "Audit the architecture as well, to see whether other weights would split this pair."
     else:
-        yield _by_likeness(report, missed, depth)
+        yield _by_likeness(missed, depth)
+
+
+def _ties(rule: str, missed: Witness, depth: int) -> bool:
+    return not refine(collect(missed.listings), depth, rule).classes().any()
 
 
 def _for_a_rule(name: str) -> Iterator[str]:
@@ -74,20 +82,19 @@ def _for_a_rule(name: str) -> Iterator[str]:
         yield _MERGED
 
 
-def _by_likeness(report: AuditReport, missed: Witness, depth: int) -> str:
-    """No weaker rule bounds the model, so go by the rules that tie this one pair."""
-    pair = collect(missed.listings)
-    for name in ("sum-merged", "mean", "mean-merged"):
-        if not refine(pair, depth, name).classes(all_rounds=False).any():
-            return f"`{name}` ties this pair too. " + " ".join(_for_a_rule(name))
-    if report.given_weights:
-        return "Audit the architecture as well, to see whether other weights would split this pair."
+def _by_likeness(missed: Witness, depth: int) -> str:
+    """No rule that bounds the model explains the pair, so go by the pair alone."""
+    # A weaker rule fails on the very smallest graphs; on larger ones its tie is a coincidence.
+    if len(missed.listings[0].labels) <= _TINY_NODES:
+        for name in ("sum-merged", "mean-merged", "mean"):
+            if _ties(name, missed, depth):
+                return f"`{name}` ties this pair too. {next(_for_a_rule(name))}"
     if missed.round == depth:
         return (
             "The pair first differs in the last round. If the last layer is linear, put a "
             "nonlinearity between it and the readout: a sum of linear maps mixes the nodes up."
         )
     return (
-        "Follow each aggregation by a nonlinear map with a bias, best an MLP, and keep each "
-        "node's own state: linear steps and degree normalisation let different multisets coincide."
+        "Look for a step that merges what differs here: clipping, normalising, or an aggregation "
+        "with no nonlinearity and bias after it."
     )

@@ -12,12 +12,15 @@ from torch import Tensor, nn
 from expressivity.auditing.examples import GINWithTriangles
 from expressivity.auditing.procedure import audit
 from expressivity.auditing.report import AuditReport
-from gnn.models.ppgn import PPGN
+from expressivity.auditing.wording import describe_pair
+from gnn.models import build
 from gnn.user_models import Factory
 from wl.errors import InputError, require_choice
 
 _HIDDEN = 32
 _LAYERS = 3
+
+COLUMNS = ("layer", "verdict", "depth", "behaves as", "smallest witness")
 
 
 def _mlp(width: int) -> nn.Module:
@@ -70,7 +73,7 @@ class _Stack(nn.Module):
 ENTRIES: dict[str, Factory] = {
     **{name: partial(_Stack, name) for name in _PYG_LAYERS},
     "gin-triangles": partial(GINWithTriangles, rounds=_LAYERS),
-    "ppgn": partial(PPGN, num_classes=8, rounds=_LAYERS),
+    "ppgn": partial(build, "ppgn", num_classes=8, rounds=_LAYERS),
 }
 
 
@@ -92,3 +95,15 @@ def _named(report: AuditReport, name: str) -> AuditReport:
         if (witness := getattr(report, field))
     }
     return replace(report, model=name, **witnesses)
+
+
+def row(report: AuditReport) -> tuple[str, ...]:
+    """One entry of the table, under `COLUMNS`."""
+    witnesses = (" vs ".join(describe_pair(*each.listings)) for each in report.witnesses)
+    cells = (report.model, report.verdict, report.measured_depth, report.rule, "; ".join(witnesses))
+    return tuple(str(cell or "-") for cell in cells)
+
+
+def markdown(reports: Sequence[AuditReport]) -> str:
+    rows = [[column.capitalize() for column in COLUMNS], ["---"] * len(COLUMNS), *map(row, reports)]
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in rows)

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
+from expressivity.auditing.depth import splits_late_pair
 from expressivity.auditing.evidence import Classes, Evidence
 from expressivity.auditing.report import Behaviour
 from wl.folklore import folklore_classes
@@ -13,13 +14,16 @@ from wl.refinement import READOUTS, RULES, refine
 
 def identify(evidence: Evidence, depth: int, *, higher_order: bool) -> Behaviour | None:
     """The weakest test that ties nothing that the model splits, and whether the two are equal."""
+    if not higher_order and splits_late_pair(evidence.subject, depth + 1, labels=1):
+        return None  # it reads degrees, and so sees further than any rule of its depth
     tests = dict(_higher_order(evidence.graphs) if higher_order else _rules(evidence.graphs, depth))
     while bounds := [test for test, classes in tests.items() if evidence.is_bounded_by(classes)]:
         weakest = min(bounds, key=lambda test: tests[test].max())
-        tie = evidence.smallest_tie(tests[weakest], same_size=False)
-        # Looking for that tie takes more draws, and one of them may pass the bound.
+        exact = evidence.splits_all(tests[weakest])
+        # That took more draws, and one of them may pass the bound.
         if evidence.is_bounded_by(tests[weakest]):
-            return replace(weakest, exact=tie is None and not evidence.undecided)
+            says_little = (weakest.test, weakest.readout) == ("1-wl", "sum") and not exact
+            return None if says_little else replace(weakest, exact=exact)
     return None
 
 

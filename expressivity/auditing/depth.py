@@ -1,5 +1,6 @@
 """How many rounds of 1-WL a model can be held to: the hops that a label travels inside it."""
 
+import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -21,7 +22,7 @@ _CYCLE_NODES = 2 * probes.MAX_DEPTH + 5
 _CYCLE = Listing.from_networkx(nx.cycle_graph(_CYCLE_NODES))
 
 
-def measure_depth(subject: Subject) -> int:
+def measure_depth(subject: Subject, *, higher_order: bool) -> int:
     """From the node states where the model's layers show any; or else from its outputs alone.
 
     Degrees would mislead: a layer that normalises by them sees one hop further than its labels.
@@ -32,7 +33,17 @@ def measure_depth(subject: Subject) -> int:
     for number in subject.draws(_DRAWS):
         subject.draw(graphs, [subject.seed, number])
         depth = max(depth, _reach_of_a_mark(subject, marked, beyond=depth))
-    return depth or _last_round_split(subject)
+    if depth:
+        return depth
+    # A network on pairs of nodes doubles its reach with each layer, so count the doublings.
+    rounds = (2**layer if higher_order else layer for layer in range(1, probes.MAX_DEPTH + 1))
+    split = itertools.takewhile(
+        lambda round: (
+            round <= probes.MAX_DEPTH and splits_late_pair(subject, round, subject.labels)
+        ),
+        rounds,
+    )
+    return len(list(split)) or int(higher_order and splits_late_pair(subject, 1, subject.labels))
 
 
 def _reach_of_a_mark(subject: Subject, marked: Listing, beyond: int) -> int:
@@ -93,14 +104,12 @@ def _matters(subject: Subject, marked: Listing, position: int) -> bool:
     return bool(output.isnan().any())
 
 
-def _last_round_split(subject: Subject) -> int:
-    for round in range(1, probes.MAX_DEPTH + 1):
-        listings = [*probes.late_pair(round, subject.labels), *probes.background(subject.labels)]
-        graphs = collect(listings)
-        for number in subject.draws(_DRAWS):
-            subject.draw(graphs, [subject.seed, number])
-            if observe(subject, listings, graphs).splits(0, 1):
-                break
-        else:
-            return round - 1
-    return probes.MAX_DEPTH
+def splits_late_pair(subject: Subject, round: int, labels: int) -> bool:
+    """Whether some draw splits a pair that 1-WL first splits in `round`."""
+    listings = [*probes.late_pair(round, labels), *probes.background(subject.labels)]
+    graphs = collect(listings)
+    for number in subject.draws(_DRAWS):
+        subject.draw(graphs, [subject.seed, number])
+        if observe(subject, listings, graphs).splits(0, 1):
+            return True
+    return False

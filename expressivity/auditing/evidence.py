@@ -60,7 +60,7 @@ class Evidence:
         self.undecided = 0
         self._in_play = np.ones(len(listings), bool)
         self._bulks = np.array([listing.bulk for listing in listings])
-        self._ties: dict[tuple[int, int], Finding] = {}
+        self._unsplit: dict[tuple[int, int], Finding] = {}
         for number in draws:
             subject.draw_numbered(number)
             measured = self.measurements[number] = observe(subject, listings, self.graphs)
@@ -77,22 +77,33 @@ class Evidence:
             self._set_aside(pair)
         return None
 
-    def smallest_tie(self, reference: Classes, *, same_size: bool = True) -> Finding | None:
-        """The smallest pair that `reference` splits and no draw does."""
-        while True:
-            tied = common_refinement(self.classes, self.graphs.sizes * same_size)
-            if (pair := self._smallest(together=tied, apart=reference)) is None:
-                return None
-            finding = self._ties.get(pair) or self._try_to_split(pair)
+    def smallest_tie(self, reference: Classes) -> Finding | None:
+        """The smallest pair of equal size that `reference` splits and every draw clearly ties."""
+        while pair := self._smallest_unsplit(reference, self.graphs.sizes):
+            finding = self._unsplit[pair]
             if finding.gap <= TIE_MARGIN * finding.noise:
-                self._ties[pair] = finding
                 return finding
+            self._set_aside(pair)
+        return None
+
+    def splits_all(self, reference: Classes) -> bool:
+        """Whether the model was shown to split whatever `reference` splits, at any size."""
+        any_size = np.zeros_like(self.classes)
+        return not self.undecided and self._smallest_unsplit(reference, any_size) is None
+
+    def _smallest_unsplit(self, reference: Classes, groups: Classes) -> tuple[int, int] | None:
+        """Spend more draws on the smallest pair left in one of `groups`, until one stays unsplit."""
+        while pair := self._smallest(
+            together=common_refinement(self.classes, groups), apart=reference
+        ):
+            finding = self._unsplit.get(pair) or self._try_to_split(pair)
             if finding.gap <= SPLIT_MARGIN * finding.noise:
-                self._set_aside(pair)
-                continue
+                self._unsplit[pair] = finding
+                return pair
             self._split_what_else_it_can(reference)
             if self.classes[pair[0]] == self.classes[pair[1]]:
                 self._in_play[pair[1]] = False  # split alone, but lost in larger graphs' noise
+        return None
 
     def is_bounded_by(self, reference: Classes) -> bool:
         """Whether the model ties whatever `reference` ties."""

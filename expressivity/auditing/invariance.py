@@ -1,5 +1,6 @@
 """Whether the output depends on how a graph is written down, and the smallest case if so."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -47,12 +48,10 @@ class NotInvariant(Exception):
 
 def check_invariance(subject: Subject) -> None:
     """Raise NotInvariant if node order, edge order or the rest of the batch matters."""
-    tiny = [each for each in probes.small_graphs(subject.labels) if len(each.labels) <= 4]
-    sample = [*tiny, *probes.calibration(subject.labels)]
     subject.draw_numbered(0)
-    size = observe(subject, sample).size
+    size = observe(subject, probes.first_sample(subject.labels), shuffles=_REORDERINGS).size
     # Shuffling keeps arcs sorted and graphs in company, so try without either.
-    _investigate(subject, probes.background(subject.labels), size)
+    _investigate(subject, [], size)
 
 
 def observe(
@@ -83,18 +82,22 @@ def observe(
 
 
 def _investigate(subject: Subject, suspects: Sequence[Listing], size: float) -> None:
+    """A dependence on order is reported before one on the batch, which often comes with it."""
     noise = _EPSILON * size
     rng = np.random.default_rng(subject.seed)
-    for listing in suspects:
-        plain = Call((listing,))
-        expected = _output_if_any(subject, plain)
-        for cause, call in _rewritings(listing, subject.labels, rng):
-            found = _output_if_any(subject, call)
-            if expected is None or found is None:
-                continue
-            gap = float(np.abs(found - expected).max())
-            if gap > SPLIT_MARGIN * noise and _persists(subject, plain, call, found - expected):
-                raise NotInvariant(cause, (plain, call), gap, noise, _showing(subject, plain, call))
+    listings = [*suspects, *probes.background(subject.labels)]
+    expected = {listing: _output_if_any(subject, Call((listing,))) for listing in listings}
+    trials = itertools.chain(
+        ((each, *rewritten) for each in listings for rewritten in _reorderings(each, rng)),
+        ((each, *joined) for each in listings for joined in _company(each, subject.labels)),
+    )
+    for listing, cause, call in trials:
+        before, after = expected[listing], _output_if_any(subject, call)
+        if before is None or after is None:
+            continue
+        plain, gap = Call((listing,)), float(np.abs(after - before).max())
+        if gap > SPLIT_MARGIN * noise and _persists(subject, plain, call, after - before):
+            raise NotInvariant(cause, (plain, call), gap, noise, _showing(subject, plain, call))
 
 
 def _showing(subject: Subject, first: Call, second: Call) -> int:
@@ -109,9 +112,7 @@ def _showing(subject: Subject, first: Call, second: Call) -> int:
     return max(subject.draws(_REPLAYABLE_DRAWS), key=gap)
 
 
-def _rewritings(
-    listing: Listing, labels: int, rng: np.random.Generator
-) -> Iterator[tuple[Cause, Call]]:
+def _reorderings(listing: Listing, rng: np.random.Generator) -> Iterator[tuple[Cause, Call]]:
     """Edge order comes first, since renumbering the nodes reorders the edges too."""
     nodes, edges = len(listing.labels), len(listing.edges)
 
@@ -124,12 +125,12 @@ def _rewritings(
     for order in orders(nodes):
         yield "node order", Call((listing.renumbered(order),))
     yield "edge order", Call((listing,), sort_edges=False)
-    for other in (*probes.background(labels), max(probes.calibration(labels), key=_bulk)):
+
+
+def _company(listing: Listing, labels: int) -> Iterator[tuple[Cause, Call]]:
+    largest = max(probes.calibration(labels), key=lambda each: each.bulk)
+    for other in (*probes.background(labels), largest):
         yield "batch", Call((other, listing))
-
-
-def _bulk(listing: Listing) -> tuple[int, ...]:
-    return listing.bulk
 
 
 def _output(subject: Subject, call: Call, scale: float = 1) -> NDArray[np.float64]:

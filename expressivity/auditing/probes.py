@@ -70,6 +70,11 @@ def calibration(labels: int) -> tuple[Listing, ...]:
     return (*(small[index] for index in sample), *_catalogue(labels), *_hubs(labels)[-2:])
 
 
+def first_sample(labels: int) -> list[Listing]:
+    """Enough to show most faults at once, on a graph that is easy to read."""
+    return [*(x for x in small_graphs(labels) if len(x.labels) <= 3), *calibration(labels)]
+
+
 @functools.lru_cache(maxsize=8)
 def all_probes(labels: int, depth: int, seed: int) -> tuple[Listing, ...]:
     """The small graphs, then named and generated larger ones. No two are isomorphic."""
@@ -85,6 +90,13 @@ def all_probes(labels: int, depth: int, seed: int) -> tuple[Listing, ...]:
         *(listing for round in rounds for listing in late_pair(round, labels)),
     ]
     return (*small_graphs(labels), *_distinct([x for x in larger if not is_among_small_graphs(x)]))
+
+
+def tied_probes(labels: int, seed: int) -> list[Listing]:
+    """The probes that stable 1-WL ties with another probe."""
+    listings = all_probes(labels, 0, seed)
+    classes = refine(collect(listings)).classes()
+    return [listings[index] for index in np.flatnonzero(np.bincount(classes)[classes] > 1)]
 
 
 def late_pair(round: int, labels: int) -> tuple[Listing, Listing]:

@@ -47,17 +47,20 @@ def audit(
     rounds: int | None = None,
     given_weights: bool = False,
     in_features: int | None = None,
+    trained: str | None = None,
+    fold: int | None = None,
     seed: int = 0,
 ) -> AuditReport:
     """Place a model against 1-WL, with the smallest pairs of graphs on which the two disagree.
 
     `model` is a built-in name, `"file.py:factory"`, `"package.module:factory"`, a factory that
-    takes `in_features` and returns a torch module, or a module. The audit runs on a float64 copy
-    and leaves the model and all random state as they were.
+    takes `in_features` and returns a torch module, a module, or a run folder. The audit runs on a
+    float64 copy and leaves the model and all random state as they were.
 
     It is about the architecture, over many weight draws, unless `given_weights` keeps the model's
     own. `rounds` is the depth of 1-WL to hold it to; by default that is measured. `in_features` is
-    the input width, where that cannot be read off the module.
+    the input width, where that cannot be read off the module. A run folder is audited with its
+    weights: those of the model named `trained`, in `fold` (by default the first).
 
     Raises `wl.InputError` for a model that cannot be judged: one that raises, returns NaN or a
     wrong shape, ignores its input, is random or stateful, or forces float32.
@@ -68,7 +71,12 @@ def audit(
     >>> [len(graph) for graph in report.missed.graphs]
     [4, 4]
     """
-    options = {"rounds": rounds, "given_weights": given_weights, "in_features": in_features}
+    options: dict[str, Any] = {
+        "rounds": rounds,
+        "given_weights": given_weights,
+        "in_features": in_features,
+    }
+    options |= {"trained": trained, "fold": fold}
     return _examine(model, options, seed, partial(_compare, rounds=rounds))
 
 
@@ -162,16 +170,15 @@ class _WitnessWriter:
 
 
 def _compare(subject: Subject, writer: _WitnessWriter, *, rounds: int | None) -> AuditReport:
-    depth = measure_depth(subject)
+    beyond = _find_beyond(subject)
+    depth = measure_depth(subject, higher_order=beyond is not None)
     if rounds is None:
         rounds = max(depth, 1)  # a model that passes no messages is weaker, not a match at 0
     listings = probes.all_probes(subject.labels, max(rounds, depth), subject.seed)
     evidence = Evidence(subject, listings, subject.draws(_DRAWS))
     refinement = refine(evidence.graphs)
-    within_depth, stable = refinement.classes(rounds), refinement.classes()
+    within_depth = refinement.classes(rounds)
 
-    tied = [listings[index] for index in np.flatnonzero(np.bincount(stable)[stable] > 1)]
-    beyond = _find_beyond(subject, tied)
     missed = _find_missed(evidence, within_depth, rounds)
     behaviour = identify(evidence, depth, higher_order=beyond is not None)
     sized = common_refinement(within_depth, evidence.graphs.sizes)
@@ -179,7 +186,7 @@ def _compare(subject: Subject, writer: _WitnessWriter, *, rounds: int | None) ->
         graphs=len(listings),
         labels=subject.labels,
         split_pairs=_pairs_within(evidence.graphs.sizes) - _pairs_within(sized),
-        tied_pairs=_pairs_within(stable),
+        tied_pairs=_pairs_within(refinement.classes()),
         draws=len(evidence.measurements),
         tied_pair_draws=len(subject.draws(_TIED_PAIR_DRAWS)),
         noise_floor=max(x.noise / x.size for x in evidence.measurements.values() if x.size),
@@ -198,11 +205,12 @@ def _compare(subject: Subject, writer: _WitnessWriter, *, rounds: int | None) ->
     )
 
 
-def _find_beyond(subject: Subject, tied: Sequence[Listing]) -> Finding | None:
+def _find_beyond(subject: Subject) -> Finding | None:
     def search(listings: Sequence[Listing], draws: Sequence[int]) -> Finding | None:
         evidence = Evidence(subject, listings, draws)
         return evidence.smallest_split(refine(evidence.graphs).classes())
 
+    tied = probes.tied_probes(subject.labels, subject.seed)
     if (found := search(tied, subject.draws(_TIED_PAIR_DRAWS))) is None:
         return None
     smallest = shrink(found, lambda listings: search(listings, [found.numbered_draw]))

@@ -67,7 +67,7 @@ def _summary(report: AuditReport) -> str:
 
 
 def describe_behaviour(behaviour: Behaviour) -> str:
-    text = f"{'behaves as' if behaviour.exact else 'stays below'} `{behaviour.test}`"
+    text = f"{'behaves as' if behaviour.exact else 'splits less than'} `{behaviour.test}`"
     if behaviour.rounds is None:
         return text + " on the graphs tried"
     text += f", {counted(behaviour.rounds, 'round')}, {behaviour.readout} readout"

@@ -21,10 +21,11 @@ _DRAWS = 8
 
 def check_soundness(subject: Subject) -> None:
     """Raise InputError unless the model is a finite float64 function of its input alone."""
-    sample = probes.calibration(subject.labels)
+    sample = probes.first_sample(subject.labels)
     _refuse_caches(subject)
     _refuse_low_precision(subject, as_batch(sample, subject.in_features))
     _refuse_memory(subject, sample)
+    _refuse_varying_width(subject, sample)
     for number in subject.draws(_DRAWS):
         subject.draw_numbered(number)
         require_finite(subject, sample)
@@ -136,6 +137,18 @@ def _refuse_memory(subject: Subject, sample: Sequence[Listing]) -> None:
     if _differ(first, last_output(backwards, whole)):
         raise InputError(
             "the model keeps state between calls: its output depends on the graphs it saw before"
+        )
+
+
+def _refuse_varying_width(subject: Subject, sample: Sequence[Listing]) -> None:
+    batches = (
+        as_batch(x, subject.in_features) for x in (sample, probes.background(subject.labels))
+    )
+    with torch.no_grad():
+        large, small = (subject.forward(batch).shape[1] for batch in batches)
+    if large != small:
+        raise InputError(
+            f"the model returned the wrong shape: {large} columns for one batch, {small} for another"
         )
 
 

@@ -51,11 +51,18 @@ class Subject:
         rounds: int | None = None,
         given_weights: bool = False,
         in_features: int | None = None,
+        trained: str | None = None,
+        fold: int | None = None,
         seed: int = 0,
     ) -> "Subject":
-        """`rounds` sets the depth of a built-in model."""
+        """The options are those of `audit`. Here `rounds` only sets a built-in model's depth."""
         if in_features is not None and in_features < 1:
             raise InputError(f"in_features must be at least 1, not {in_features}")
+        if (run := _run_folder(model)) is not None:
+            module, in_features = _trained_network(run, trained, fold or 0)
+            return cls(os.fspath(run), _copy(module), in_features, True, seed)
+        if trained is not None or fold is not None:
+            raise InputError("only a run folder has trained models and folds to choose from")
         if isinstance(model, nn.Module):
             name, module, offered = type(model).__name__, model, []
         else:
@@ -93,6 +100,22 @@ class Subject:
         return range(1 if self.given_weights else wanted)
 
 
+def _run_folder(model: Model) -> Path | None:
+    if isinstance(model, os.PathLike) or (isinstance(model, str) and model not in MODELS):
+        return Path(model) if model and Path(model).is_dir() else None
+    return None
+
+
+def _trained_network(run: Path, name: str | None, fold: int) -> tuple[nn.Module, int]:
+    from gnn.runs.predictors import load_predictor  # brings in scikit-learn
+
+    predictor = load_predictor(run, name)
+    networks = predictor.networks()
+    if not 0 <= fold < len(networks):
+        raise InputError(f"the run has folds 0 to {len(networks) - 1}, not {fold}")
+    return networks[fold], len(predictor.encoding.vocabulary)
+
+
 def _factory(model: Any, rounds: int | None) -> tuple[str, Factory]:
     if isinstance(model, str | os.PathLike):
         name = os.fspath(model)
@@ -100,13 +123,15 @@ def _factory(model: Any, rounds: int | None) -> tuple[str, Factory]:
             return name, load_factory(name)
         if name.endswith(".py"):
             raise InputError(f"name the factory too, as in {Path(name)}:factory")
+        if os.sep in name:
+            raise InputError(f"no such run folder: {name}")
         require_choice("model", name, MODELS)
         depth: dict[str, Any] = {} if rounds is None else {"rounds": rounds}
         return name, lambda width: build(name, width, _BUILT_IN_OUTPUTS, **depth)
     if not callable(model):
         raise InputError(
             "expected a model's name, a torch module, or a factory that takes in_features and "
-            f"returns one; got a {type(model).__name__}"
+            f"returns one; got {type(model).__name__}"
         )
     name = getattr(model, "__name__", "")
     return name if name.isidentifier() else "factory", model

@@ -12,7 +12,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def describe(listing: Listing, *, labelled: bool | None = None) -> str:
+def describe(listing: Listing, *, labelled: bool = False) -> str:
     """The graph by its components, with label 0 as A, 1 as B and so on.
 
     >>> describe(Listing((0, 1, 0, 1), ((0, 1), (1, 2))))
@@ -21,11 +21,17 @@ def describe(listing: Listing, *, labelled: bool | None = None) -> str:
     '2 x triangle'
     """
     graph = listing.to_networkx()
-    if any(listing.labels) if labelled is None else labelled:
+    if labelled or any(listing.labels):
         nx.set_node_attributes(graph, dict(enumerate(letters(listing))), "letter")
     components = sorted(nx.connected_components(graph), key=len, reverse=True)
     names = Counter(_component(graph.subgraph(nodes)) for nodes in components)
     return " + ".join(name if count == 1 else f"{count} x {name}" for name, count in names.items())
+
+
+def describe_pair(first: Listing, second: Listing) -> tuple[str, str]:
+    """With labels on both graphs, if either has more than label 0."""
+    labelled = any(first.labels + second.labels)
+    return describe(first, labelled=labelled), describe(second, labelled=labelled)
 
 
 def letters(listing: Listing) -> list[str]:

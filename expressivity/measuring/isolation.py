@@ -17,7 +17,8 @@ def float64_copy(module: _Module) -> _Module:
     """A copy of `module` on the CPU, in float64 and in evaluation mode."""
     # A tensor kept from a training step is part of an autograd graph, which cannot be copied.
     memo = {id(tensor): tensor.detach().clone() for _, _, tensor in _loose_tensors(module)}
-    twin = copy.deepcopy(module, memo)
+    with _fresh_python_random():
+        twin = copy.deepcopy(module, memo)
     twin.to("cpu", torch.float64)
     twin.eval()
     for owner, name, tensor in _loose_tensors(twin):
@@ -36,18 +37,31 @@ def _loose_tensors(module: nn.Module) -> list[tuple[nn.Module, str, Tensor]]:
 
 
 @contextmanager
+def _fresh_python_random() -> Iterator[None]:
+    """PyG's Sequential names its generated `forward` by `random` when built or copied.
+
+    A stream that is seeded, or rewound afterwards, would give two models one `forward`.
+    """
+    state = random.getstate()
+    try:
+        random.seed()
+        yield
+    finally:
+        random.setstate(state)
+
+
+@contextmanager
 def isolated(seed: int) -> Iterator[None]:
-    """Seed the global generators and make float64 the default; put all back afterwards."""
-    python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
+    """Seed torch and NumPy and make float64 the default; put all global state back afterwards."""
+    numpy_state = np.random.get_state()  # noqa: NPY002
     torch_state, dtype = torch.get_rng_state(), torch.get_default_dtype()
     try:
-        random.seed(seed)
         np.random.seed(seed % 2**32)  # noqa: NPY002
         torch.default_generator.manual_seed(seed % 2**63)
         torch.set_default_dtype(torch.float64)
-        yield
+        with _fresh_python_random():
+            yield
     finally:
-        random.setstate(python_state)
         np.random.set_state(numpy_state)  # noqa: NPY002
         torch.set_rng_state(torch_state)
         torch.set_default_dtype(dtype)

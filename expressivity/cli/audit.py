@@ -1,0 +1,78 @@
+"""`expressivity audit`"""
+
+import sys
+from contextlib import redirect_stdout
+from typing import Annotated
+
+import typer
+
+from expressivity.cli.output import JsonOption, print_json, say
+from wl.errors import require_choice
+
+
+def command(
+    model: Annotated[
+        str,
+        typer.Argument(
+            metavar="MODEL",
+            help="A built-in name, file.py:factory, package.module:factory, or a run folder.",
+        ),
+    ],
+    rounds: Annotated[
+        int | None,
+        typer.Option(
+            min=0,
+            help="Rounds of 1-WL to hold the model to; by default its measured depth. "
+            "A built-in model is built this deep.",
+        ),
+    ] = None,
+    expect: Annotated[
+        str | None,
+        typer.Option(
+            metavar="VERDICT",
+            help="Exit with status 1 unless the verdict is this: matches, weaker, stronger, "
+            "incomparable or not-invariant.",
+        ),
+    ] = None,
+    given_weights: Annotated[
+        bool,
+        typer.Option("--given-weights", help="Keep the model's weights instead of drawing others."),
+    ] = False,
+    in_features: Annotated[
+        int | None,
+        typer.Option(min=1, help="The input width to call the factory with; 3 if unset."),
+    ] = None,
+    trained: Annotated[
+        str | None, typer.Option("--model", help="Which model of a run folder, if it has several.")
+    ] = None,
+    fold: Annotated[
+        int | None, typer.Option(min=0, help="Which fold of a run folder; 0 if unset.")
+    ] = None,
+    seed: Annotated[
+        int, typer.Option(min=0, help="Decides the weights and the larger graphs.")
+    ] = 0,
+    as_json: JsonOption = False,
+) -> int:
+    """Place a model against 1-WL, and show the smallest pair on which they disagree."""
+    from expressivity.auditing import VERDICTS, audit
+
+    if expect is not None:
+        require_choice("verdict", expect, VERDICTS)
+    with redirect_stdout(sys.stderr):  # whatever the user's code prints is no part of the result
+        report = audit(
+            model,
+            rounds=rounds,
+            given_weights=given_weights,
+            in_features=in_features,
+            trained=trained,
+            fold=fold,
+            seed=seed,
+        )
+    if as_json:
+        print_json(report.to_dict())
+    else:
+        say(str(report))
+    if expect in (None, report.verdict):
+        return 0
+    print(f"expected {expect}, got {report.verdict}", file=sys.stderr)
+    return 1

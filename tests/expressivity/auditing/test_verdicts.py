@@ -1,0 +1,216 @@
+"""Sound models, however odd, get the right verdict and the smallest witness."""
+
+import itertools
+from functools import partial
+
+import networkx as nx
+import pytest
+
+import gnn
+import wl
+from expressivity import audit
+from expressivity.auditing import probes
+from expressivity.auditing.examples import GINWithTriangles
+from tests.expressivity.auditing import zoo
+from tests.wl.plain_refinement import plain_classes, plain_colours
+
+RULE_TABLE = {
+    "gin-eps": "1-wl",
+    "attention": "mean",
+    "graphsage": "max",
+    "gin-0": "sum-merged",
+    "sum-1-layer": "sum-merged",
+    "gcn": "mean-merged",
+    "mean-mlp": "mean-merged",
+    "mean-1-layer": "mean-merged",
+    "max-mlp": "max-merged",
+    "max-1-layer": "max-merged",
+}
+
+
+def size(first, second):
+    labels = {label for graph in (first, second) for _, label in graph.nodes(data="label")}
+    return len(first), first.number_of_edges() + second.number_of_edges(), len(labels)
+
+
+def is_pair(witness, first, second):
+    a, b = witness.graphs
+    return any(
+        nx.is_isomorphic(a, one) and nx.is_isomorphic(b, other)
+        for one, other in ((first, second), (second, first))
+    )
+
+
+def cycles(*lengths):
+    return nx.disjoint_union_all(map(nx.cycle_graph, lengths))
+
+
+def oracle(graphs, rounds, rule="1-wl"):
+    return plain_classes(graphs, plain_colours(graphs, rounds, rule, node_attr="label"))
+
+
+def missed_by(rule, graphs, rounds):
+    strong = oracle(graphs, rounds)
+    weak = oracle(graphs, rounds, rule)
+    return [
+        (graphs[i], graphs[j])
+        for i, j in itertools.combinations(range(len(graphs)), 2)
+        if weak[i] == weak[j] and strong[i] != strong[j]
+    ]
+
+
+@pytest.mark.parametrize("model", ["attention", "graphsage", "gin-0", "gcn", "max-mlp"])
+def test_a_weaker_model_is_named_and_its_witness_is_the_smallest(model):
+    rule = RULE_TABLE[model]
+    report = audit(model, rounds=2)
+    assert (report.verdict, report.rule, report.beyond) == ("weaker", rule, None)
+    assert missed_by(rule, list(report.missed.graphs), 2)
+    everything = (wl.families.all_graphs(nodes, labels=3) for nodes in range(1, 5))
+    smallest = next(pairs for graphs in everything if (pairs := missed_by(rule, graphs, 2)))
+    assert size(*report.missed.graphs) == min(size(*pair) for pair in smallest)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(10))
+def test_every_built_in_model_is_named_on_every_seed(seed):
+    for model, rule in RULE_TABLE.items():
+        report = audit(model, seed=seed)
+        verdict = "matches" if rule == "1-wl" else "weaker"
+        assert (report.verdict, report.rule, report.rounds) == (verdict, rule, 4), model
+    assert audit("lstm", seed=seed).verdict == "not-invariant"
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        zoo.Sound,
+        zoo.Tanh,
+        zoo.GraphRows,
+        zoo.OneScoreSqueezed,
+        zoo.NoVisibleStates,
+        zoo.StartsAtZero,
+        zoo.OverwritesInput,
+        zoo.DiscardsLastLayer,
+        zoo.CentredPerGraph,
+        zoo.AmplifiesRounding,
+        zoo.TinyOutputs,
+        zoo.RefusesUnsortedEdges,
+        pytest.param(partial(zoo.Sound, hidden=2), id="two-units"),
+        pytest.param(zoo.TakesData, marks=pytest.mark.slow),
+        pytest.param(zoo.OneGraphAtATime, marks=pytest.mark.slow),
+    ],
+)
+def test_an_unusual_model_that_is_as_strong_as_wl_matches(model):
+    report = audit(model)
+    assert (report.verdict, report.rule, report.rounds) == ("matches", "1-wl", 2)
+    assert report.witnesses == ()
+    assert report.coverage.margin > 1e4
+
+
+@pytest.mark.parametrize("rounds", [1, 5, pytest.param(12, marks=pytest.mark.slow)])
+def test_depth_is_measured(rounds):
+    report = audit(partial(zoo.Sound, rounds=rounds))
+    assert (report.verdict, report.measured_depth) == ("matches", rounds)
+
+
+def test_splitting_a_pair_a_round_early_is_neither_missed_nor_beyond():
+    report = audit(zoo.ReadsDegrees)
+    assert (report.verdict, report.rounds, report.rule) == ("matches", 2, None)
+
+
+def test_a_model_held_to_more_rounds_than_it_has_is_told_to_add_layers():
+    report = audit(partial(zoo.Sound, rounds=1), rounds=2)
+    assert (report.verdict, report.missed.round, report.measured_depth) == ("weaker", 2, 1)
+    assert "Add layers" in report.advice[0]
+
+
+def test_a_mean_readout_is_named_but_misses_no_pair_of_equal_size():
+    report = audit(zoo.MeanReadout)
+    assert (report.verdict, report.rule, report.behaviour.readout) == ("matches", "1-wl", "mean")
+    assert "readout is a mean" in report.advice[0]
+
+
+def test_a_max_readout_misses_how_often_a_label_occurs():
+    report = audit(zoo.MaxReadout)
+    assert (report.verdict, report.missed.round, report.behaviour.readout) == ("weaker", 0, "max")
+    assert sorted(each.labels for each in report.missed.listings) == [(0, 0, 1), (0, 1, 1)]
+
+
+def test_reading_the_last_layer_alone_is_told_from_reading_all():
+    class MaxMerged(zoo.Sound):
+        def forward(self, x, edge_index):
+            for layer in self.layers:
+                index = edge_index[1][:, None].expand(-1, x.shape[1])
+                x = layer(x.scatter_reduce(0, index, x[edge_index[0]], "amax").repeat(1, 2)).relu()
+            return x
+
+    behaviour = audit(partial(MaxMerged, rounds=1)).behaviour
+    assert (behaviour.test, behaviour.all_rounds, behaviour.exact) == ("max-merged", False, True)
+    assert audit("max-mlp", rounds=1).behaviour.all_rounds
+
+
+def test_a_linear_last_layer_is_found_out():
+    report = audit(zoo.LinearLastLayer)
+    assert (report.verdict, report.missed.round, report.rule) == ("weaker", 2, None)
+    assert "last layer is linear" in report.advice[0]
+
+
+@pytest.mark.parametrize(
+    ("model", "round", "advice"),
+    [(zoo.IgnoresEdges, 1, "Use the edges"), (zoo.IgnoresLabels, 0, "own features")],
+)
+def test_a_model_that_ignores_half_its_input_does_not_match_at_depth_zero(model, round, advice):
+    report = audit(model)
+    assert (report.verdict, report.missed.round) == ("weaker", round)
+    assert advice in report.advice[0] and "ignores the edges or" in report.notes[0]
+
+
+@pytest.mark.slow
+def test_a_fault_that_no_small_graph_shows_is_found_on_a_larger_one():
+    report = audit(zoo.CountsToSix)
+    assert report.verdict == "weaker"
+    assert max(degree for graph in report.missed.graphs for _, degree in graph.degree) > 6
+
+
+def test_a_large_witness_is_shrunk():
+    report = audit(zoo.SeesLargeComponents)
+    assert report.verdict == "stronger"
+    assert len(report.beyond.graphs[0]) == 9
+    assert sorted(map(nx.is_connected, report.beyond.graphs)) == [False, True]
+    assert oracle(list(report.beyond.graphs), 9) == [0, 0]
+
+
+@pytest.mark.slow
+def test_triangle_counts_are_stronger():
+    report = audit(partial(GINWithTriangles, rounds=1))
+    assert (report.verdict, report.missed, report.rule) == ("stronger", None, None)
+    assert is_pair(report.beyond, cycles(6), cycles(3, 3))
+
+
+def test_a_mean_with_triangle_counts_is_incomparable():
+    report = audit(zoo.AveragesAndCountsTriangles)
+    assert report.verdict == "incomparable"
+    assert is_pair(report.missed, nx.star_graph(3), nx.Graph([(0, 1), (2, 3)]))
+    assert is_pair(report.beyond, cycles(6), cycles(3, 3))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rounds", [1, 2, 3])
+def test_ppgn_is_stronger_at_its_measured_depth(rounds):
+    report = audit(lambda width: gnn.build("ppgn", width, 8, rounds=rounds))
+    assert (report.verdict, report.measured_depth) == ("stronger", rounds)
+    assert report.behaviour.test == "2-fwl"  # so it ties the rook's graph with Shrikhande's
+    assert report.behaviour.exact or rounds < 3
+
+
+@pytest.mark.parametrize("labels", [1, 2])
+@pytest.mark.parametrize("round", [1, 2, 5])
+def test_a_late_pair_first_differs_in_its_round(round, labels):
+    pair = [listing.to_networkx() for listing in probes.late_pair(round, labels)]
+    assert oracle(pair, round - 1) == [0, 0]
+    assert oracle(pair, round) == [0, 1]
+
+
+def test_the_small_probes_are_all_the_small_graphs():
+    assert len(probes.small_graphs(1)) == 1 + 2 + 4 + 11 + 34 + 156 + 1044
+    assert len(probes.small_graphs(2)) == 2 + 6 + 20 + 90 + 544 + 156 + 1044
