@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import wl
 from wl import folklore
-from wl.folklore import first_difference, folklore_classes, folklore_rounds, tuples
+from wl.folklore import folklore_classes, folklore_rounds, tuples
 
 READOUTS = ("sum", "mean", "max")
 
@@ -89,7 +89,7 @@ def test_agrees_with_the_definition_whatever_the_hash(k, max_nodes, mask, data):
         ours = [numbered(each.colors.tolist()) for each in folklore_rounds(packed, k, rounds)]
         assert ours == [list(colors.values()) for colors in history]
         assert folklore_classes(packed, k, rounds, readout).tolist() == expected[-1]
-        assert first_difference(packed[:2], k, rounds, readout) == next(
+        assert wl.compare(packed[0], packed[1], f"{k}-fwl", rounds, readout).round == next(
             (round_ for round_, classes in enumerate(expected) if classes[0] != classes[1]), None
         )
 
@@ -112,22 +112,22 @@ def test_node_colours_are_the_diagonal(k):
 
 
 def test_distances_double_each_round():
-    pair = wl.as_graphs([nx.cycle_graph(66), nx.disjoint_union(*[nx.cycle_graph(33)] * 2)])
-    assert first_difference(pair, 2) == 5  # 2^5 is the first reach past distance 16
-    assert first_difference(pair, 2, rounds=4) is None
+    pair = nx.cycle_graph(66), nx.disjoint_union(*[nx.cycle_graph(33)] * 2)
+    assert wl.compare(*pair, "2-fwl").round == 5  # 2^5 is the first reach past distance 16
+    assert wl.classes(pair, "2-fwl", rounds=4).tolist() == [0, 0]
 
 
 def test_edge_labels_count_only_on_request():
     single, double = (nx.Graph([(0, 1, {"bond": bond})]) for bond in (1, 2))
-    assert first_difference(wl.as_graphs([single, double]), 2) is None
-    assert first_difference(wl.as_graphs([single, double], edge_attr="bond"), 2) == 0
+    assert wl.classes([single, double], "2-fwl").tolist() == [0, 0]
+    assert wl.classes([single, double], "2-fwl", 0, edge_attr="bond").tolist() == [0, 1]
 
 
 def test_no_graphs_have_no_classes():
     assert folklore_classes(wl.as_graphs([nx.path_graph(2)])[:0], 3).tolist() == []
 
 
-@pytest.mark.parametrize("function", [folklore_classes, folklore_rounds, first_difference])
+@pytest.mark.parametrize("function", [folklore_classes, folklore_rounds])
 @pytest.mark.parametrize(
     ("k", "message"), [(2, r"at most 2,048 nodes.* 3\.2 GB"), (3, r"at most 256 .* 16,000\.0 GB")]
 )

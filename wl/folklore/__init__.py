@@ -20,7 +20,6 @@ __all__ = [
     "FOLKLORE_TESTS",
     "MAX_NODES",
     "TupleColouring",
-    "first_difference",
     "fits",
     "folklore_classes",
     "folklore_rounds",
@@ -50,7 +49,12 @@ def require_fit(graphs: Graphs, k: int) -> None:
 
 
 def folklore_rounds(graphs: Graphs, k: int, rounds: int | None = None) -> Iterator[TupleColouring]:
-    """The exact colourings from round 0 on, until `rounds` or until nothing more splits."""
+    """The exact colourings from round 0 on, until `rounds` or until nothing more splits.
+
+    >>> import networkx as nx, wl
+    >>> [each.count for each in folklore_rounds(wl.as_graphs(nx.cycle_graph(6)), 2)]
+    [3, 4]
+    """
     require_fit(graphs, k)
     return _exact_rounds(
         TupleColouring.initial(Cells.of(graphs), np.arange(len(graphs)), k), rounds
@@ -67,39 +71,18 @@ def _exact_rounds(colouring: TupleColouring, rounds: int | None) -> Iterator[Tup
         yield colouring
 
 
-def _hashed_rounds(colouring: TupleColouring) -> Iterator[TupleColouring]:
-    """Ever finer colourings, of which only the last, the stable one, is verified.
+def _stable(colouring: TupleColouring) -> TupleColouring:
+    """The exact stable colouring, with only the last round verified.
 
     Hashed rounds never split too much, so a colouring that is truly stable is the exact one.
     """
     while True:
-        yield colouring
         following = colouring.advance(verify=False)
         if following.count == colouring.count:
             following = colouring.verified(following)
             if following.count == colouring.count:
-                return
+                return colouring
         colouring = following
-
-
-def first_difference(
-    pair: Graphs, k: int, rounds: int | None = None, readout: str = "sum"
-) -> int | None:
-    """The first round in which the two graphs of `pair` differ, or None.
-
-    >>> import wl
-    >>> pair = wl.as_graphs(wl.catalogue.PAIRS["rook-shrikhande"].graphs)
-    >>> first_difference(pair, 2), first_difference(pair, 3)
-    (None, 1)
-    """
-
-    def first_split(colourings: Iterator[TupleColouring]) -> int | None:
-        return next((each.round for each in colourings if each.graph_classes(readout).any()), None)
-
-    (start,) = folklore_rounds(pair, k, 0)
-    if rounds is None and first_split(_hashed_rounds(start)) is None:
-        return None
-    return first_split(_exact_rounds(start, rounds))
 
 
 def folklore_classes(
@@ -154,6 +137,6 @@ def _ties_with_leaders(
 ) -> NDArray[np.bool_]:
     together, places = np.unique(np.stack([members, leaders]), return_inverse=True)
     start = TupleColouring.initial(cells, together, k)
-    colourings = _hashed_rounds(start) if rounds is None else _exact_rounds(start, rounds)
-    own, leading = deque(colourings, maxlen=1)[0].graph_classes(readout)[places]
+    last = _stable(start) if rounds is None else deque(_exact_rounds(start, rounds), maxlen=1)[0]
+    own, leading = last.graph_classes(readout)[places]
     return np.equal(own, leading)
