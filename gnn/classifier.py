@@ -65,6 +65,5 @@ class GraphClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: GraphsLike) -> NDArray[Any]:
         """[G]: the likeliest class of each graph."""
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        classes: NDArray[Any] = self.classes_[likeliest]
-        return classes
+        check_is_fitted(self)
+        return self.result_.predictor.predict(X, node_attr=self.node_attr, device=self.device)

@@ -104,7 +104,7 @@ def default_features(graphs: Graphs) -> str:
 def labelled_by_features(encoded: EncodedGraphs) -> Graphs:
     """The graphs, with equal labels on exactly the nodes whose features are equal."""
     if encoded.columns is not None:
-        labels = encoded.columns + 1
+        labels: NDArray[np.integer] = encoded.columns + 1
     else:
         assert encoded.attributes is not None
         labels = np.unique(encoded.attributes, axis=0, return_inverse=True)[1].ravel()
@@ -115,8 +115,8 @@ def labelled_by_features(encoded: EncodedGraphs) -> Graphs:
 def _labels(graphs: Graphs) -> NDArray[np.int32]:
     if graphs.node_labels is None:
         raise InputError(
-            "label features need node labels, and these graphs have none; "
-            "name the attribute that holds them, or train on degree or constant features"
+            "label features need node labels, and these graphs have none; if an attribute holds "
+            "them, name it with --node-attr (node_attr in Python)"
         )
     return graphs.node_labels
 

@@ -40,8 +40,8 @@ class Record:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Record":
-        scalars: dict[str, Any] = json.loads(arrays["scalars"].item())
-        return cls(**scalars | {group: within(group, arrays) for group in _GROUPS})
+        groups: dict[str, Any] = {group: within(group, arrays) for group in _GROUPS}
+        return cls(**json.loads(arrays["scalars"].item()), **groups)
 
 
 def within(group: str, arrays: Arrays) -> Arrays:

@@ -51,7 +51,8 @@ class Predictor:
     ) -> NDArray[Any]:
         """[G]: the likeliest class of each graph, in the values of the training targets."""
         probabilities = self.probabilities(graphs, node_attr=node_attr, device=device)
-        return np.array(self.classes).take(probabilities.argmax(axis=1))
+        likeliest: NDArray[Any] = np.array(self.classes)[probabilities.argmax(axis=1)]
+        return likeliest
 
     def probabilities(
         self, graphs: GraphsLike, *, node_attr: str | None = None, device: str = "cpu"
