@@ -65,8 +65,8 @@ def _divide(subject: Subject, graphs: Graphs, groups: Classes, draws: int) -> Cl
             seed = [subject.seed, draw, number]
             sample = np.random.default_rng(seed).permutation(block)
             sample = sample[: 1 + np.searchsorted(np.cumsum(graphs.sizes[sample]), _BLOCK_NODES)]
-            subject.draw(_with_background(graphs[sample], subject.labels), seed)
-            trial = _with_background(graphs[block], subject.labels)
+            subject.draw(with_background(graphs[sample], subject.labels), seed)
+            trial = with_background(graphs[block], subject.labels)
             measured = measure(subject.forward, trial, subject.in_features, seed=seed)
             finer[block] = measured.classes()[: len(block)]
         groups = common_refinement(groups, finer)
@@ -83,7 +83,7 @@ def _blocks(groups: Classes, sizes: NDArray[np.int64]) -> list[NDArray[np.int64]
     return [tied[blocks == block] for block in np.unique(blocks)]
 
 
-def _with_background(graphs: Graphs, labels: int) -> Graphs:
+def with_background(graphs: Graphs, labels: int) -> Graphs:
     """On regular graphs alone a model's output may be nothing but rounding, and set no scale."""
     varied = collect(probes.background(labels))
     ids = np.concatenate([label_colours(graphs), label_colours(varied)])

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
@@ -109,7 +109,7 @@ def census(
         return summary(len(hashes), *job.ties(lines, hashes), lines)
 
     if hasattr(source, "readline"):
-        stream = getattr(source, "buffer", source)
+        stream: Any = getattr(source, "buffer", source)
         if not isinstance(stream.read(0), bytes):
             raise InputError("a stream of graph6 lines must be binary, not text")
         return of_stream(stream, str(getattr(source, "name", "the stream")))

@@ -4,7 +4,6 @@ Most graphs of a census have a hash of their own, and are then known to be alone
 """
 
 import numpy as np
-from numba import uint64
 from numpy.typing import NDArray
 
 from wl.compiling import kernel
@@ -31,8 +30,8 @@ def screen(graphs: Graphs, test: str, rounds: int | None, readout: str) -> NDArr
 
 @kernel
 def _mix(word: np.uint64) -> np.uint64:
-    word = (word ^ (word >> uint64(29))) * uint64(0xBF58476D1CE4E5B9)
-    return word ^ (word >> uint64(32))
+    word = (word ^ (word >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
+    return word ^ (word >> np.uint64(32))
 
 
 @kernel
@@ -46,16 +45,16 @@ def _hash_graphs(
     """[G]: the sum of the nodes' hashes; or their maximum, which depends on their set alone."""
     colors = np.empty(len(indptr) - 1, np.uint64)
     for node in range(len(colors)):
-        colors[node] = _mix(uint64(1 + (indptr[node + 1] - indptr[node] if depth else 0)))
+        colors[node] = _mix(np.uint64(1 + (indptr[node + 1] - indptr[node] if depth else 0)))
     # Running totals over the arcs spare the short, unpredictable loop over each node's own.
     totals = np.zeros(len(indices) + 1, np.uint64)
     for _ in range(depth - 1):
-        total = uint64(0)
+        total = np.uint64(0)
         for arc in range(len(indices)):
             total += colors[np.uint32(indices[arc])]
             totals[arc + 1] = total
         for node in range(len(colors)):
-            heard = totals[uint64(indptr[node + 1])] - totals[uint64(indptr[node])]
+            heard = totals[np.uint64(indptr[node + 1])] - totals[np.uint64(indptr[node])]
             colors[node] = _mix(colors[node] + heard)
     hashes = np.zeros(len(node_offsets) - 1, np.uint64)
     for graph in range(len(hashes)):

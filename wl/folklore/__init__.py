@@ -139,4 +139,4 @@ def _ties_with_leaders(
     start = TupleColouring.initial(cells, together, k)
     last = _stable(start) if rounds is None else deque(_exact_rounds(start, rounds), maxlen=1)[0]
     own, leading = last.graph_classes(readout)[places]
-    return np.equal(own, leading)
+    return np.asarray(own == leading)

@@ -169,9 +169,9 @@ def _tuples_by_class(ids: Words, count: int) -> tuple[NDArray[np.int32], Ints]:
         starts[at + 2] += starts[at + 1]
     members = np.empty(len(ids), np.int32)
     for t in range(len(ids)):
-        at = np.int64(ids[t]) + 1
-        members[starts[at]] = t
-        starts[at] += 1
+        cursor = np.int64(ids[t]) + 1
+        members[starts[cursor]] = t
+        starts[cursor] += 1
     return members, starts
 
 

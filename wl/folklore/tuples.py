@@ -65,7 +65,7 @@ def _arc_bundles(graphs: Graphs) -> Ints:
         return counts[ends]
     labels = graphs.edge_labels[np.lexsort((graphs.edge_labels, ends))]
     starts = np.cumsum(counts) - counts
-    bundles = labels[starts].astype(np.int64) + 1
+    bundles: Ints = labels[starts].astype(np.int64) + 1
     ids: dict[bytes, int] = {}
     unused = int(labels.max(initial=0)) + 2
     for pair in np.flatnonzero(counts > 1):
