@@ -1,5 +1,6 @@
 """What must hold of a `Graphs`. Compiled loops index its arrays without checking again."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -55,6 +56,8 @@ def owned(field: str, value: Any) -> Any:
     if field.endswith("labels"):
         return integers(field, value, np.int32)
     if field.endswith("vocabulary"):
+        if not isinstance(value, Iterable):
+            raise InputError(f"{field} must be a sequence, not {type(value).__name__}")
         vocabulary = tuple(map(plain, value))
         if len(set(vocabulary)) < len(vocabulary):
             raise InputError(f"{field} holds the same label twice")

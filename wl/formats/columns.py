@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wl.errors import InputError
+from wl.errors import InputError, note
 from wl.formats.numbers import number_or_word
 from wl.formats.tables import Table
 from wl.labels import Encoded, encode
@@ -16,7 +16,7 @@ from wl.labels import Encoded, encode
 GRAPH_HEADINGS = ("graph", "graphid", "graphname", "graphindex", "graphidx", "gid")
 TITLE_ROWS = 10  # how far down a header is looked for
 _ZERO_PADDED = re.compile(r"[+-]?0[0-9]+")
-_MISSING = ("", "na", "n/a", "nan", "null", "none", "#n/a", "-")
+_MISSING = re.compile(r"n/?a|nan|null|none|-?inf(inity)?|[-?]|#.*", re.IGNORECASE)
 
 
 def heading_key(heading: str) -> str:
@@ -71,20 +71,30 @@ class Column:
         """Numbers if all are, else the words. A gap among numbers is not taken for a class."""
         words, ids = self.filled()
         values: list[Any] = [self._value(word) for word in words]
-        if others := [value for value in values if isinstance(value, str)]:
-            if len(others) < len(values) and all(word.lower() in _MISSING for word in others):
-                row = (ids == words.index(others[0])).argmax()
-                self.table.refuse(row, f"the target is missing ({others[0]!r})")
+        is_word = np.array([isinstance(value, str) for value in values], bool)
+        if is_word.any():
             values = words
+        if is_word.any() and not is_word.all():
+            row = is_word[ids].argmax()
+            if _MISSING.fullmatch(self.word(row)):
+                self.table.refuse(row, f"the target is missing ({self.word(row)!r})")
+            note(f"{self.table.at(row)}: {self.word(row)!r} is not a number, so targets are words")
         return [values[index] for index in ids.tolist()]
 
     def reals(self) -> NDArray[np.float64] | None:
         """The column as numbers, if every cell is one."""
         words, ids = self.distinct()
         values = [self._value(word) for word in words]
-        if any(isinstance(value, str) for value in values):
-            return None
-        return np.array(values, np.float64)[ids]
+        is_word = np.array([isinstance(value, str) for value in values], bool)[ids]
+        if len(ids) and not is_word.any():
+            return np.array(values, np.float64)[ids]
+        if is_word.any() and not is_word.all():
+            row = int(is_word.argmax())
+            note(
+                f"{self.table.at(row)}: {self.word(row)!r} is not a plain number, "
+                f"so column {self.heading!r} is not an attribute"
+            )
+        return None
 
 
 class Columns:

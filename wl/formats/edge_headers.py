@@ -90,9 +90,7 @@ def _first_row_is_header(table: Table, options: Options) -> bool:
     if any(heads_numbers):
         table.refuse(0, f"{_shown(table, 0)} could be a header or an edge; {_SAY_WHICH}")
     if not any(map(is_numeric, first[2:])):
-        note(
-            f"{table.at(0)}: {_shown(table, 0)} is read as an edge; if it is a header, give --header"
-        )
+        note(f"{table.at(0)}: {_shown(table, 0)} is read as an edge, not a header (--header)")
     return False
 
 

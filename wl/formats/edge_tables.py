@@ -72,6 +72,8 @@ def parse(file: File, beside: list[File]) -> Graphs:
     if targets is not None and len(graph_ids) > len(targets) and target_file:
         stranger = list(graph_ids)[len(targets)]
         raise InputError(f"{target_file.where} has no row for the graph {stranger!r}")
+    if not len(keys) and listed is None:
+        raise InputError(f"{file.where} lists no edges")
     nodes = listed or _met_nodes(keys)
     options.limits.check("nodes", len(nodes.keys), file.where)
     numbers = _node_numbers(nodes.keys, keys, ends)

@@ -9,11 +9,17 @@ from numpy.typing import NDArray
 
 from wl.arrays import objects, offsets, owner
 from wl.compiling import kernel
-from wl.errors import InputError
+from wl.errors import InputError, note
 from wl.labels import Encoded, encode, encode_rows
 
 OTHER = -(2**31)  # stands for a field that is not a whole number of 32 bits
 _SPACE, _LINE_FEED, _RETURN, _COMMA, _SEMICOLON, _MINUS, _ZERO = b" \n\r,;-0"
+_FINE, _EMPTY_FIELD, _MIXED_MARKS = range(3)
+_CAUSES = {
+    _EMPTY_FIELD: "a field is empty",
+    _MIXED_MARKS: "fields are parted in more than one way; write decimals with a point",
+}
+_QUOTED = re.compile(rb'"([^",;\s]*)"')
 _SEPARATORS = bytes(range(_SPACE + 1)) + b",;"
 _TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
 _WHOLE = re.compile(r"[+-]?[0-9]{1,100}")
@@ -43,23 +49,28 @@ def _count(data: NDArray[np.uint8]) -> tuple[int, int]:
 
 
 @kernel
-def _scan(data: NDArray[np.uint8], values: NDArray[np.int32], widths: NDArray[np.int32]) -> int:
-    """Fill `values` [fields] and the zeroed `widths` [lines]; return a line with a gap, or -1."""
-    i = field = line = commas = 0
+def _scan(
+    data: NDArray[np.uint8], values: NDArray[np.int32], widths: NDArray[np.int32]
+) -> tuple[int, int]:
+    """Fill `values` [fields] and the zeroed `widths` [lines]. Returns any fault and its line."""
+    i = field = line = marks = mark = first_mark = 0
     while i < len(data):
         byte = data[i]
         if _is_separator(byte):
             i += 1
-            if byte == _COMMA or byte == _SEMICOLON:  # noqa: SIM109 (two comparisons compile faster)
-                commas += 1
+            if byte > _SPACE:
+                marks, mark = marks + 1, int(byte)
             elif byte == _LINE_FEED or (
                 byte == _RETURN and (i == len(data) or data[i] != _LINE_FEED)
             ):
-                line += 1
-                commas = 0
+                line, marks, mark = line + 1, 0, 0
             continue
-        if commas > min(widths[line], 1):
-            return line
+        if marks > min(widths[line], 1):
+            return _EMPTY_FIELD, line
+        if widths[line] <= 1:
+            first_mark = mark
+        elif mark != first_mark:
+            return _MIXED_MARKS, line
         sign = -1 if byte == _MINUS else 1
         i += byte == _MINUS
         start, value = i, 0
@@ -73,8 +84,8 @@ def _scan(data: NDArray[np.uint8], values: NDArray[np.int32], widths: NDArray[np
         values[field] = sign * value if is_whole else OTHER
         widths[line] += 1
         field += 1
-        commas = 0
-    return -1
+        marks = mark = 0
+    return _FINE, line
 
 
 class Rows:
@@ -84,12 +95,15 @@ class Rows:
     """
 
     def __init__(self, data: bytes, where: str) -> None:
+        if b'"' in data:
+            data = _QUOTED.sub(rb"\1", data)
         self._data, self.where = data, where
         array = np.frombuffer(data, np.uint8)
         fields, lines = _count(array)
         values, self._line_widths = np.empty(fields, np.int32), np.zeros(lines, np.int32)
-        if (line := _scan(array, values, self._line_widths)) >= 0:
-            raise InputError(f"{where}, line {line + 1}: a field is empty")
+        fault, line = _scan(array, values, self._line_widths)
+        if fault:
+            raise InputError(f"{where}, line {line + 1}: {_CAUSES[fault]}")
         self.widths = self._line_widths[self._line_widths > 0]
         self.values = values[: self.widths.sum()]
 
@@ -151,6 +165,9 @@ class Rows:
                 reals[i] = float(word)
             except ValueError:
                 self.refuse_field(int(positions[i]), "expected a number, not {}")
+        if not (is_finite := np.isfinite(reals)).all():
+            row = owner(self.starts, positions[is_finite.argmin()])
+            note(f"{self.at(row)}: an attribute is not a finite number")
         return reals
 
     def labels(self, positions: NDArray[np.int64]) -> NDArray[Any]:

@@ -86,6 +86,8 @@ def read(
         graphs = _read_path(path, format, options)
     except MemoryError:
         raise InputError(f"{path} is within the limits but does not fit in memory") from None
+    if not len(graphs):
+        raise InputError(f"{path} holds no graphs")
     if node_attr is not None and graphs.node_labels is None and graphs.num_nodes:
         raise InputError(f"the node label {node_attr!r} was asked for, but {path} has no labels")
     name = graphs.name or path.stem

@@ -189,6 +189,8 @@ def _as_grid(table: Table) -> Table:
     grid = np.zeros(is_given.shape, np.int32)
     grid[is_given] = table.cells
     rows, columns = grid.any(axis=1), grid.any(axis=0)
+    if columns.any() and not columns[0]:
+        note(f"{table.where}: the first column is empty, and is skipped")
     return replace(
         table,
         cells=grid[rows][:, columns],

@@ -30,6 +30,8 @@ def parse(arc_file: File, neighbours: list[File], options: Options) -> Graphs:
     sizes = _sizes(parts, graph_of, options)
     arcs = Rows(arc_file.utf8(), arc_file.where)
     tails, heads = _arcs(arcs, graph_of, options)
+    if not len(arcs):
+        note(f"{arcs.where} is empty, so no graph has an edge")
     order: Any = slice(None)
     node_names = None
     if (graph_of[1:] < graph_of[:-1]).any():

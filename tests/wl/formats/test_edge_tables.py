@@ -1,0 +1,204 @@
+import networkx as nx
+import pytest
+
+import wl
+from tests.wl.formats.samples import edges, node_labels, put, refusal, zipped
+
+PATH = [[("a", "b"), ("b", "c")]]
+
+
+@pytest.fixture
+def read(tmp_path):
+    return lambda text, **options: wl.read(put(tmp_path, "list.csv", text), **options)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a b\nb c",
+        "a,b\nb,c\n",
+        "a;b\nb;c\n",
+        "a\tb\nb\tc\n",
+        "a|b\nb|c\n",
+        "  a \t b\nb c  \n",
+        "a\t\tb\nb\tc\n",
+        " a , b \n b , c\n",
+        '"a","b"\n"b", "c" \n',
+        "source,target\na,b\nb,c\n",
+        "Target;Source\nb;a\nc;b\n",
+        "From Node,To Node\na,b\nb,c\n",
+        ",source,target\n0,a,b\n1,b,c\n",
+        ",,\n,source,target,\n,a,b,\n,,,\n,b,c,\n",
+        "sep=;\nsource;target\na;b\nb;c\n",
+        "Our roads,\n\nsource,target\na,b\nb,c\n",
+        'source,target,remark\na,b,"two\n\n# lines"\nb,c\n',
+        "# Nodes: 3, Edges: 2\n% more\na b # first\n# gap\nb c\n",
+        "a,b # first, really\nb,c\n",
+        "a b 0.5\nb c 2\n",
+        "a;b;0,5\nb;c;2\n",
+        "a b 1 1700000000\nb c 1 1700000001\n",
+        "person,friend,since\na,b,2001\nb,c,2002\n",
+        "a b {}\nb c {'weight': 2, 'colour': 'dark red'}\n",
+        "a b\nb a\nb c\na b\n",
+    ],
+)
+def test_one_graph_in_many_forms(read, text):
+    assert edges(read(text)) == PATH
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("a#1 b\na#2 b\n", ["a#1", "b", "a#2"]),
+        ("New York,Boston\n", ["New York", "Boston"]),
+        ("New York\tSão Paulo\nLos Angeles\tNew York\n", ["New York", "São Paulo", "Los Angeles"]),
+        ('"New York" Boston\n', ["New York", "Boston"]),
+        ('"Smith, J.",Lee; K\nLee; K,Roe\nRoe,Poe\n', ["Smith, J.", "Lee; K", "Roe", "Poe"]),
+        ("NA,007\n7,nan\n1.0,1\n", ["NA", "007", "7", "nan", "1.0", "1"]),
+        ("=1+1,<b>\n$x^$,[red]\n", ["=1+1", "<b>", "$x^$", "[red]"]),
+        ('"#1",Flat #2\n', ["#1", "Flat #2"]),
+    ],
+)
+def test_names_stay_as_typed(read, text, names):
+    assert read(text).node_names.tolist() == names
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("New York Boston\n", "line 1: expected two nodes"),
+        ("a b\n\nNew York Boston\nc d\n", "line 3: expected 2 fields"),
+        ("New York,Boston\nNew York Boston\n", "line 2: expected 2 fields"),
+        ("a b\nc d\ne, f\n", "line 3: commas or semicolons are mixed with spaces"),
+        ("a b\nc\n", "line 2: expected 2 fields"),
+        ("a,b\nc,\n", "line 2: column '2' is empty"),
+        ("1 2 3\n2 1\n3 1\n", "line 1: expected 2 fields"),
+        ("0,1,0\n1,0,1\n0,1,0\n", "line 1: 3 columns look like a matrix"),
+        ("paper,cites\n1,2\n2,3\n", "line 1: 'paper,cites' could be a header or an edge"),
+        ("source target\nsource a\na target\n", "line 1: 'source target' could be a header or"),
+        ("a,b\nsource,target\nb,c\n", "line 2: 'source,target' could be a header or an edge"),
+        ("source,target\na,b\nsource,target\n", "line 3: the header is repeated"),
+        ("source,target\na,b,c\n", "line 2: the line has more fields than the header's 2"),
+        ('a,b\n"c,d\ne,f\n', "line 2: a quote is out of place"),
+        ('a,b\n"c,d\ne",f\n', "line 2: column '1' runs over several lines"),
+        ("a b 1,5\nb c 2,5\n", "give --delimiter"),
+        ("source,target,source\na,b,c\n", "two columns called 'source'"),
+        ("source,target\n", "lists no edges"),
+        ("# nothing\n", "lists no edges"),
+        ("%%MatrixMarket matrix coordinate real general\n3 3 1\n1 2 1\n", "Matrix Market"),
+        ("a,b\nSão Paulo,b\n".encode("cp1252"), "line 2: this is not utf-8 text"),
+        ("a,b\n".encode("utf-16-le"), "this is not utf-8 text"),
+    ],
+)
+def test_doubt_is_a_message_not_a_guess(tmp_path, text, expected):
+    assert expected in refusal(put(tmp_path, "list.csv", text))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("person,friend\nAnn,Bo\n", "line 1: 'person,friend' is read as an edge"),
+        ("3 2\n0 1\n1 2\n", "if it counts the nodes and edges"),
+        ("# Directed graph\n0\t1\n", "calls itself directed"),
+        ("a,b\n#tag,b\n", "line 2: skipped as a comment"),
+        ("1,2\n2.0,3\n", "'2' and '2.0' look alike"),
+        ("a b\nb a\n", "both directions (1)"),
+        ("source,target,mol\na,b,m1\n", "columns are unused (mol)"),
+        ("source,target,w\na,b,1\nb,c,n/a\n", "line 3: 'n/a' is not a plain number"),
+    ],
+)
+def test_a_reading_that_may_surprise_gets_a_note(read, caplog, text, expected):
+    read(text)
+    assert expected in caplog.text
+
+
+def test_options_settle_doubts(read):
+    assert edges(read("paper,cites\n1,2\n", header=True)) == [[("1", "2")]]
+    assert read("source,target\n1,2\n", header=False).num_edges == 2
+    assert edges(read("(0,0) (0,1)\n", delimiter="space")) == [[("(0,0)", "(0,1)")]]
+    assert read("São,b\n".encode("utf-16"), encoding="utf-16").node_names[0] == "São"
+    assert edges(read("b a\nb c\n", directed=True)) == [[("b", "a"), ("b", "c")]]
+    assert read("a b\nb a\na a\n", multigraph=True).degrees.tolist() == [3, 2]
+
+
+def test_weights_are_attributes_and_labels_on_request(read):
+    assert read("a;b;0,5\n").edge_attributes.tolist() == [[0.5], [0.5]]
+    assert not read("a b 1\nb c 2\n").use_edge_labels
+    assert read("a b 1\nb c 2\nc d 1.0\n", edge_attr="weight").edge_vocabulary == (1, 2)
+    assert read("a b x\nb c y\n", edge_attr="3").edge_vocabulary == ("x", "y")
+    with pytest.raises(wl.InputError, match="no column 'bond'; its columns are source, target"):
+        read("source,target\na,b\n", edge_attr="bond")
+
+
+def test_what_networkx_writes(tmp_path):
+    graph = nx.les_miserables_graph()
+    nx.write_edgelist(graph, tmp_path / "a.edgelist")
+    (found,) = wl.read(tmp_path / "a.edgelist", edge_attr="weight").to_networkx()
+    assert found.number_of_edges() == graph.number_of_edges()
+    assert all(found[u][v]["label"] == weight for u, v, weight in graph.edges(data="weight"))
+
+
+TABLES = {
+    "edges.csv": "graph,source,target\nm2,a,b\nm1,a,b\nm1,c,b\n",
+    "nodes.csv": "graph,node,label,mass\nm1,c,C,12\nm2,a,007,14\nm1,b,O,16\nm3,z,7,1\n"
+    "m1,a,C,12.5\nm2,b,C,12\n",
+    "targets.csv": "graph;class\nm1;toxic\nm3;NA\nm2;safe\n",
+}
+
+
+@pytest.mark.parametrize("form", ["folder", "zip", "options"])
+def test_a_collection(tmp_path, form):
+    edge_file, node_file, target_file = (put(tmp_path / "set", *item) for item in TABLES.items())
+    if form == "options":
+        graphs = wl.read(edge_file, node_table=node_file, target_table=target_file)
+    else:
+        graphs = wl.read(put(tmp_path, "set.zip", zipped(TABLES)) if form == "zip" else tmp_path)
+    assert edges(graphs) == [PATH[0], [], [("a", "b")]]
+    assert graphs.targets.tolist() == ["toxic", "NA", "safe"]
+    assert graphs.node_names.tolist() == ["c", "b", "a", "z", "a", "b"]
+    assert node_labels(graphs) == ["C", "O", "C", 7, "007", "C"]
+    assert graphs.node_attributes[:, 0].tolist() == [12, 16, 12.5, 1, 14, 12]
+
+
+@pytest.mark.parametrize(
+    ("first_line", "options"),
+    [
+        ("Graph ID,source,target\n", {}),
+        ("graph,u,v\n", {}),
+        ("# graph source target\n", {}),
+        ("mol,source,target\n", {"graph_column": "mol"}),
+        ("", {"graph_column": "1"}),
+    ],
+)
+def test_a_graph_column_parts_the_graphs(read, first_line, options):
+    graphs = read(first_line + "2,a,b\n1,a,b\n2,b,c\n", **options)
+    assert edges(graphs) == [PATH[0], [("a", "b")]]
+
+
+def test_a_node_table_gives_one_graph_its_isolated_nodes(read, tmp_path):
+    table = put(tmp_path, "people.csv", "id,team\na,x\nb,y\nalone,x\n")
+    graphs = read("a,b\n", node_table=table, node_attr="team")
+    assert (graphs.degrees.tolist(), node_labels(graphs)) == ([1, 1, 0], ["x", "y", "x"])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("edges.csv", "graph,source,target\nm1,a,z\n", "edges.csv, line 2: the node 'z' is not in"),
+        ("edges.csv", "source,target\na,b\n", "needs a graph column"),
+        (
+            "nodes.csv",
+            "graph,node\nm1,a\nm1,a\n",
+            "nodes.csv, line 3: the node 'a' is listed twice",
+        ),
+        ("nodes.csv", "graph,node,label\nm1,a,C\nm1,b,\n", "line 3: column 'label' is empty"),
+        ("nodes.csv", "m1,a\n", "nodes.csv needs a header"),
+        ("targets.csv", "graph,y\nm1,0\nm2,1\n", "targets.csv has no row for the graph 'm3'"),
+        ("targets.csv", "graph,y\nm1,0\nm1,1\n", "line 3: the graph 'm1' is listed twice"),
+        ("targets.csv", "graph,y\nm1,0\nm2,#DIV/0!\nm3,1\n", "line 3: the target is missing"),
+    ],
+)
+def test_tables_that_disagree(tmp_path, name, text, expected):
+    for item in (TABLES | {name: text}).items():
+        put(tmp_path, *item)
+    assert expected in refusal(tmp_path)

@@ -1,0 +1,84 @@
+import io
+import json
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import wl
+from tests.wl.formats.samples import content, edges, node_labels, put, refusal
+
+WRITERS = {
+    "graphml": lambda graph: "\n".join(nx.generate_graphml(graph)),
+    "gml": lambda graph: "\n".join(nx.generate_gml(graph)),
+    "json": lambda graph: json.dumps(nx.node_link_data(graph, edges="edges")),
+    "JSON": lambda graph: json.dumps(nx.node_link_data(graph, edges="links")),
+}
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph, nx.MultiGraph])
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_graphs_come_as_given(tmp_path, caplog, suffix, kind):
+    graph = kind([("NA", "007"), ("NA", "007"), ("007", "São Paulo"), ("NA", "NA")])
+    graph.add_node("alone")
+    nx.set_node_attributes(graph, {name: len(name) for name in graph}, "size")
+    nx.set_edge_attributes(graph, "single", "bond")
+    path = put(tmp_path, f"a.{suffix}", WRITERS[suffix](graph))
+    labels = {"node_attr": "size", "edge_attr": "bond"}
+    assert content(wl.read(path, **labels)) == content(wl.as_graphs(graph, **labels))
+    assert wl.read(path).node_names.tolist() == list(graph)
+    assert "node attributes are unused (size)" in caplog.text
+    assert "'colour' of node 'NA': the label is missing" in refusal(path, node_attr="colour")
+
+
+def test_graphml_keeps_every_graph_and_applies_defaults(tmp_path):
+    text = """<graphml xmlns="http://graphml.graphdrawing.org/xmlns">
+      <key id="k" for="node" attr.name="atom" attr.type="string"><default>C</default></key>
+      <graph edgedefault="undirected"><node id="a"/><node id="b"><data key="k">O</data></node>
+      </graph>
+      <graph edgedefault="undirected"><node id="a"/></graph></graphml>"""
+    graphs = wl.read(put(tmp_path, "a.graphml", text), node_attr="atom")
+    assert (graphs.sizes.tolist(), node_labels(graphs)) == ([2, 1], ["C", "O", "C"])
+
+
+def test_gml_labels_may_repeat(tmp_path):
+    text = 'graph [ node [ id 1 label "C" ] node [ id 2 label "C" ] edge [ source 1 target 2 ] ]'
+    graphs = wl.read(put(tmp_path, "a.gml", text), node_attr="label")
+    assert (edges(graphs), node_labels(graphs)) == ([[(1, 2)]], ["C", "C"])
+
+
+def npy(array):
+    buffer = io.BytesIO()
+    np.save(buffer, array)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize("array", [["A_", "Bw"], [b"A_\n", b">>graph6<<Bw\n"], [[b"A_", b"Bw"]]])
+def test_arrays_of_graph6(tmp_path, array):
+    assert wl.read(put(tmp_path, "a.npy", npy(array))).degrees.tolist() == [1, 1, 2, 2, 2]
+
+
+def test_arrays_of_matrices(tmp_path):
+    assert edges(wl.read(put(tmp_path, "a.npy", npy([[[0, 1], [1, 0]]] * 2)))) == [[(0, 1)]] * 2
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "expected"),
+    [
+        ("a.npy", npy(np.array(["A_"], object)), "pickled objects"),
+        ("a.npy", npy(["A_"]).replace(b"(1,), }" + b" " * 12, b"(1000000000000,), }"), "too short"),
+        ("a.npy", npy([1, 2]), "neither graph6 strings nor"),
+        ("a.graphml", "<graphml>\n<graph>\n</graphml>", "line 3"),
+        ("a.gml", "graph [\nnode [ id ] ]", "not valid GML"),
+        ("a.json", '{\n"nodes": [,]}', "line 2"),
+        ("a.json", '{"nodes": []}', "'edges' is missing"),
+        ("a.json", "[" * 100_000, "not valid node-link JSON"),
+        ("a.json", '{"nodes": [{"id": 1}, {"id": 1}], "links": []}', "same id"),
+        ("a.json", '{"nodes": [{"id": "a"}], "links": [{"source": 0, "target": 0}]}', "names 0"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_faults(tmp_path, name, data, expected):
+    message = refusal(put(tmp_path, name, data))
+    assert name in message
+    assert expected in message
