@@ -207,7 +207,7 @@ def _read_signature(module: nn.Module) -> tuple[bool, list[str]]:
         and sum(p.default is p.empty and p.kind is not p.VAR_KEYWORD for p in parameters) == 1
     )
     given = 1 if takes_data else 2
-    keywords = [key for key in ("batch", "num_graphs") if key in names[given:]]
+    keywords: list[str] = [key for key in ("batch", "num_graphs") if key in names[given:]]
     try:
         signature.bind(*range(given), **dict.fromkeys(keywords))
     except TypeError:

@@ -50,8 +50,8 @@ def _reach_of_a_mark(subject: Subject, marked: Listing, beyond: int) -> int:
     """How far from the one marked node of a cycle a state differs, in a layer that matters."""
     reaches: list[int] = []
     _run_watched(subject, marked, lambda states: reaches.append(_reach(states)))
-    for position in np.argsort(reaches)[::-1]:
-        if reaches[position] > beyond and _matters(subject, marked, int(position)):
+    for position in sorted(range(len(reaches)), key=reaches.__getitem__, reverse=True):
+        if reaches[position] > beyond and _matters(subject, marked, position):
             return reaches[position]
     return 0
 

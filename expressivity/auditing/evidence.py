@@ -92,7 +92,7 @@ class Evidence:
         return not self.undecided and self._smallest_unsplit(reference, any_size) is None
 
     def _smallest_unsplit(self, reference: Classes, groups: Classes) -> tuple[int, int] | None:
-        """Spend more draws on the smallest pair left in one of `groups`, until one stays unsplit."""
+        """Spend more draws on the smallest pair within a group, until one stays unsplit."""
         while pair := self._smallest(
             together=common_refinement(self.classes, groups), apart=reference
         ):
@@ -140,7 +140,7 @@ class Evidence:
         # Weights that were standardised on one small pair may overflow on other graphs.
         with suppress(MeasurementError):
             graphs = collect(
-                [*probes.background(subject.labels), *(self.listings[i] for i in chosen)]
+                [*probes.background(subject.labels), *(self.listings[i] for i in chosen.tolist())]
             )
             measured = measure(subject.forward, graphs, subject.in_features, shuffles=1)
             finer[chosen] = measured.classes()[-len(chosen) :]

@@ -13,6 +13,7 @@ from expressivity.auditing import probes
 from expressivity.auditing.listings import Listing, as_batch, collect
 from expressivity.auditing.soundness import require_finite
 from expressivity.auditing.subject import Subject
+from expressivity.auditing.wording import describe
 from expressivity.measuring import SPLIT_MARGIN, Measurement, MeasurementError, measure
 from wl.errors import InputError
 from wl.graphs import Graphs
@@ -67,16 +68,18 @@ def observe(
         require_finite(subject, listings)
         raise
     excused = max(SPLIT_MARGIN * _EPSILON, 10 * subject.rounding) * measured.size
-    changed = np.flatnonzero(measured.changes > excused)
-    if len(changed):
+    changed = np.flatnonzero(measured.changes > excused).tolist()
+    if changed:
         suspects = sorted((listings[index] for index in changed), key=lambda each: each.bulk)
         _investigate(subject, suspects[:_SUSPECTS] + suspects[_SUSPECTS:][-4:], measured.size)
         subject.rounding = measured.noise / measured.size
     if not measured.invariant:
+        worst = describe(listings[int(measured.changes.argmax())])
         raise InputError(
-            f"the model is numerically unstable: reordering moved outputs of size "
-            f"{measured.size:.2g} by {measured.noise:.2g}, and rounding decides how. Look for a "
-            "division by almost zero, or a hard choice between equal scores"
+            f"the model is numerically unstable: rounding moves outputs of size "
+            f"{measured.size:.2g} by {measured.noise:.2g} on this graph: {worst}. Look for a "
+            "division by almost zero, as when equal states are normalised over a graph, or a hard "
+            "choice between equal scores"
         )
     return measured
 

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 from scipy.spatial.distance import pdist
+from threadpoolctl import threadpool_limits
 from torch import nn
 
 from expressivity.auditing import probes
@@ -100,7 +101,8 @@ def _examine(
         fixed_rounds(options["rounds"], "an audit")
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise InputError(f"seed must be a whole number, 0 or more; got {seed!r}")
-    with isolated(int(seed)):
+    # The calls are so small that more threads only wait for each other.
+    with isolated(int(seed)), threadpool_limits(1):
         subject = Subject.of(model, seed=int(seed), **options)
         writer = _WitnessWriter(_source(model, subject), options | {"seed": subject.seed})
         check_soundness(subject)

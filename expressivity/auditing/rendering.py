@@ -11,7 +11,7 @@ from expressivity.measuring import SPLIT_MARGIN
 from wl.refinement import RULES
 
 _WIDTH = 88
-_TITLES = {
+TITLES = {
     "missed": "Missed: the smallest pair found that 1-WL splits and the model ties",
     "beyond": "Beyond: the smallest pair found that the model splits and 1-WL never does",
     "edge order": "One graph, with its edges in two orders",
@@ -33,7 +33,7 @@ _CAUSES = {
 
 def render(report: AuditReport) -> str:
     sections = [
-        [f"{report.model}: {report.verdict}", *_paragraph(_summary(report))],
+        [f"{report.model}: {report.verdict}", *_paragraph(summary(report))],
         *(list(_witness(witness, report.given_weights)) for witness in report.witnesses),
         _bullets("What to change", report.advice),
         _bullets("What this rests on", tuple(_grounds(report))),
@@ -56,7 +56,7 @@ def _bullets(title: str, items: tuple[str, ...]) -> list[str]:
     return [title, *(line for item in items for line in _paragraph(item, "  - "))] if items else []
 
 
-def _summary(report: AuditReport) -> str:
+def summary(report: AuditReport) -> str:
     if report.not_invariant:
         return f"Its output depends on {_CAUSES[report.not_invariant.kind]}."
     assert report.rounds is not None
@@ -70,19 +70,19 @@ def describe_behaviour(behaviour: Behaviour) -> str:
     text = f"{'behaves as' if behaviour.exact else 'splits less than'} `{behaviour.test}`"
     if behaviour.rounds is None:
         return text + " on the graphs tried"
-    text += f", {counted(behaviour.rounds, 'round')}, {behaviour.readout} readout"
+    text += f", {counted(behaviour.rounds, 'round')}, with {behaviour.readout} readout"
     if RULES[behaviour.test].merged:
         text += " of every layer" if behaviour.all_rounds else " of the last layer"
     return text
 
 
 def _witness(witness: Witness, given_weights: bool) -> Iterator[str]:
-    yield _TITLES[witness.kind]
+    yield TITLES[witness.kind]
     labelled = any(any(listing.labels) for listing in witness.listings)
     for name, listing in zip("ab", witness.listings, strict=True):
         yield from _graph(name, listing, labelled)
     yield ""
-    yield from _paragraph(_measured(witness, given_weights))
+    yield from _paragraph(measured(witness, given_weights))
     yield ""
     yield from textwrap.indent(witness.code, "    ").splitlines()
 
@@ -95,7 +95,7 @@ def _graph(name: str, listing: Listing, labelled: bool) -> Iterator[str]:
     yield from _paragraph(edges or "none", "     edges  ")
 
 
-def _measured(witness: Witness, given_weights: bool) -> str:
+def measured(witness: Witness, given_weights: bool) -> str:
     floor = f"the noise floor is {witness.noise:.1e}"
     if witness.kind != "missed":
         return f"Shown: the outputs differ by {witness.gap:.1e}, where {floor}."

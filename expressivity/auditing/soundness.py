@@ -148,7 +148,7 @@ def _refuse_varying_width(subject: Subject, sample: Sequence[Listing]) -> None:
         large, small = (subject.forward(batch).shape[1] for batch in batches)
     if large != small:
         raise InputError(
-            f"the model returned the wrong shape: {large} columns for one batch, {small} for another"
+            f"the model returned the wrong shape: {large} columns on one batch, {small} on another"
         )
 
 

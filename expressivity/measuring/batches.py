@@ -43,7 +43,12 @@ class Batch:
         sources = graphs.indices[indptr[0] : indptr[-1]] - first
         edge_index = np.stack([sources, np.repeat(nodes, np.diff(indptr))])
         batch = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
-        return cls(*map(torch.from_numpy, (x, edge_index, batch)), num_graphs=len(offsets) - 1)
+        return cls(
+            torch.from_numpy(x),
+            torch.from_numpy(edge_index),
+            torch.from_numpy(batch),
+            len(offsets) - 1,
+        )
 
     def clone(self) -> "Batch":
         """A copy that a model may overwrite."""

@@ -6,13 +6,14 @@ unit variance over some probe graphs and puts its zero among the values that it 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from expressivity.measuring.batches import Batch, Forward
 
@@ -21,6 +22,7 @@ _RESOLUTION = 1e-9
 # A unit that varies by less than this share is constant: rescaling it would amplify rounding.
 _CONSTANT = 1e-6
 _SAMPLED_ROWS = 512
+_KINKED = ("relu", "leaky_relu", "prelu", "elu", "selu")
 _CONVOLUTIONS = (nn.Conv1d, nn.Conv2d, nn.Conv3d)
 _CHANNELS_FIRST = (*_CONVOLUTIONS, nn.BatchNorm1d, nn.BatchNorm2d, nn.InstanceNorm2d, nn.GroupNorm)
 
@@ -41,8 +43,15 @@ def draw_weights(
             parameter.copy_(torch.as_tensor(_random_values(name, parameter.shape, rng)))
         pending = set(free.values())
 
+        kinks = _Kinks(rng)
+
         def standardise(layer: nn.Module, _: Any, output: Any) -> Any:
-            return _standardise(layer, output, pending, rng)
+            bias = _own(layer, pending).get("bias")
+            adjusted = _standardise(layer, output, pending, rng)
+            if bias is not None:
+                kinks.biases.append(bias)
+                kinks.centred = adjusted
+            return adjusted
 
         owners = [layer for layer in module.modules() if _own(layer, pending)]
         hooks = [
@@ -51,10 +60,45 @@ def draw_weights(
             if not isinstance(layer, torch.jit.ScriptModule)  # these take no hooks
         ]
         try:
-            forward(probes.clone())
+            with kinks:
+                forward(probes.clone())
         finally:
             for hook in hooks:
                 hook.remove()
+
+
+class _Kinks(TorchFunctionMode):
+    """Centres a ReLU's input where that is no layer's output, but a sum such as W h + V a + b.
+
+    Which bias is added straight to the sum is a guess. A wrong one costs that draw its
+    standardisation and nothing else, and half of the draws do not guess.
+    """
+
+    def __init__(self, rng: np.random.Generator) -> None:
+        super().__init__()
+        self.rng = rng
+        self.guesses = rng.spawn(1)[0].random() < 0.5
+        self.biases: list[nn.Parameter] = []  # met since the last ReLU
+        self.centred: Any = None  # the output of the last layer with a bias
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        if self.guesses and args and getattr(func, "__name__", "").rstrip("_") in _KINKED:
+            args = (self._centre(args[0]), *args[1:])
+        return func(*args, **(kwargs or {}))
+
+    def _centre(self, total: Tensor) -> Tensor:
+        fitting = [bias for bias in self.biases if bias.shape == total.shape[-1:]]
+        if not fitting or total.numel() == 0 or not total.isfinite().all():
+            return total
+        self.biases.clear()
+        if total is self.centred:
+            return total
+        values = total.reshape(-1, total.shape[-1]).double().numpy(force=True)
+        zero = torch.from_numpy(_zeros_among(values, self.rng)).to(total.dtype)
+        fitting[self.rng.integers(len(fitting))].sub_(zero)
+        return total - zero
 
 
 def _free_parameters(module: nn.Module) -> dict[str, nn.Parameter]:
@@ -105,16 +149,16 @@ def _standardise(
     gain, zero = np.ones(width), np.zeros(width)
     if bias is not None:
         zero = _zeros_among(values, rng)
-        bias -= torch.from_numpy(zero)
+        bias.sub_(torch.from_numpy(zero))
     if weight is not None and _scales_units(layer, weight, width):
         spread = values.std(axis=0)
         varies = spread > _CONSTANT * _size(values)
         if bias is None:  # nothing can take the mean away
             spread = np.sqrt(np.square(values).mean(axis=0))
         gain[varies] = 1 / spread[varies]
-        weight *= torch.from_numpy(gain).reshape(-1, *[1] * (weight.ndim - 1))
+        weight.mul_(torch.from_numpy(gain).reshape(-1, *[1] * (weight.ndim - 1)))
         if bias is not None:
-            bias *= torch.from_numpy(gain)
+            bias.mul_(torch.from_numpy(gain))
     adjusted = (units - torch.from_numpy(zero)) * torch.from_numpy(gain)
     return adjusted.movedim(-1, axis).to(output.dtype).contiguous()
 

@@ -113,6 +113,12 @@ def test_depth_is_measured(rounds):
     assert (report.verdict, report.measured_depth) == ("matches", rounds)
 
 
+@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2))])
+def test_relus_that_follow_a_sum_of_layers_do_not_fake_weakness(seed):
+    report = audit(zoo.VirtualNode, seed=seed)
+    assert (report.verdict, report.rounds) == ("matches", 4)
+
+
 def test_splitting_a_pair_a_round_early_is_neither_missed_nor_beyond():
     report = audit(zoo.ReadsDegrees)
     assert (report.verdict, report.rounds, report.rule) == ("matches", 2, None)

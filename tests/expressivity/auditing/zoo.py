@@ -124,6 +124,22 @@ class CentredPerGraph(Sound):
         return (states - pool(states, batch, "mean")[batch] / 2).tanh()
 
 
+class VirtualNode(nn.Module):
+    """Each ReLU takes a sum of two maps, and a graph's total dwarfs what its nodes differ by."""
+
+    def __init__(self, in_features):
+        super().__init__()
+        widths = [in_features, 16, 16, 16]
+        self.own = nn.ModuleList(nn.Linear(width, 16, bias=False) for width in widths)
+        self.heard = nn.ModuleList(nn.Linear(width, 16) for width in widths)
+
+    def forward(self, x, edge_index, batch):
+        for own, heard in zip(self.own, self.heard, strict=True):
+            x = (heard(neighbour_sum(x, edge_index)) + own(x)).relu()
+            x = x + pool(x, batch)[batch]
+        return x
+
+
 class ReadsDegrees(Sound):
     extra_inputs = 1
 
