@@ -51,6 +51,7 @@ def command(
 
 
 def _source(file: str, reader: Reader) -> Any:
+    from expressivity.suites.parts import generated
     from expressivity.tally.counting import STREAMED, is_streamed
     from wl.datasets import locate
 
@@ -60,6 +61,8 @@ def _source(file: str, reader: Reader) -> Any:
         return sys.stdin
     if file.startswith("g6:"):
         return reader.load(file)
+    if graphs := generated(file):
+        return graphs
     path = locate(file, reader.data_dir)
     if reader.encoding is None and is_streamed(path, reader.format):
         return path

@@ -121,12 +121,15 @@ def _show_ceilings(report: "Inspection") -> None:
             ["rule", "readout", *map(str, depths)],
             ([*names, *(shares[depth] for depth in depths)] for names, shares in rows),
         )
-    say(
-        f"\nThe majority class scores {_share(report.majority, report.graphs)}."
-        "\nOn these features, no message-passing network of any depth passes "
-        f"{report.stable_ceiling:,} of {report.graphs:,} "
-        f"({_share(report.stable_ceiling, report.graphs)})."
-    )
+    say(f"\nThe majority class scores {_share(report.majority, report.graphs)}.")
+    if report.stable_ceiling == report.graphs:
+        say("On these features, a deep enough message-passing network can get every graph right.")
+    else:
+        say(
+            "On these features, no message-passing network of any depth passes "
+            f"{report.stable_ceiling:,} of {report.graphs:,} "
+            f"({_share(report.stable_ceiling, report.graphs)})."
+        )
 
 
 def _show_conflicts(report: "Inspection") -> None:

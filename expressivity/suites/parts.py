@@ -43,6 +43,13 @@ class Part:
         return np.zeros_like(positions) if self.all_pairs else positions // 2
 
 
+def generated(name: str | os.PathLike[str]) -> Graphs | None:
+    """The graphs of CSL, the one suite that is made and not read; None for any other name."""
+    if os.fspath(name).upper() == "CSL" and not Path(name).is_file():
+        return wl.as_graphs(wl.families.csl_graphs())
+    return None
+
+
 def load_parts(
     suite: str | os.PathLike[str],
     all_pairs: bool | None,
@@ -50,8 +57,8 @@ def load_parts(
     load: Callable[[Path], Graphs],
 ) -> list[Part]:
     """The parts of a named suite, a file or a folder of files."""
-    if os.fspath(suite).upper() == "CSL" and not Path(suite).is_file():
-        return [Part("CSL", wl.as_graphs(wl.families.csl_graphs()), all_pairs is not False)]
+    if (graphs := generated(suite)) is not None:
+        return [Part("CSL", graphs, all_pairs is not False)]
     path = wl.datasets.locate(suite, data_dir)
     parts = []
     for file in _files(path):

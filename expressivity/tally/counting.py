@@ -10,6 +10,7 @@ from typing import IO, Any
 import numpy as np
 
 import wl
+from expressivity.suites.parts import generated
 from expressivity.tally.lines import Lines
 from expressivity.tally.streaming import Ints, StreamCensus
 from wl.conversion import GraphsLike
@@ -113,6 +114,8 @@ def census(
         if not isinstance(stream.read(0), bytes):
             raise InputError("a stream of graph6 lines must be binary, not text")
         return of_stream(stream, str(getattr(source, "name", "the stream")))
+    if isinstance(source, str | os.PathLike):
+        source = generated(source) or source
     if isinstance(source, str | os.PathLike):
         path = wl.datasets.locate(source)
         if is_streamed(path, format):

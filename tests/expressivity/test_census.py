@@ -127,6 +127,12 @@ def test_no_graph_or_one(text, expected):
     assert (*counts(report), report.largest_class) == (expected, expected, 0, expected)
 
 
+def test_csl_is_generated_and_never_looked_for(monkeypatch, cli):
+    monkeypatch.setattr(wl.datasets, "locate", None)
+    assert expressivity.census("CSL").classes == 1
+    assert cli("census", "CSL", "--test", "2-fwl", "--json").json["classes"] == 10
+
+
 def test_labels_count_in_other_formats(data_dir, cli):
     outcome = cli("census", "MUTAG", "--data-dir", data_dir, "--rounds", 4, "--json")
     assert (outcome.json["graphs"], outcome.json["classes"]) == (188, 175)
