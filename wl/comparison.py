@@ -7,6 +7,7 @@ from numbers import Real
 
 from wl.conversion import GraphsLike, as_graphs
 from wl.differences import Question, Witness
+from wl.display import html_table
 from wl.equivalence import check_test
 from wl.errors import InputError
 from wl.folklore import FOLKLORE_TESTS, fits
@@ -66,6 +67,30 @@ class Comparison:
         is_final_tie = not self.distinguished and self.rounds is None and self.readout == "sum"
         tied_order = FOLKLORE_TESTS.get(self.test, 1) if is_final_tie else 1
         return _follow_up(replace(self._question, readout="sum"), tied_order, self.time_limit)
+
+    def _repr_html_(self) -> str:
+        rows: list[list[object]] = [
+            ["nodes", *self.graphs.sizes],
+            ["edges", *(graph.num_edges for graph in self.graphs)],
+        ]
+        for witness in self.witnesses:
+            kind = "tuples" if witness.tree is None else "nodes"
+            tree = "" if witness.tree is None else f", the tree {witness.tree!s:.200}"
+            rows.append([f"{kind} of colour {witness.color}{tree}", *witness.counts])
+        return html_table(in_words(self), ["", "A", "B"], rows)
+
+
+def in_words(result: Comparison) -> str:
+    """The outcome in one line, with the graphs as A and B."""
+    test, what = result.test, "A and B"
+    if result.nodes:
+        what = f"node {result.nodes[0]!r} of A and node {result.nodes[1]!r} of B"
+    elif result.readout != "sum":
+        test += f" with {result.readout} readout"
+    if result.distinguished:
+        return f"{test} splits {what} in round {result.round}"
+    depth = "in every round" if result.rounds is None else f"up to round {result.rounds}"
+    return f"{test} ties {what} {depth}"
 
 
 def compare(

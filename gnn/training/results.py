@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 
 from gnn.training.prediction import Predictor
 from gnn.training.settings import KernelSettings, Schedule
+from wl.display import html_table, percent
+
+COLUMNS = ("model", "accuracy %", "epoch", "training %", "ceiling %", "engine")
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,22 @@ class ModelResult:
             "grid_size": len(self.grid),
         }
 
+    def _repr_html_(self) -> str:
+        return html_table(self.model, COLUMNS, [table_row(self)])
+
+
+def table_row(result: ModelResult) -> list[object]:
+    """What stands under `COLUMNS`."""
+    spread = f" ± {percent(result.std)}" if len(result.folds) > 1 else ""
+    return [
+        result.model,
+        percent(result.mean) + spread,
+        result.epoch or "-",
+        percent(result.train_accuracy),
+        percent(result.train_ceiling),
+        result.engine,
+    ]
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CrossValidation:
@@ -88,3 +107,7 @@ class CrossValidation:
             "seed": self.seed,
             "results": [result.as_dict() for result in self.results],
         }
+
+    def _repr_html_(self) -> str:
+        caption = f"{self.data or 'The data'}: {self.protocol} protocol, {self.features} features"
+        return html_table(caption, COLUMNS, map(table_row, self.results))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wl.conversion import GraphsLike, as_graphs
+from wl.display import MAX_ROWS, html_table
 from wl.errors import InputError, require_choice
 from wl.graphs import Graphs
 from wl.refinement.multisets import Ids, gather, group, renumber
@@ -42,6 +43,12 @@ class Refinement:
             f"Refinement(test={self.test!r}, graphs={len(self.graphs)}, rounds={self.rounds}, "
             f"colors={self.num_colors()})"
         )
+
+    def _repr_html_(self) -> str:
+        shown = [*range(min(self.rounds, MAX_ROWS - 1)), self.rounds]
+        rows = ([r, self.num_colors(r), self.classes(r).max(initial=-1) + 1] for r in shown)
+        caption = f"{self.test} on {len(self.graphs):,} graph{'s' * (len(self.graphs) != 1)}"
+        return html_table(caption, ["round", "colours", "distinguishable graphs"], rows)
 
     def colors(self, round: int | None = None) -> NDArray[np.int32]:
         """[N]: each node's colour after `round`, by default the last. Round 0 is the labels."""
