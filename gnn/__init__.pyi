@@ -9,3 +9,7 @@ from .training.experiment import cross_validate as cross_validate
 from .training.prediction import Predictor as Predictor
 from .training.results import CrossValidation as CrossValidation
 from .training.results import ModelResult as ModelResult
+from .within.links import LinkPrediction as LinkPrediction
+from .within.links import predict_links as predict_links
+from .within.nodes import NodeClassification as NodeClassification
+from .within.nodes import classify_nodes as classify_nodes

@@ -8,29 +8,31 @@ from numpy.typing import NDArray
 from wl.errors import InputError
 
 
-def number_classes(targets: NDArray[Any] | None) -> tuple[NDArray[Any], NDArray[np.int64]]:
-    """The distinct targets in order, and each graph's position among them."""
+def number_classes(
+    targets: NDArray[Any] | None, unit: str = "graph"
+) -> tuple[NDArray[Any], NDArray[np.int64]]:
+    """The distinct targets in order, and the position among them of each `unit`'s."""
     if targets is None:
         raise InputError("the data has no classes, so there is nothing to train on")
     if targets.ndim != 1:
         raise InputError(
-            f"training needs one class a graph; the targets have shape {targets.shape}"
+            f"training needs one class a {unit}; the targets have shape {targets.shape}"
         )
-    for graph, target in enumerate(targets.tolist()):
+    for place, target in enumerate(targets.tolist()):
         if target is None or target != target:
-            raise InputError(f"graph {graph} has no class: its target is {target}")
+            raise InputError(f"{unit} {place} has no class: its target is {target}")
         if not isinstance(target, str | int | float):
-            raise InputError(f"a class must be a number or a word; graph {graph} has {target!r}")
+            raise InputError(f"a class must be a number or a word; {unit} {place} has {target!r}")
         if isinstance(target, float) and not target.is_integer():
             raise InputError(
-                f"the targets are continuous (graph {graph} has {target}); training needs classes"
+                f"the targets are continuous ({unit} {place} has {target}); training needs classes"
             )
     try:
         values, classes = np.unique(targets, return_inverse=True)
     except TypeError:
         raise InputError("the classes mix numbers and words; use one or the other") from None
     if len(values) < 2:
-        found = f"only one class, {values.tolist()[0]!r}" if len(values) else "no graphs"
+        found = f"only one class, {values.tolist()[0]!r}" if len(values) else f"no {unit}s"
         raise InputError(f"the data has {found}; training needs two classes or more")
     return values, classes.astype(np.int64)
 

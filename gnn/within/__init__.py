@@ -1,0 +1,1 @@
+"""Tasks within a graph: node classification and link prediction, from the same node states."""

@@ -1,0 +1,207 @@
+"""Link prediction."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike, NDArray
+from sklearn.metrics import roc_auc_score
+from torch import Tensor, nn
+
+from gnn.within.encoder import Fitted, Ints, Recipe, fit, held_out, leaders
+from wl.arrays import offsets
+from wl.conversion import GraphsLike, as_graphs
+from wl.display import html_table
+from wl.errors import InputError
+from wl.graphs import ARC_FIELDS, Graphs, altered
+
+
+class _PairScorer(nn.Module):
+    """An MLP over the product and the distance of two states, so either end may come first."""
+
+    def __init__(self, width: int, hidden: int) -> None:
+        super().__init__()
+        self.mlp = nn.Sequential(nn.Linear(2 * width, hidden), nn.ReLU(), nn.Linear(hidden, 1))
+
+    def forward(self, ends: Tensor) -> Tensor:
+        """[P] scores from the states [P, 2, width] of the ends."""
+        first, second = ends.unbind(dim=1)
+        scores: Tensor = self.mlp(torch.cat([first * second, (first - second).abs()], dim=1))
+        return scores[:, 0]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LinkPrediction:
+    """What `predict_links` found. An AUC of 0.5 is chance."""
+
+    model: str
+    auc: float  # on the test pairs
+    train_auc: float
+    # The furthest apart that the network put two nodes of one colour; nothing but rounding.
+    spread: float = field(repr=False)
+    pairs: Ints = field(repr=False)  # [P, 2]: the examples, by the nodes' positions
+    linked: NDArray[np.bool_] = field(repr=False)  # [P]
+    test: NDArray[np.bool_] = field(repr=False)  # [P]: held out
+    seen: Graphs = field(repr=False)  # the graph that messages passed over
+    losses: tuple[float, ...] = field(repr=False)
+    _fitted: Fitted = field(repr=False)
+
+    def scores(self, pairs: ArrayLike) -> NDArray[np.float64]:
+        """[P]: the log-odds of a link, for each row of two nodes' positions."""
+        return _scores(self._fitted, _checked_pairs(pairs, self.seen.num_nodes))
+
+    def _repr_html_(self) -> str:
+        row = [self.model, f"{self.auc:.3f}", f"{self.train_auc:.3f}"]
+        return html_table("Link prediction", ["model", "test AUC", "training AUC"], [row])
+
+
+def predict_links(
+    graph: GraphsLike,
+    model: str = "gin-0",
+    *,
+    links: ArrayLike | None = None,
+    non_links: ArrayLike | None = None,
+    test_share: float = 0.2,
+    node_attr: str | None = None,
+    features: str | None = None,
+    hidden: int = 32,
+    rounds: int = 2,
+    epochs: int = 100,
+    learning_rate: float = 0.01,
+    seed: int = 0,
+) -> LinkPrediction:
+    """Train a built-in model to score pairs of nodes of one undirected graph, and test it.
+
+    `links` are by default the graph's edges, and `non_links` as many other pairs that are no
+    edges, drawn afresh for each epoch. Each is rows of two nodes' positions. `test_share` of both
+    are held out, and a held-out link is removed from the graph before any message passes.
+
+    >>> import networkx as nx
+    >>> ring = nx.cycle_graph(6)
+    >>> near, far = ([(v, (v + step) % 6) for v in range(3)] for step in (2, 3))
+    >>> result = predict_links(ring, links=near, non_links=far, epochs=5)
+    >>> result.auc, len(set(result.scores(near + far)))
+    (0.5, 1)
+    """
+    recipe = Recipe(
+        model=model,
+        features=features,
+        hidden=hidden,
+        rounds=rounds,
+        epochs=epochs,
+        learning_rate=learning_rate,
+        seed=seed,
+    )
+    graphs = as_graphs(graph, node_attr=node_attr)
+    if len(graphs) != 1 or graphs.directed:
+        got = "a directed one" if len(graphs) == 1 else f"{len(graphs):,}"
+        raise InputError(f"link prediction takes one undirected graph; got {got}")
+    rng = np.random.default_rng(seed)
+    pairs, linked = _examples(graphs, links, non_links, rng)
+    test = held_out(linked.astype(np.int64), test_share, rng)
+    seen = _without(graphs, pairs[test & linked])
+    nodes, yes, no = graphs.num_nodes, pairs[~test & linked], pairs[~test & ~linked]
+    # Training may not know the hidden links, not even as pairs to stay clear of.
+    known = np.union1d(_edge_keys(seen), _keys(yes, nodes))
+
+    def loss(head: nn.Module, states: Tensor) -> Tensor:
+        drawn = _ends(_other_pairs(known, len(yes), nodes, rng), nodes) if non_links is None else no
+        ends = torch.from_numpy(np.concatenate([yes, drawn]))
+        wanted = (torch.arange(len(ends)) < len(yes)).double()
+        # index_select, whose gradient is several times cheaper than that of states[ends].
+        rows = states.index_select(0, ends.flatten()).unflatten(0, (-1, 2))
+        return nn.functional.binary_cross_entropy_with_logits(head(rows), wanted)
+
+    fitted = fit(seen, recipe, lambda width: _PairScorer(width, hidden), loss)
+    scores = _scores(fitted, pairs)
+    return LinkPrediction(
+        model=model,
+        auc=float(roc_auc_score(linked[test], scores[test])),
+        train_auc=float(roc_auc_score(linked[~test], scores[~test])),
+        spread=fitted.spread,
+        pairs=pairs,
+        linked=linked,
+        test=test,
+        seen=seen,
+        losses=fitted.losses,
+        _fitted=fitted,
+    )
+
+
+def _scores(fitted: Fitted, pairs: Ints) -> NDArray[np.float64]:
+    """Once for each pair of colours: an AUC would count even a difference in the last bit."""
+    pairs = pairs if fitted.colours is None else leaders(fitted.colours)[pairs]
+    distinct, places = np.unique(np.sort(pairs, axis=1), axis=0, return_inverse=True)
+    scores: NDArray[np.float64] = fitted.head(fitted.states[torch.from_numpy(distinct)]).numpy()
+    return scores[places.ravel()]
+
+
+def _checked_pairs(pairs: ArrayLike, nodes: int) -> Ints:
+    try:
+        rows = np.asarray(pairs)
+    except ValueError:
+        raise InputError("pairs must be rows of two nodes' positions; these are ragged") from None
+    if not rows.size:
+        return np.empty((0, 2), np.int64)
+    if rows.ndim != 2 or rows.shape[1] != 2 or rows.dtype.kind not in "iu":
+        raise InputError(
+            f"pairs must be rows of two nodes' positions; got {rows.dtype} of shape {rows.shape}"
+        )
+    if len(outside := rows[(rows < 0) | (rows >= nodes)]):
+        raise InputError(f"there is no node at position {outside[0]}; the graph has {nodes:,}")
+    return rows.astype(np.int64)
+
+
+def _keys(pairs: Ints, nodes: int) -> Ints:
+    """One number for each pair, whichever end comes first."""
+    return np.asarray(pairs.min(axis=1) * nodes + pairs.max(axis=1))
+
+
+def _ends(keys: Ints, nodes: int) -> Ints:
+    return np.stack(np.divmod(keys, nodes), axis=1)
+
+
+def _edge_keys(graph: Graphs) -> Ints:
+    arcs = graph.edge_index.T
+    return np.unique(_keys(arcs[arcs[:, 0] != arcs[:, 1]], graph.num_nodes))
+
+
+def _examples(
+    graph: Graphs, links: ArrayLike | None, non_links: ArrayLike | None, rng: np.random.Generator
+) -> tuple[Ints, NDArray[np.bool_]]:
+    """Each pair once, so that none is both trained and tested on."""
+    nodes, edges = graph.num_nodes, _edge_keys(graph)
+    yes = edges if links is None else np.unique(_keys(_checked_pairs(links, nodes), nodes))
+    if non_links is None:
+        no = _other_pairs(np.union1d(edges, yes), len(yes), nodes, rng)
+    else:
+        no = np.unique(_keys(_checked_pairs(non_links, nodes), nodes))
+    if len(both := np.intersect1d(yes, no)):
+        raise InputError(f"the pair {divmod(int(both[0]), nodes)} is both a link and a non-link")
+    if min(len(yes), len(no)) < 2:
+        raise InputError(
+            f"link prediction needs two links and two non-links; there are {len(yes)} and {len(no)}"
+        )
+    pairs = _ends(np.concatenate([yes, no]), nodes)
+    return pairs, np.arange(len(pairs)) < len(yes)
+
+
+def _other_pairs(taken: Ints, count: int, nodes: int, rng: np.random.Generator) -> Ints:
+    """Up to `count` keys of two different nodes, drawn evenly from those not `taken`."""
+    row_starts = offsets(np.arange(nodes - 1, -1, -1))
+    total = int(row_starts[-1])
+    # However many of these are taken, `count` remain if the graph has that many to give.
+    drawn = rng.choice(total, min(total, count + len(taken)), replace=False)
+    low = np.searchsorted(row_starts, drawn, side="right") - 1
+    keys: Ints = low * nodes + low + 1 + drawn - row_starts[low]
+    return keys[~np.isin(keys, taken)][:count]
+
+
+def _without(graph: Graphs, pairs: Ints) -> Graphs:
+    arcs = graph.edge_index
+    kept = ~np.isin(_keys(arcs.T, graph.num_nodes), _keys(pairs, graph.num_nodes))
+    annotations = {
+        name: values[kept] for name in ARC_FIELDS if (values := getattr(graph, name)) is not None
+    }
+    indptr = offsets(np.bincount(arcs[1, kept], minlength=graph.num_nodes))
+    return altered(graph, indptr=indptr, indices=graph.indices[kept], **annotations)

@@ -1,0 +1,145 @@
+"""Node classification."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike, NDArray
+from torch import Tensor, nn
+
+from gnn.training.targets import most_correct, number_classes
+from gnn.within.encoder import Ints, Recipe, fit, held_out, leaders
+from wl.arrays import objects
+from wl.conversion import GraphsLike, as_graphs
+from wl.display import html_table, percent
+from wl.errors import InputError
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class NodeClassification:
+    """What `classify_nodes` found. Accuracies are fractions; arrays have a row for every node."""
+
+    model: str
+    accuracy: float  # on the test nodes
+    train_accuracy: float
+    ceiling: float | None  # the most that the model's rule allows on the test nodes
+    classes: tuple[Any, ...]
+    predictions: NDArray[Any] = field(repr=False)
+    probabilities: NDArray[np.float64] = field(repr=False)  # [N, classes]
+    states: NDArray[np.float64] = field(repr=False)  # the input, then each layer's states
+    train: Ints = field(repr=False)
+    test: Ints = field(repr=False)
+    losses: tuple[float, ...] = field(repr=False)
+
+    def _repr_html_(self) -> str:
+        row = [self.model, *map(percent, (self.accuracy, self.ceiling, self.train_accuracy))]
+        columns = ["model", "test %", "test ceiling %", "training %"]
+        return html_table("Node classification", columns, [row])
+
+
+def classify_nodes(
+    graph: GraphsLike,
+    targets: ArrayLike,
+    model: str = "gin-0",
+    *,
+    train: ArrayLike | None = None,
+    test: ArrayLike | None = None,
+    test_share: float = 0.5,
+    node_attr: str | None = None,
+    features: str | None = None,
+    hidden: int = 32,
+    rounds: int = 2,
+    epochs: int = 100,
+    learning_rate: float = 0.01,
+    seed: int = 0,
+) -> NodeClassification:
+    """Train a built-in model on some nodes of `graph`, which may be a collection, and test it.
+
+    `targets` has a class for each node, in order. `train` and `test` select nodes by position or
+    by mask, and either one defaults to the nodes not in the other. Without both, `test_share` of
+    each class is held out. The targets of nodes in neither are not read.
+
+    >>> import networkx as nx
+    >>> comb = nx.corona_product(nx.cycle_graph(8), nx.empty_graph(1))
+    >>> roles = ["ring" if degree == 3 else "leaf" for _, degree in comb.degree]
+    >>> [classify_nodes(comb, roles, model, features="constant", epochs=30).accuracy
+    ...  for model in ("gin-0", "mean-mlp")]
+    [1.0, 0.5]
+    """
+    recipe = Recipe(
+        model=model,
+        features=features,
+        hidden=hidden,
+        rounds=rounds,
+        epochs=epochs,
+        learning_rate=learning_rate,
+        seed=seed,
+    )
+    graphs = as_graphs(graph, node_attr=node_attr)
+    # As objects, or NumPy would turn numbers into words to hold both.
+    answers = np.asarray(targets, dtype=None if hasattr(targets, "dtype") else object)
+    if answers.shape != (graphs.num_nodes,):
+        raise InputError(
+            f"there are {graphs.num_nodes:,} nodes, but the targets have shape {answers.shape}"
+        )
+    if train is None and test is None:
+        test = held_out(_numbered(answers, None)[1], test_share, np.random.default_rng(seed))
+    trained, tested = _selections(train, test, graphs.num_nodes)
+    values, classes = _numbered(answers, np.concatenate([trained, tested]))
+    rows, wanted = torch.from_numpy(trained), torch.from_numpy(classes[trained])
+
+    def loss(head: nn.Module, states: Tensor) -> Tensor:
+        return nn.functional.cross_entropy(head(states[rows]), wanted)
+
+    fitted = fit(graphs, recipe, lambda width: nn.Linear(width, len(values)), loss)
+    probabilities = fitted.head(fitted.states).softmax(dim=1).numpy()
+    ceiling = None
+    if fitted.colours is not None:
+        probabilities = probabilities[leaders(fitted.colours)]
+        ceiling = most_correct(fitted.colours[tested], classes[tested]) / len(tested)
+    likeliest = probabilities.argmax(axis=1)
+    return NodeClassification(
+        model=model,
+        accuracy=float((likeliest == classes)[tested].mean()),
+        train_accuracy=float((likeliest == classes)[trained].mean()),
+        ceiling=ceiling,
+        classes=tuple(values.tolist()),
+        predictions=np.array(values.tolist())[likeliest],
+        probabilities=probabilities,
+        states=fitted.states.numpy(),
+        train=trained,
+        test=tested,
+        losses=fitted.losses,
+    )
+
+
+def _numbered(answers: NDArray[Any], used: Ints | None) -> tuple[NDArray[Any], Ints]:
+    """The classes of the `used` nodes, and a position among them for every node."""
+    if used is not None:
+        filled = np.repeat(answers[used[:1]], len(answers))
+        filled[used] = answers[used]
+        answers = filled
+    plain = [value.item() if isinstance(value, np.generic) else value for value in answers]
+    return number_classes(objects(plain), unit="node")
+
+
+def _selections(train: ArrayLike | None, test: ArrayLike | None, nodes: int) -> tuple[Ints, Ints]:
+    everything = np.arange(nodes)
+
+    def chosen(name: str, given: ArrayLike | None) -> Ints:
+        if given is None or not np.size(given):
+            return everything[:0]
+        try:
+            return np.unique(everything[np.asarray(given)])
+        except IndexError as error:
+            raise InputError(f"{name} does not select from {nodes:,} nodes: {error}") from None
+
+    trained, tested = chosen("train", train), chosen("test", test)
+    trained = np.setdiff1d(everything, tested) if train is None else trained
+    tested = np.setdiff1d(everything, trained) if test is None else tested
+    if len(both := np.intersect1d(trained, tested)):
+        raise InputError(f"node {both[0]} is in both train and test")
+    if not (len(trained) and len(tested)):
+        raise InputError(f"no nodes are left to {'test' if len(trained) else 'train'} on")
+    return trained, tested

@@ -1,0 +1,140 @@
+"""Node classification and link prediction."""
+
+import itertools
+
+import networkx as nx
+import numpy as np
+import pytest
+import torch
+
+import gnn
+import wl
+from gnn.within.encoder import NODE_MODELS
+
+COMB = nx.corona_product(nx.cycle_graph(10), nx.empty_graph(1))
+ROLES = ["ring" if degree == 3 else "leaf" for _, degree in COMB.degree]
+CAVES = nx.planted_partition_graph(6, 12, 0.9, 0.01, seed=0)
+nx.set_node_attributes(CAVES, {node: node // 12 for node in CAVES}, "cave")
+
+
+def unordered(pairs):
+    return {frozenset(pair) for pair in np.asarray(pairs).tolist()}
+
+
+@pytest.mark.parametrize("model", NODE_MODELS)
+def test_only_models_that_count_learn_roles_from_a_constant(model):
+    result = gnn.classify_nodes(COMB, ROLES, model, features="constant", epochs=40, hidden=16)
+    counts = model in ("gin-0", "gin-eps", "sum-1-layer", "lstm")
+    assert result.accuracy == (1 if counts else 0.5)
+    assert result.ceiling == (None if model == "lstm" else result.accuracy)
+    assert set(result.predictions) <= {"leaf", "ring"} == set(result.classes)
+
+
+def test_rounding_gives_a_deep_mean_no_degrees():
+    graph = nx.barabasi_albert_graph(60, 2, seed=0)
+    hubs = [degree > 2 for _, degree in graph.degree]
+    result = gnn.classify_nodes(graph, hubs, "mean-mlp", features="constant", rounds=6, epochs=20)
+    assert len(np.unique(result.probabilities, axis=0)) == 1
+
+
+def test_the_split_is_stratified_and_test_classes_do_not_reach_training():
+    first = gnn.classify_nodes(COMB, ROLES, epochs=5, test_share=0.3)
+    assert sorted(np.array(ROLES)[first.test]) == ["leaf"] * 3 + ["ring"] * 3
+    assert sorted([*first.train, *first.test]) == list(range(20))
+    swapped = np.array(ROLES)
+    swapped[first.test] = np.where(swapped[first.test] == "leaf", "ring", "leaf")
+    second = gnn.classify_nodes(COMB, swapped, epochs=5, train=first.train)
+    assert second.losses == first.losses
+    assert second.accuracy == pytest.approx(1 - first.accuracy)
+
+
+def test_nodes_outside_the_split_need_no_class():
+    targets = [7, None, -1, float("nan"), 7]
+    result = gnn.classify_nodes(nx.path_graph(5), targets, train=[0, 2], test=[4], epochs=30)
+    assert (result.classes, result.accuracy, result.predictions[4]) == ((-1, 7), 1, 7)
+
+
+def test_a_seed_decides_everything_and_global_state_is_left_alone():
+    state = torch.get_rng_state()
+    runs = [gnn.predict_links(CAVES, epochs=3, seed=seed).losses for seed in (1, 1, 2)]
+    assert runs[0] == runs[1] != runs[2]
+    assert torch.equal(state, torch.get_rng_state())
+
+
+def test_links_are_learnt_where_features_tell_them():
+    assert gnn.predict_links(CAVES, node_attr="cave", epochs=40).auc > 0.85
+    assert gnn.predict_links(CAVES, "mean-mlp", features="constant", epochs=5).auc == 0.5
+
+
+def test_held_out_links_are_hidden_and_non_links_are_no_edges():
+    graph = nx.MultiGraph([*CAVES.edges, *CAVES.edges, (0, 0)])
+    graph = nx.convert_node_labels_to_integers(graph)
+    result = gnn.predict_links(graph, epochs=0)
+    edges = unordered(list(graph.edges()))
+    hidden = unordered(result.pairs[result.test & result.linked])
+    assert len(hidden) == round(0.2 * CAVES.number_of_edges())
+    assert unordered(result.seen.edge_index.T) == edges - hidden
+    assert unordered(result.pairs[result.linked]) == edges - {frozenset([0])}
+    others = unordered(result.pairs[~result.linked])
+    assert len(others) == len(edges) - 1
+    assert not others & edges
+    assert {len(pair) for pair in others} == {2}
+
+
+def test_a_dense_graph_gives_every_non_link_it_has():
+    graph = nx.complement(nx.cycle_graph(8))
+    result = gnn.predict_links(graph, epochs=1)
+    assert unordered(result.pairs[~result.linked]) == unordered(list(nx.cycle_graph(8).edges))
+
+
+def test_pairs_of_the_same_colours_get_one_score():
+    path = nx.path_graph(7)
+    result = gnn.predict_links(path, links=[(0, 2), (1, 3)], non_links=[(0, 4), (1, 5)], epochs=5)
+    pairs = list(itertools.product(path, repeat=2))
+    scores = dict(zip(pairs, result.scores(pairs), strict=True))
+    assert all(scores[u, v] == scores[v, u] == scores[6 - u, v] for u, v in pairs)
+    assert scores[0, 2] != scores[0, 1]
+    assert result.spread < 1e-9
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"targets": [0, 1]}, "20 nodes"),
+        ({"targets": [0] * 20}, "one class"),
+        ({"targets": [0, 1.5] * 10}, r"continuous \(node 1"),
+        ({"targets": [0, "0"] * 10}, "mix numbers and words"),
+        ({"targets": [0, 1, None, 1] * 5}, "node 2 has no class"),
+        ({"model": "ppgn"}, "unknown model"),
+        ({"train": [0, 15], "test": [15]}, "node 15 is in both"),
+        ({"train": [20]}, "does not select"),
+        ({"train": []}, "left to train"),
+        ({"train": range(20)}, "left to test"),
+        ({"test_share": 1}, "between 0 and 1"),
+        ({"epochs": -1}, "epochs"),
+        ({"learning_rate": 0}, "learning rate"),
+        ({"learning_rate": 1e300, "epochs": 5}, "diverged"),
+    ],
+)
+def test_bad_node_tasks_are_refused(options, message):
+    with pytest.raises(wl.InputError, match=message):
+        gnn.classify_nodes(COMB, **{"targets": ROLES, **options})
+
+
+@pytest.mark.parametrize(
+    ("graph", "options", "message"),
+    [
+        (nx.DiGraph(COMB), {}, "directed"),
+        ([COMB, COMB], {}, "got 2"),
+        (nx.complete_graph(5), {}, "there are 10 and 0"),
+        (nx.empty_graph(0), {}, "there are 0 and 0"),
+        (COMB, {"links": [(0, 20)]}, "position 20"),
+        (COMB, {"links": [(0, -1)]}, "position -1"),
+        (COMB, {"links": [("a", "b")]}, "positions"),
+        (COMB, {"links": [(0, 1), (2,)]}, "ragged"),
+        (COMB, {"non_links": [(1, 0)]}, "both a link and a non-link"),
+    ],
+)
+def test_bad_link_tasks_are_refused(graph, options, message):
+    with pytest.raises(wl.InputError, match=message):
+        gnn.predict_links(graph, **options)
