@@ -9,6 +9,7 @@ import typer
 
 from expressivity.cli.inputs import Reader, with_reader
 from expressivity.cli.output import JsonOption, print_json, print_table, say
+from expressivity.cli.plotting import MovingPlotOption, check_plot_file, write_plot
 from wl.errors import InputError, require_choice
 
 if TYPE_CHECKING:
@@ -61,6 +62,7 @@ def command(
     time_limit: Annotated[
         float, typer.Option(metavar="SECONDS", help="For the isomorphism search after a tie.")
     ] = 10,
+    plot_file: MovingPlotOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Tell two graphs apart, and say why."""
@@ -68,6 +70,7 @@ def command(
     from wl.equivalence import check_test
 
     check_test(test, rounds, readout, incoming_only)
+    check_plot_file(plot_file, moving=True)
     sides, titles, named = _load(reader, first, second)
     centres: tuple[Hashable, Hashable] | None = None
     if nodes:
@@ -86,10 +89,15 @@ def command(
     )
     if as_json:
         print_json(_as_json(result))
-        return
-    if named:
-        say(f"{named.description}.\n")
-    _print(result, titles)
+    else:
+        if named:
+            say(f"{named.description}.\n")
+        _print(result, titles)
+    if plot_file:
+        from expressivity import plot
+
+        draw = plot.animation if plot_file.suffix.lower() == ".gif" else plot.pair
+        write_plot(draw(result, titles=titles), plot_file)
 
 
 def _load(
@@ -148,24 +156,19 @@ def _as_json(result: "Comparison") -> dict[str, Any]:
 
 
 def _print(result: "Comparison", titles: list[str]) -> None:
+    from wl.comparison import in_words
+
     rows = [
         (side, title, graph.num_nodes, graph.num_edges)
         for side, title, graph in zip("AB", titles, result.graphs, strict=True)
     ]
     print_table(["", "graph", "nodes", "edges"], rows)
     say()
-    test, what = f"Test {result.test}", "A and B"
-    if result.nodes:
-        what = f"node {result.nodes[0]!r} of A and node {result.nodes[1]!r} of B"
-    elif result.readout != "sum":
-        test += f" with {result.readout} readout"
+    say(f"Test {in_words(result)}.")
     if result.distinguished:
-        say(f"{test} splits {what} in round {result.round}.")
         _print_witnesses(result)
-        return
-    depth = "in every round" if result.rounds is None else f"up to round {result.rounds}"
-    say(f"{test} ties {what} {depth}.")
-    _print_follow_up(result.follow_up, rooted=bool(result.nodes))
+    else:
+        _print_follow_up(result.follow_up, rooted=bool(result.nodes))
 
 
 def _print_witnesses(result: "Comparison") -> None:

@@ -9,6 +9,7 @@ import typer
 
 from expressivity.cli.inputs import DataArgument, Reader, with_reader
 from expressivity.cli.output import JsonOption, print_json, print_table, progress_bar, say
+from expressivity.cli.plotting import PlotOption, check_plot_file, write_plot
 from wl.errors import InputError, note
 
 if TYPE_CHECKING:
@@ -68,6 +69,7 @@ def command(
     jobs: Annotated[int, _option("N", "Worker processes; -1 is one a core.")] = 1,
     scheduler: Annotated[str | None, _option("ADDRESS", "Run on this Dask cluster.")] = None,
     checkpoint_seconds: Annotated[float, _option("X", "The time between checkpoints.")] = 5.0,
+    plot_file: PlotOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Cross-validate models on a data set.
@@ -75,6 +77,7 @@ def command(
     Lists, such as --hidden 16,32, form a search grid. The paper's nine sets bring the paper's
     features, readout and width as defaults. HUBS is a generated set that needs no download.
     """
+    check_plot_file(plot_file, made=out)
     grid: dict[str, Any] = {
         "hidden": _listed("--hidden", hidden, int),
         "rounds": _listed("--rounds", rounds, int),
@@ -113,6 +116,10 @@ def command(
         print_json(report.as_dict())
     else:
         _print_report(report)
+    if plot_file:
+        from expressivity import plot
+
+        write_plot(plot.curves(report), plot_file)
 
 
 def _listed(flag: str, text: str | None, parse: Callable[[str], Value]) -> list[Value] | None:
@@ -126,33 +133,18 @@ def _listed(flag: str, text: str | None, parse: Callable[[str], Value]) -> list[
 
 
 def _print_report(report: "CrossValidation") -> None:
+    from gnn.training.results import COLUMNS, table_row
+
     folds = len(report.results[0].folds)
     say(
         f"{report.data}: {len(report.assignment):,} graphs, {len(report.classes)} classes, "
         f"{report.features} features, {f'{folds} folds, ' if folds > 1 else ''}seed {report.seed}"
     )
     say(f"Protocol {report.protocol}: {_PROTOCOL_REMARKS[report.protocol]}.\n")
-    print_table(
-        ["model", "accuracy %", "epoch", "training %", "ceiling %", "engine"],
-        [
-            (
-                result.model,
-                _percent(result.mean) + (f" ± {_percent(result.std)}" if folds > 1 else ""),
-                result.epoch or "-",
-                _percent(result.train_accuracy),
-                _percent(result.train_ceiling),
-                result.engine,
-            )
-            for result in report.results
-        ],
-    )
+    print_table(COLUMNS, map(table_row, report.results))
     say("\nTraining is after the last epoch. The ceiling is the most that the model's rule allows.")
     for result in report.results:
         say(f"{result.model}: {_settings(result)}")
-
-
-def _percent(fraction: float | None) -> str:
-    return "-" if fraction is None else f"{100 * fraction:.1f}"
 
 
 def _settings(result: "ModelResult") -> str:

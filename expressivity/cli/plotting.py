@@ -1,0 +1,59 @@
+"""`--plot FILE`: refuse a bad name before the work starts, and write the figure after it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from wl.errors import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.animation import Animation
+    from matplotlib.axes import Axes
+    from matplotlib.figure import FigureBase
+
+_STILL = (".png", ".svg", ".pdf")
+_DOTS_PER_INCH = 150
+# Type 3 fonts, the default, are refused by many publishers. The rest keeps files reproducible.
+_FILE_STYLE: Any = {"pdf.fonttype": 42, "svg.hashsalt": "expressivity"}
+_UNDATED = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
+
+PlotOption = Annotated[
+    Path | None, typer.Option("--plot", metavar="FILE", help="Also draw it: .png, .svg or .pdf.")
+]
+MovingPlotOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--plot", metavar="FILE", help="Also draw the rounds: .png, .svg, .pdf, or a moving .gif."
+    ),
+]
+
+
+def check_plot_file(path: Path | None, *, moving: bool = False, made: Path | None = None) -> None:
+    """`made` is a folder that the command is about to make. No file is left or changed."""
+    if path is None:
+        return
+    suffixes = (*_STILL, ".gif") if moving else _STILL
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"--plot needs a name that ends in {', '.join(suffixes)}; got '{path}'")
+    try:
+        if made and not made.exists() and path.parent.resolve() == made.resolve():
+            return
+        existed = path.exists()
+        path.open("ab").close()
+    except OSError as error:
+        raise InputError(f"--plot cannot write '{path}': {error.strerror}") from None
+    if not existed:
+        path.resolve().unlink()
+
+
+def write_plot(drawn: "Axes | FigureBase | Animation", path: Path) -> None:
+    import matplotlib
+    from matplotlib.animation import Animation
+
+    if isinstance(drawn, Animation):
+        drawn.save(path, writer="pillow", dpi=_DOTS_PER_INCH)
+        return
+    with matplotlib.rc_context(_FILE_STYLE):
+        metadata = _UNDATED.get(path.suffix.lower())
+        drawn.figure.figure.savefig(path, dpi=_DOTS_PER_INCH, metadata=metadata)

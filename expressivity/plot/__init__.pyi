@@ -1,0 +1,11 @@
+from .audits import witnesses as witnesses
+from .charts import ceilings as ceilings
+from .charts import curves as curves
+from .charts import experiment as experiment
+from .galleries import gallery as gallery
+from .grid import catalogue as catalogue
+from .pooling import aggregators as aggregators
+from .pooling import multiset as multiset
+from .rounds import animation as animation
+from .rounds import pair as pair
+from .trees import unfolding as unfolding

@@ -1,0 +1,224 @@
+"""Ceilings by depth, training curves, and the scores of an experiment."""
+
+import itertools
+import textwrap
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import FigureBase
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+from numpy.typing import NDArray
+
+from expressivity.plot.canvas import PLAIN, ShownFigure, new_chart, shortened
+from expressivity.plot.palette import (
+    BLUE,
+    FAINT,
+    GREEN,
+    GREY,
+    INK,
+    MODEL_STYLES,
+    MUTED,
+    ORANGE,
+    PURPLE,
+    SKY,
+    VERMILION,
+)
+from wl.refinement import READOUTS, RULES
+
+if TYPE_CHECKING:
+    from expressivity.experiments import Experiment
+    from expressivity.inspection import Inspection
+    from gnn.training.results import CrossValidation
+
+_POOLING_STYLES = {"sum": (BLUE, "o"), "mean": (VERMILION, "s"), "max": (GREEN, "^")}
+_SPARE_STYLES = [
+    (hue, dashes)
+    for dashes in ("-", "-.", "--")
+    for hue in (GREY, PURPLE, ORANGE, SKY, GREEN, VERMILION, BLUE)
+]
+_MARKERS = "osD^vP"
+
+
+def ceilings(report: "Inspection", *, figure: FigureBase | None = None) -> FigureBase:
+    """Draw the accuracy ceilings of `expressivity.inspect` by depth, a panel for each readout.
+
+    For data with no classes it draws how many of the graphs 1-WL tells apart.
+
+    >>> import expressivity, gnn
+    >>> len(ceilings(expressivity.inspect(gnn.generated.hubs(10))).axes)
+    3
+    """
+    name, depths = shortened(report.name or "The data", 40), np.arange(report.rounds + 1)
+    if report.majority is None:
+        figure = _figure(figure, 6, 3.8, f"{name} has no classes, so it has no ceilings")
+        ax = figure.subplots()
+        ax.plot(depths, report.graph_classes, color=BLUE, marker="o")
+        ax.axhline(report.graphs, color=MUTED, ls=":")
+        _tidy(ax, "rounds", f"groups that 1-WL tells apart, of {report.graphs:,} graphs")
+        ax.yaxis.set_major_locator(MaxNLocator(integer=True))
+        return figure
+    title = f"{name}: the most that any network can get right from {report.features} features"
+    figure = _figure(figure, 10.5, 3.9, title)
+    shares = {(c.test, c.readout, c.rounds): c.correct / report.graphs for c in report.ceilings}
+    for ax, readout in zip(figure.subplots(1, len(READOUTS), sharey=True), READOUTS, strict=True):
+        for place, (test, rule) in enumerate(RULES.items()):
+            colour, marker = _POOLING_STYLES[rule.pooling]
+            ax.plot(
+                depths + 0.07 * (place - (len(RULES) - 1) / 2),  # equal ceilings stay visible
+                [shares[test, readout, depth] for depth in depths.tolist()],
+                color=colour,
+                marker=marker,
+                markersize=5,
+                markerfacecolor="white" if rule.merged else colour,
+                linestyle="--" if rule.merged else "-",
+                linewidth=1.2,
+                label=test,
+            )
+        ax.axhline(report.majority / report.graphs, color=MUTED, ls=":", label="majority class")
+        ax.set_title(f"{readout} readout", fontsize=11)
+        _tidy(ax, "rounds", "accuracy ceiling" if readout == READOUTS[0] else "")
+        _as_percent(ax)
+    _legend(figure, list(ax.lines))
+    return figure
+
+
+def curves(report: "CrossValidation", *, figure: FigureBase | None = None) -> FigureBase:
+    """Draw each model's accuracy by epoch, with the spread over folds and its training ceiling.
+
+    >>> import gnn
+    >>> report = gnn.cross_validate(gnn.generated.hubs(10), "wl-kernel", folds=2, rounds=1)
+    >>> [ax.get_title() for ax in curves(report).axes]
+    ['validation', 'training']
+    """
+    has_folds = report.protocol != "whole-set"
+    title = f"{shortened(report.data or 'The data', 40)}, {report.protocol} protocol"
+    figure = _figure(figure, 10.5 if has_folds else 7.5, 4.1, title)
+    axes = figure.subplots(1, 1 + has_folds, sharey=True, squeeze=False)[0]
+    scoring, training = axes[0], axes[-1]
+    styles = _styles([result.model for result in report.results])
+    handles = []
+    bounded: dict[float, list[str]] = {}  # the colours of the models under each ceiling
+    for result, (colour, dashes) in zip(report.results, styles, strict=True):
+        style: dict[str, Any] = {"color": colour, "linestyle": dashes, "linewidth": 1.4}
+        if result.curves is None:
+            style |= {"color": INK, "linestyle": (0, (4, 2, 1, 2))}
+            training.axhline(result.train_accuracy, **style)
+            if has_folds:
+                scoring.axhline(result.mean, **style)
+        else:
+            _band(training, result.curves.training, style)
+            if has_folds:
+                _band(scoring, result.curves.validation, style)
+            if report.protocol == "paper":
+                scoring.plot(result.epoch, result.mean, "o", color=colour, mec="white", zorder=4)
+        if result.train_ceiling is not None:
+            bounded.setdefault(result.train_ceiling, []).append(style["color"])
+        handles.append(Line2D([], [], label=shortened(result.model, 28), **style))
+    for ceiling, colours in bounded.items():
+        # Models that share a ceiling take turns with its dots.
+        for turn, colour in enumerate(shared := list(dict.fromkeys(colours))):
+            dots = (2.2 * turn, (0.9, 2.2 * len(shared) - 0.9))
+            training.axhline(ceiling, color=colour, linestyle=dots, linewidth=2.6, zorder=3)
+
+    if bounded:
+        handles.append(Line2D([], [], color=MUTED, ls=(0, (0.9, 1.3)), lw=2.6, label="ceiling"))
+    if any(result.curves for result in report.results):
+        if report.protocol == "paper":
+            handles.append(Line2D([], [], color=MUTED, marker="o", ls="", label="chosen epoch"))
+        if has_folds:
+            handles.append(Line2D([], [], color=FAINT, lw=8, label="± 1 s.d. over folds"))
+    scoring.set_title("inner validation" if report.protocol == "held-out" else "validation")
+    training.set_title("training")
+    epochs = max((r.curves.loss.shape[1] for r in report.results if r.curves), default=1)
+    for ax in axes:
+        _tidy(ax, "epoch", "accuracy" if ax is scoring else "")
+        _as_percent(ax)
+        ax.set_xlim(0, 1.02 * epochs)
+    _legend(figure, handles)
+    return figure
+
+
+def experiment(result: "Experiment", *, ax: Axes | None = None) -> Axes:
+    """Draw an experiment's scores: a small dot for each seed, and a large one for their mean.
+
+    >>> from expressivity import experiments
+    >>> ax = experiment(experiments.similar_subtrees(seeds=1, epochs=1))
+    """
+    ax = new_chart(max(7.5, 1.35 * len(result.conditions) + 2.2), 3.9) if ax is None else ax
+    places = np.arange(len(result.conditions))
+    for number, (colour, _) in enumerate(_styles(result.models)):
+        colour = _POOLING_STYLES.get(result.models[number], (colour,))[0]
+        x = places + 0.7 * ((number + 0.5) / len(result.models) - 0.5)
+        scores = result.scores[:, number]
+        seeds = np.linspace(-0.03, 0.03, scores.shape[1])
+        ax.plot(
+            (x[:, None] + seeds).ravel(), scores.ravel(), ".", color=colour, alpha=0.6, mew=0, ms=7
+        )
+        ax.plot(
+            x,
+            scores.mean(axis=1),
+            _MARKERS[number % len(_MARKERS)],
+            color=colour,
+            markersize=9,
+            markeredgecolor="white",
+            label=result.models[number],
+        )
+    if result.chance is not None:
+        ax.axhline(result.chance, color=MUTED, linestyle=":", label="chance", zorder=1)
+    for boundary in places[1:]:
+        ax.axvline(boundary - 0.5, color=FAINT, linewidth=0.8)
+    _tidy(ax, "", result.measure)
+    ax.set_xticks(places, [textwrap.fill(name, 18) for name in result.conditions], fontsize=9)
+    ax.tick_params(axis="x", length=0)
+    ax.set_xlim(-0.5, len(places) - 0.5)
+    ax.set_title(result.title, fontweight="bold")
+    ax.legend(loc="center left", bbox_to_anchor=(1.01, 0.5), frameon=False)
+    return ax
+
+
+def _figure(figure: FigureBase | None, width: float, height: float, title: str) -> FigureBase:
+    if figure is None:
+        figure = ShownFigure(figsize=(width, height), layout="constrained")
+    figure.suptitle(title, fontweight="bold", **PLAIN)
+    return figure
+
+
+def _styles(models: Sequence[str]) -> list[tuple[str, str]]:
+    """The paper's variants keep their own styles; others take ones that are free."""
+    taken = {MODEL_STYLES.get(model) for model in models}
+    spare = itertools.cycle(style for style in _SPARE_STYLES if style not in taken)
+    return [MODEL_STYLES.get(model) or next(spare) for model in models]
+
+
+def _band(ax: Axes, by_fold: NDArray[np.float64], style: dict[str, Any]) -> None:
+    """`by_fold` is [folds, epochs], with NaN at the epochs that were not scored."""
+    scored = np.flatnonzero(~np.isnan(by_fold).any(axis=0))
+    mean, spread = by_fold[:, scored].mean(axis=0), by_fold[:, scored].std(axis=0)
+    low, high = np.clip([mean - spread, mean + spread], 0, 1)
+    ax.fill_between(scored + 1, low, high, color=style["color"], alpha=0.13, linewidth=0)
+    ax.plot(scored + 1, mean, marker="." if len(scored) < 10 else "", **style)
+
+
+def _tidy(ax: Axes, xlabel: str, ylabel: str) -> None:
+    ax.set(xlabel=xlabel, ylabel=ylabel, axisbelow=True)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(axis="y", color="#ECECEC")
+    ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+
+
+def _as_percent(ax: Axes) -> None:
+    low, high = ax.get_ylim()
+    ax.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
+    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0 if high - low > 0.07 else 1))
+
+
+def _legend(figure: FigureBase, handles: list[Line2D]) -> None:
+    # Labels are set afterwards, since matplotlib drops any that begin with an underscore.
+    legend = figure.legend(
+        handles, [" "] * len(handles), loc="outside right center", frameon=False, handlelength=2.8
+    )
+    for text, handle in zip(legend.get_texts(), handles, strict=True):
+        text.set(text=handle.get_label(), **PLAIN)

@@ -1,0 +1,78 @@
+"""Several graphs in their shared colours."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from expressivity.plot.canvas import Canvas, shortened, text_width
+from expressivity.plot.drawing import (
+    NOTE_SIZE,
+    Drawing,
+    drawable,
+    label_inscriptions,
+    note_too_large,
+)
+from expressivity.plot.palette import MUTED
+from wl.conversion import GraphsLike
+from wl.errors import InputError
+from wl.refinement import refine
+
+MAX_GRAPHS = 48
+
+_GAP = 0.12
+_HEAD = 0.42
+
+
+def gallery(
+    graphs: GraphsLike,
+    *,
+    test: str = "1-wl",
+    rounds: int | None = None,
+    titles: Sequence[str] | None = None,
+    columns: int = 4,
+    node_attr: str | None = None,
+    edge_attr: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw up to 48 graphs in the colours that `wl.refine` gives them together.
+
+    With `rounds=0` the nodes bear their labels.
+
+    >>> import networkx as nx
+    >>> ax = gallery([nx.bull_graph(), nx.house_graph()], titles=["bull", "house"])
+    """
+    refinement = refine(graphs, rounds, test, node_attr=node_attr, edge_attr=edge_attr)
+    graphs, colours = refinement.graphs, refinement.colors()
+    if not 0 < len(graphs) <= MAX_GRAPHS:
+        raise InputError(f"a gallery takes 1 to {MAX_GRAPHS} graphs; got {len(graphs):,}")
+    titles = [f"graph {number}" for number in range(len(graphs))] if titles is None else titles
+    if isinstance(titles, str) or len(titles) != len(graphs):
+        raise InputError(f"titles must name each of the {len(graphs)} graphs; got {titles!r}")
+    if columns < 1:
+        raise InputError(f"columns must be 1 or more; got {columns}")
+    titles = [shortened(str(title), 40) for title in titles]
+    texts, key = label_inscriptions(graphs, colours) if rounds == 0 else ([], "")
+
+    drawings = {
+        number: Drawing.all_of(graph)[0] for number, graph in enumerate(graphs) if drawable(graph)
+    }
+    sizes = [drawings[n].size if n in drawings else NOTE_SIZE for n in range(len(graphs))]
+    sizes += [np.array([text_width(title, 10), 0.5]) for title in titles]
+    width, height = np.max(sizes, axis=0) + np.array([0.35, _HEAD + 0.15])
+    columns = min(columns, len(graphs))
+    bottom = _GAP + -(-len(graphs) // columns) * (height + _GAP)
+    page = max(_GAP + columns * (width + _GAP), text_width(key, 8.5) + 2 * _GAP)
+    canvas = Canvas(page, bottom + 0.25 * bool(key), ax)
+    canvas.text((page / 2, bottom + 0.08), key, 8.5, color=MUTED)
+    for number, own in enumerate(np.split(colours, graphs.node_offsets[1:-1])):
+        row, column = divmod(number, columns)
+        left, top = _GAP + column * (width + _GAP), _GAP + row * (height + _GAP)
+        middle = (left + width / 2, top + (_HEAD + height - 0.15) / 2)
+        canvas.card((left, top), width, height)
+        canvas.text((middle[0], top + 0.22), titles[number])
+        if number in drawings:
+            drawings[number].draw(canvas, middle, own, [texts[c] for c in own] if texts else None)
+        else:
+            note_too_large(canvas, middle, graphs[number])
+    return canvas.ax

@@ -1,0 +1,151 @@
+"""Where nodes go. Positions are [nodes, 2] arrays, y upwards, with no two nodes closer than 1."""
+
+from collections.abc import Iterator
+from functools import cache
+
+import networkx as nx
+import numpy as np
+from numpy.typing import NDArray
+
+from wl.catalogue import PAIRS
+from wl.graphs import Graphs
+
+Positions = NDArray[np.float64]
+
+_RANDOM_STARTS = 3
+_LONGEST_STRAIGHT_PATH = 6
+_COMPONENT_GAP = 1.1
+
+
+def layout(graph: Graphs) -> Positions:
+    """Each component in its familiar layout if it has one, and the components side by side.
+
+    >>> import wl
+    >>> layout(wl.as_graphs(nx.path_graph(3))).tolist()
+    [[0.0, 0.0], [1.0, 0.0], [2.0, 0.0]]
+    """
+    shape = nx.empty_graph(graph.num_nodes)
+    shape.add_edges_from((u, v) for u, v in graph.edge_index.T.tolist() if u != v)
+    components = sorted(map(sorted, nx.connected_components(shape)), key=len, reverse=True)
+    parts = []
+    for nodes in components:
+        component = nx.empty_graph(len(nodes))
+        component.add_edges_from((nodes.index(u), nodes.index(v)) for u, v in shape.edges(nodes))
+        parts.append(spaced(_connected(component)))
+    positions = np.zeros((graph.num_nodes, 2))
+    for nodes, part in zip(components, _packed(parts), strict=True):
+        positions[nodes] = part
+    return positions
+
+
+def spaced(positions: Positions) -> Positions:
+    """Scaled so that the two nearest nodes are 1 apart, and moved to the origin."""
+    nearest = _distances(positions).min() if len(positions) > 1 else 1.0
+    return np.asarray((positions - positions.min(axis=0)) / nearest)
+
+
+def _distances(positions: Positions) -> NDArray[np.float64]:
+    distances: NDArray[np.float64] = np.linalg.norm(positions[:, None] - positions, axis=2)
+    np.fill_diagonal(distances, np.inf)
+    return distances
+
+
+def _packed(parts: list[Positions]) -> Iterator[Positions]:
+    """In rows, from the top, that together are somewhat wider than high."""
+    sizes = [part.max(axis=0) + _COMPONENT_GAP for part in parts]
+    limit = max(5.0, 1.5 * np.sqrt(sum(size.prod() for size in sizes)))
+    rows: list[list[int]] = []
+    for number, size in enumerate(sizes):
+        if not rows or sum(sizes[other][0] for other in rows[-1]) + size[0] > limit:
+            rows.append([])
+        rows[-1].append(number)
+    widths = [sum(sizes[number][0] for number in row) for row in rows]
+    top = 0.0
+    for row, width in zip(rows, widths, strict=True):
+        left, height = (max(widths) - width) / 2, max(sizes[number][1] for number in row)
+        for number in row:
+            yield parts[number] + (left, top - (height + sizes[number][1]) / 2 + _COMPONENT_GAP)
+            left += sizes[number][0]
+        top -= height
+
+
+def _connected(graph: nx.Graph) -> Positions:
+    nodes = len(graph)
+    if max(degree for _, degree in graph.degree) <= 2:
+        walk = np.argsort(list(nx.dfs_preorder_nodes(graph, min(graph, key=graph.degree))))
+        if not nx.is_tree(graph):
+            return _ring(nodes)[walk]
+        rows = -(-nodes // max(_LONGEST_STRAIGHT_PATH, round(np.sqrt(2 * nodes))))
+        columns = -(-nodes // rows)
+        row, column = np.divmod(walk, columns)
+        snaking = np.where(row % 2, columns - 1 - column, column)
+        return np.stack([snaking, -row], axis=1, dtype=np.float64)
+    for known, positions in _familiar():
+        if nx.faster_could_be_isomorphic(graph, known):
+            same = nx.utils.edges_equal(graph.edges, known.edges)
+            if match := list(graph) if same else nx.vf2pp_isomorphism(graph, known):
+                return positions[[match[node] for node in graph]]
+    if all(graph.has_edge((u + 1) % nodes, (v + 1) % nodes) for u, v in graph.edges):
+        return _ring(nodes)  # circulant, as the CSL graphs are
+    edges = np.array(graph.edges)
+    return min(_candidates(graph), key=lambda positions: _clutter(spaced(positions), edges))
+
+
+def _ring(nodes: int) -> Positions:
+    """Clockwise from the top; a square stands on its side."""
+    angles = 2 * np.pi * (np.arange(nodes) - 0.5 * (nodes == 4)) / nodes
+    return np.stack([np.sin(angles), np.cos(angles)], axis=1)
+
+
+@cache
+def _familiar() -> list[tuple[nx.Graph, Positions]]:
+    return [
+        (graph, np.array([places[node] for node in sorted(graph)]))
+        for pair in PAIRS.values()
+        for graph, places in zip(pair.graphs, pair.layouts, strict=True)
+    ]
+
+
+def _candidates(graph: nx.Graph) -> Iterator[Positions]:
+    rng = np.random.default_rng(0)
+    starts = [_ring(len(graph)), *rng.normal(size=(_RANDOM_STARTS, len(graph), 2))]
+    if nx.is_planar(graph):
+        flat = nx.planar_layout(graph)
+        starts.append(np.array([flat[node] for node in graph]))
+    for start in starts:
+        # The jitter keeps twin nodes from settling on one spot.
+        jittered = start + rng.normal(scale=1e-3, size=start.shape)
+        places = nx.kamada_kawai_layout(graph, pos=dict(enumerate(jittered)))
+        yield _level(_spread(np.array([places[node] for node in graph]), np.array(graph.edges)))
+    yield _ring(len(graph))
+
+
+def _spread(positions: Positions, edges: NDArray[np.int64]) -> Positions:
+    """Push apart the nodes that are much nearer than the ends of a typical edge."""
+    wanted = 0.7 * np.median(np.linalg.norm(np.subtract(*positions[edges.T]), axis=1))
+    for _ in range(100):
+        distances = _distances(positions)
+        if distances.min() > 0.95 * wanted:
+            break
+        push = np.maximum(wanted / np.maximum(distances, 1e-9) - 1, 0) / 4
+        positions = positions + (push[..., None] * (positions[:, None] - positions)).sum(axis=1)
+    return positions
+
+
+def _level(positions: Positions) -> Positions:
+    """Turned so that the longest axis is horizontal."""
+    centred = positions - positions.mean(axis=0)
+    return np.asarray(centred @ np.linalg.svd(centred, full_matrices=False)[2].T)
+
+
+def _clutter(positions: Positions, edges: NDArray[np.int64]) -> float:
+    """Crossings, edges that run under other nodes (which mislead more), and long edges."""
+    starts, steps = positions[edges[:, 0]], positions[edges[:, 1]] - positions[edges[:, 0]]
+    offsets = positions - starts[:, None]  # [edges, nodes, 2]
+    lengths = np.linalg.norm(steps, axis=1)[:, None]
+    across = (steps[:, :1] * offsets[..., 1] - steps[:, 1:] * offsets[..., 0]) / lengths
+    along = (offsets * steps[:, None]).sum(axis=2) / lengths**2
+    hidden = (np.abs(across) < 0.3) & (along > 1e-6) & (along < 1 - 1e-6)
+    straddles = across[:, edges[:, 0]] * across[:, edges[:, 1]] < -1e-9
+    crossings = (straddles & straddles.T).sum() / 2
+    return float(crossings + 4 * hidden.sum() + 0.5 * lengths.sum())

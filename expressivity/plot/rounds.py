@@ -1,0 +1,233 @@
+"""A pair of graphs, round by round."""
+
+import textwrap
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.animation import FuncAnimation
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from numpy.typing import NDArray
+
+from expressivity.plot import histograms
+from expressivity.plot.canvas import Canvas, shortened, text_width
+from expressivity.plot.drawing import (
+    NOTE_SIZE,
+    Drawing,
+    drawable,
+    label_inscriptions,
+    note_too_large,
+)
+from expressivity.plot.histograms import Histogram
+from expressivity.plot.palette import FAINT, INK, MUTED, VERMILION
+from expressivity.plot.stages import Stage, stages_of
+from wl.catalogue import PAIRS
+from wl.comparison import Comparison, compare, in_words
+from wl.conversion import as_graphs
+from wl.errors import InputError, require_choice
+from wl.folklore import FOLKLORE_TESTS
+from wl.graphs import Graphs
+from wl.joining import names_of
+
+MAX_CARDS = 6
+MAX_FRAMES = 30
+
+_PAGE_WIDTH = 15.5
+_MOST_ROWS = 3
+_GAP = 0.15
+_HEADLINE = 0.5
+_CARD_HEAD = 0.72
+_NOTE_LINE = 0.19
+_SEEN = {"sum": "histograms", "mean": "distributions", "max": "sets of colours"}
+
+
+def pair(
+    result: Comparison | str, *, titles: Sequence[str] | None = None, ax: Axes | None = None
+) -> Axes:
+    """Draw a result of `wl.compare`, or 1-WL on a catalogue pair, with a panel for each round.
+
+    The panels end at the first difference, which is marked, or at a round that changes nothing.
+    Of more than six, the first and the last three are shown.
+
+    >>> import networkx as nx, wl
+    >>> ax = pair(wl.compare(nx.path_graph(4), nx.star_graph(3)), titles=["path", "star"])
+    >>> ax.texts[0].get_text()
+    '1-wl splits A and B in round 1'
+    """
+    board = _Board(_comparison(result), titles, MAX_CARDS)
+    count = len(board.stages)
+    fitting = int(_PAGE_WIDTH // (board.card_width + _GAP))
+    rows = min(_MOST_ROWS, -(-count // max(fitting, 1)))
+    columns = -(-count // rows)
+    canvas = board.page(rows, columns, ax)
+    for place in range(count):
+        board.draw_card(canvas, place, *divmod(place, columns))
+    return canvas.ax
+
+
+def animation(
+    result: Comparison | str, *, titles: Sequence[str] | None = None, ax: Axes | None = None
+) -> FuncAnimation:
+    """The panels of `pair` as frames, 30 at most. Call `.save("rounds.gif")` or `.to_jshtml()`.
+
+    >>> animation("decalin").to_jshtml().count("data:image/png")
+    4
+    """
+    board = _Board(_comparison(result), titles, MAX_FRAMES)
+    canvas = board.page(1, 1, ax)
+    page = set(canvas.ax.get_children())
+
+    def show(place: int) -> list[Artist]:
+        for artist in set(canvas.ax.get_children()) - page:
+            artist.remove()
+        board.draw_card(canvas, place, 0, 0)
+        return []
+
+    figure = canvas.ax.figure.figure  # past a subfigure
+    return FuncAnimation(figure, show, len(board.stages), interval=1500)
+
+
+def _comparison(result: Comparison | str) -> Comparison:
+    if isinstance(result, Comparison):
+        return result
+    if not isinstance(result, str):
+        raise InputError(
+            f"expected a result of wl.compare or a pair's name; got a {type(result).__name__}"
+        )
+    require_choice("pair", result, PAIRS)
+    named = PAIRS[result]
+    rounds = 1 if named.centres else None
+    return compare(*named.graphs, rounds=rounds, node_attr=named.node_attr, nodes=named.centres)
+
+
+def _catalogue_titles(pair: Graphs) -> tuple[str, str]:
+    """The titles of the catalogue's pair with these very nodes, edges and labels, if any."""
+
+    def written(graphs: Graphs) -> tuple[object, ...]:
+        ids = () if graphs.node_labels is None else graphs.node_labels
+        labels = [graphs.node_vocabulary[label] for label in ids]
+        return sorted(graphs.edge_index.T.tolist()), labels
+
+    for named in PAIRS.values():
+        if pair.sizes.tolist() == [len(graph) for graph in named.graphs] and drawable(pair):
+            known = as_graphs(named.graphs, node_attr=named.node_attr)
+            if written(known) == written(pair):
+                return named.titles
+    return "", ""
+
+
+class _Board:
+    """What all the panels share: the drawings, the sizes, and the words above and below."""
+
+    def __init__(self, result: Comparison, titles: Sequence[str] | None, most: int) -> None:
+        titles = _catalogue_titles(result.graphs) if titles is None else titles
+        if isinstance(titles, str) or len(titles) != 2:
+            raise InputError(f"titles must name the two graphs; got {titles!r}")
+        self.result, self.sides = result, list(result.graphs)
+        self.titles = [
+            f"{side}: {shortened(str(title), 32)}" if title else side
+            for side, title in zip("AB", titles, strict=True)
+        ]
+        self.stages = stages_of(result, most)
+        self.histograms = [Histogram.of(stage, result.readout) for stage in self.stages]
+        small = [side for side in (0, 1) if drawable(self.sides[side])]
+        self.drawings = dict(zip(small, Drawing.all_of(self.sides[s] for s in small), strict=True))
+        by_label = (
+            label_inscriptions(result.graphs, self.stages[0].colours)
+            if result.refinement
+            else ([], "")
+        )
+        self.label_texts, self.key = by_label
+
+        sizes = [self.drawings[s].size if s in small else NOTE_SIZE for s in (0, 1)]
+        self.panel_widths = [
+            max(size[0], text_width(title, 10), 1.1) + 0.3
+            for size, title in zip(sizes, self.titles, strict=True)
+        ]
+        self.panel_height = max(size[1] for size in sizes)
+        bars = 0 if result.nodes else max(each.least_width for each in self.histograms)
+        self.card_width = max(sum(self.panel_widths) + 0.1, bars, 3.7)
+        below = 0.2 if result.nodes else histograms.HEIGHT + 0.1
+        self.card_height = _CARD_HEAD + self.panel_height + below
+
+    def page(self, rows: int, columns: int, ax: Axes | None) -> Canvas:
+        headline = shortened(in_words(self.result), 100)
+        cards = columns * (self.card_width + _GAP) + _GAP
+        width = max(cards, text_width(headline, 13, "bold") + 2 * _GAP)
+        self.margin = (width - cards) / 2 + _GAP
+        notes = textwrap.wrap(" ".join(self._notes()), int((width - 2 * _GAP) / 0.068))
+        bottom = _HEADLINE + rows * (self.card_height + _GAP)
+        canvas = Canvas(width, bottom + _NOTE_LINE * len(notes) + 0.1, ax)
+        canvas.text((width / 2, _HEADLINE / 2 + 0.02), headline, 13, weight="bold")
+        for number, line in enumerate(notes):
+            canvas.text((width / 2, bottom + 0.05 + number * _NOTE_LINE), line, 8.5, color=MUTED)
+        return canvas
+
+    def _notes(self) -> list[str]:
+        notes = ["Colours are shared by A and B, and numbered afresh in each round."]
+        if self.label_texts and not self.key:
+            notes.append("Round 0 shows the labels.")
+        if k := FOLKLORE_TESTS.get(self.result.test):
+            tuples = "pairs" if k == 2 else "triples"
+            notes.append(
+                f"{self.result.test} colours {tuples} of nodes: the bars count {tuples}, "
+                f"and a node v shows the colour of ({', '.join('v' * k)})."
+            )
+        if self.result.distinguished and not self.result.nodes:
+            notes.append("Rings mark the colours that differ.")
+        if not self.result.nodes and any(each.left_out for each in self.histograms):
+            notes.append(
+                f"Of more than {histograms.MAX_BARS} colours, the bars show those that differ "
+                "most, then the commonest."
+            )
+        shown = [stage.round for stage in self.stages]
+        if gap := [number for number, round in enumerate(shown) if number != round]:
+            first, last = gap[0], shown[gap[0]] - 1
+            skipped = f"Round {first} is" if first == last else f"Rounds {first} to {last:,} are"
+            notes.append(f"{skipped} left out.")
+        return [*notes, self.key]
+
+    def draw_card(self, canvas: Canvas, place: int, row: int, column: int) -> None:
+        stage, histogram = self.stages[place], self.histograms[place]
+        left = self.margin + column * (self.card_width + _GAP)
+        top = _HEADLINE + row * (self.card_height + _GAP)
+        differs = stage.round == self.result.round
+        edge, line = (VERMILION, 2.0) if differs else (FAINT, 0.8)
+        canvas.card((left, top), self.card_width, self.card_height, edge=edge, line=line)
+        canvas.text((left + 0.15, top + 0.22), f"Round {stage.round:,}", 11, "left", weight="bold")
+        canvas.text(
+            (left + self.card_width - 0.15, top + 0.22),
+            self._status(stage, differs),
+            9.5,
+            "right",
+            color=VERMILION if differs else MUTED,
+            weight="bold" if differs else "normal",
+        )
+        texts = self.label_texts if stage.round == 0 else []
+        spare = (self.card_width - sum(self.panel_widths)) / 3
+        for side, colours in enumerate(np.split(stage.colours, [self.sides[0].num_nodes])):
+            before = (side + 1) * spare + sum(self.panel_widths[:side])
+            x = left + before + self.panel_widths[side] / 2
+            middle = (x, top + _CARD_HEAD + self.panel_height / 2)
+            canvas.text((x, top + 0.55), self.titles[side], color=INK)
+            if side not in self.drawings:
+                note_too_large(canvas, middle, self.sides[side])
+                continue
+            borne = [texts[colour] for colour in colours] if texts else None
+            marked = self._marked(side, colours, histogram)
+            self.drawings[side].draw(canvas, middle, colours, borne, marked)
+        if not self.result.nodes:
+            bars_top = top + _CARD_HEAD + self.panel_height + 0.05
+            histogram.draw(canvas, left, bars_top, self.card_width, texts)
+
+    def _marked(self, side: int, colours: NDArray[np.int64], histogram: Histogram) -> list[int]:
+        if self.result.nodes:
+            return [names_of(self.sides[side]).tolist().index(self.result.nodes[side])]
+        return [int(node) for node in np.flatnonzero(np.isin(colours, histogram.differing))]
+
+    def _status(self, stage: Stage, differs: bool) -> str:
+        if stage.repeats:
+            return "nothing splits: stable"
+        if self.result.nodes:
+            return "different colours" if differs else "the same colour"
+        return "first difference" if differs else f"equal {_SEEN[self.result.readout]}"

@@ -1,0 +1,74 @@
+"""Which pairs of the catalogue a model splits."""
+
+import os
+from collections.abc import Sequence
+
+import numpy as np
+from torch import Tensor
+
+from expressivity.auditing.listings import Listing, collect
+from expressivity.auditing.subject import Model
+from expressivity.measuring import Batch, draw_weights, isolated, measure
+from expressivity.suites.models import model_splitter, with_background
+from expressivity.suites.scoring import DRAWS
+from gnn.models import MODELS, build
+from wl.catalogue import Pair
+from wl.conversion import as_graphs
+from wl.graphs import Graphs
+from wl.refinement.rounds import label_colours
+
+_LABELS = 3
+
+
+def model_name(model: Model) -> str:
+    if isinstance(model, str | os.PathLike):
+        return os.fspath(model)
+    return getattr(model, "__name__", type(model).__name__)
+
+
+def model_splits(model: Model, pairs: Sequence[Pair], rounds: int) -> list[bool | None]:
+    """None for a pair of nodes, unless the model is built in and so shows its node states."""
+    whole = [pair for pair in pairs if not pair.centres]
+    splits: dict[str, bool] = {}
+    if whole:
+        graphs = Graphs.concatenate(map(_numbered, whole))
+        with model_splitter(
+            model,
+            len(graphs.node_vocabulary),
+            rounds=rounds,
+            draws=DRAWS,
+            given_weights=False,
+            in_features=None,
+            seed=0,
+        ) as split:
+            classes = split(graphs, np.arange(len(graphs)) // 2).reshape(-1, 2)
+        splits = {pair.name: bool(a != b) for pair, (a, b) in zip(whole, classes, strict=True)}
+    if isinstance(model, str) and model in MODELS:
+        splits |= {pair.name: _splits_centres(model, pair) for pair in pairs if pair.centres}
+    return [splits.get(pair.name) for pair in pairs]
+
+
+def _numbered(pair: Pair) -> Graphs:
+    """The two graphs with labels 0, 1, ..., so that all pairs share their input columns."""
+    graphs = as_graphs(pair.graphs, node_attr=pair.node_attr)
+    return collect(
+        Listing.from_networkx(graph)._replace(labels=tuple(label_colours(own).tolist()))
+        for graph, own in zip(pair.graphs, graphs, strict=True)
+    )
+
+
+def _splits_centres(name: str, pair: Pair) -> bool:
+    assert pair.centres is not None
+    graphs = with_background(_numbered(pair), _LABELS)
+    first, second = graphs.node_offsets[:2] + pair.centres
+    with isolated(0):
+        network = build(name, _LABELS, 1, rounds=1).eval()
+
+        def forward(batch: Batch) -> Tensor:
+            return network.node_states(batch.x, batch.edge_index)[-1]
+
+        for draw in range(DRAWS):
+            draw_weights(network, forward, Batch.of(graphs, _LABELS), draw)
+            if measure(forward, graphs, _LABELS, per="node").splits(first, second):
+                return True
+    return False
