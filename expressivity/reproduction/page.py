@@ -208,11 +208,11 @@ def _protocols(table: Summary, cells: Cells) -> Iterator[str]:
         yield "The held-out protocol was not run."
         return
     quoted = by_model_and_set(table["quoted"]["held_out"])
-    grid = " and ".join(f"{name} in {HELD_OUT.options[name]}" for name in ("hidden", "dropout"))
     yield (
         "Under the held-out protocol of Errica et al. (2020), a validation split inside each "
-        f"training fold chooses the epoch, {grid}, at batch 32; the kernel searches its whole "
-        "grid. Their grids are larger, and their edgeless baselines are other architectures."
+        f"training fold chooses the epoch and a dropout in {HELD_OUT.options['dropout']}, at the "
+        "width and batch size of Table 1; the kernel searches its whole grid. Their grids are "
+        "larger, and their edgeless baselines are other architectures."
     )
     yield _markdown(
         ["Model", "Set", "Held out", "Errica et al.", "Paper's protocol", "Flattered by"],

@@ -41,7 +41,7 @@ HELD_OUT = Section(
     "held_out",
     ("IMDB-BINARY", "IMDB-MULTI", "PROTEINS", "NCI1"),
     ("gin-0", KERNEL, "no-edges"),
-    {"protocol": "held-out", "hidden": (32, 64), "dropout": (0.0, 0.5)},
+    {"protocol": "held-out", "dropout": (0.0, 0.5)},
 )
 DEGREES = Section(
     "degree_features", ("REDDIT-BINARY", "REDDIT-MULTI-5K"), ("mean-mlp",), {"features": "degree"}
