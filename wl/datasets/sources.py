@@ -145,6 +145,8 @@ _TU_NAMES = """
     REDDIT-MULTI-12K reddit_threads salicylic_acid SF-295 SF-295H SN12C SN12CH SW-620 SW-620H
     SYNTHETIC SYNTHETICnew Synthie toluene TRIANGLES twitch_egos TWITTER-Real-Graph-Partial UACC257
     UACC257H uracil Yeast YeastH ZINC_full ZINC_test ZINC_train ZINC_val
+    dblp_ct1 dblp_ct2 facebook_ct1 facebook_ct2 highschool_ct1 highschool_ct2 infectious_ct1
+    infectious_ct2 mit_ct1 mit_ct2 tumblr_ct1 tumblr_ct2
 """
 TU = tuple(map(tu_source, _TU_NAMES.split()))
 

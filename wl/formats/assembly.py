@@ -33,7 +33,7 @@ class Listing:
 def fill_rows(
     tails: NDArray[np.int32],
     heads: NDArray[np.int32],
-    mirror: bool,
+    mirror: bool | np.bool_,
     indptr: NDArray[np.int64],
     indices: NDArray[np.int32],
     origins: NDArray[np.int64],
@@ -129,7 +129,7 @@ def _distinct_edges(
 
 def _sort_keys(tails: NDArray[Any], heads: NDArray[Any], directed: bool) -> NDArray[np.int64]:
     """31 bits for each end, the lower end first, then one bit for whether they were swapped."""
-    keys = (tails if directed else np.minimum(tails, heads)).astype(np.int64)
+    keys: NDArray[np.int64] = (tails if directed else np.minimum(tails, heads)).astype(np.int64)
     keys <<= 31
     keys |= heads if directed else np.maximum(tails, heads)
     keys <<= 1

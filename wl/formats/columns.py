@@ -36,7 +36,7 @@ class Column:
     words: list[str]
 
     def word(self, row: Any) -> str:
-        return self.words[self.cells[row]]
+        return self.words[int(self.cells[row])]
 
     def distinct(self) -> tuple[list[str], NDArray[np.int32]]:
         """The different words in the column, and each row's index among them."""
@@ -75,7 +75,7 @@ class Column:
         if is_word.any():
             values = words
         if is_word.any() and not is_word.all():
-            row = is_word[ids].argmax()
+            row = int(is_word[ids].argmax())
             if _MISSING.fullmatch(self.word(row)):
                 self.table.refuse(row, f"the target is missing ({self.word(row)!r})")
             note(f"{self.table.at(row)}: {self.word(row)!r} is not a number, so targets are words")

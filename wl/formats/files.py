@@ -100,15 +100,14 @@ def _gunzip(packed: bytes, limits: Limits, where: str) -> bytes:
 
 def _measure_gzip(packed: bytes, limits: Limits, where: str) -> None:
     """Unpack without keeping anything, as gzip states only its last part's size, modulo 4 GiB."""
-    raw, total = io.BytesIO(packed), 0
+    raw, total, stated = io.BytesIO(packed), 0, int.from_bytes(packed[-4:], "little")
     with gzip.open(raw) as stream:
         while chunk := stream.read(_CHUNK):
             total += len(chunk)
-            projected = total * len(packed) // raw.tell()
-            stated = int.from_bytes(packed[-4:], "little")
-            # Once much has come out, the rate so far and the stated size spare us the rest.
-            is_clear = total >= 4 * _CHUNK and projected > limits.bytes
-            limits.check("bytes", max(total, stated, projected // 2) if is_clear else total, where)
+            limits.check("bytes", total, where)
+            if total >= 4 * _CHUNK:  # enough for the rate so far to spare us the rest
+                estimate = max(total * len(packed) // raw.tell(), stated)
+                limits.check("bytes", estimate, f"{where}, unpacked by estimate")
 
 
 def _load_file(path: Path, limits: Limits) -> bytes:

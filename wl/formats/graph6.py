@@ -167,7 +167,8 @@ def _fill_sparse(body: Bytes, size: int, first: int, indptr: Longs, indices: End
     start = indptr[first]
     rows = indptr[first : first + size + 2]
     rows[0] = 0
-    fill_rows(tails, heads, np.bool_(True), rows, indices[start:], rows[:0])
+    mirror = np.bool_(True)  # numba would compile `fill_rows` again for a literal
+    fill_rows(tails, heads, mirror, rows, indices[start:], rows[:0])
     for arc in range(start, start + rows[size]):
         indices[arc] += first
     for node in range(size + 1):

@@ -19,7 +19,7 @@ _CAUSES = {
     _EMPTY_FIELD: "a field is empty",
     _MIXED_MARKS: "fields are parted in more than one way; write decimals with a point",
 }
-_QUOTED = re.compile(rb'"([^",;\s]*)"')
+_QUOTED = re.compile(rb'" *+([^",;\s]*) *"')
 _SEPARATORS = bytes(range(_SPACE + 1)) + b",;"
 _TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
 _WHOLE = re.compile(r"[+-]?[0-9]{1,100}")

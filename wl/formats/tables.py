@@ -23,7 +23,7 @@ _QUOTED = re.compile(r'"[^"]*"')
 _DECLARED_DELIMITER = re.compile(r'"?sep=(.)"?', re.IGNORECASE)  # Excel's first line
 _DICTIONARY = re.compile(r"[\s,;](\{(?:['\"][^{]*)?\})$")  # what networkx writes after an edge
 _DECIMAL_COMMA = re.compile(r"[^\s,]+\s+[^\s,]+\s+-?[0-9]+,[0-9]+")
-_TRAILING_COMMENT = re.compile(r'(?<=[^\s,;])(?: +#(?![0-9])|\t+# )[^"]*$')
+_TRAILING_COMMENT = re.compile(r"(?<=[^\s,;])(?: +#(?![0-9])|\t+# ).*")
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,8 @@ class Table:
 def read_table(file: File, delimiter: str | None, limit: str) -> Table:
     """Split a file into cells. `limit` names the limit that bounds its rows."""
     data = file.utf8()
-    if (line_count := data.count(b"\n")) > 2 * getattr(file.options.limits, limit) + _SAMPLE_LINES:
+    # The allowance is for a header and comments; the rows are counted exactly later.
+    if (line_count := data.count(b"\n")) > getattr(file.options.limits, limit) + _SAMPLE_LINES:
         file.options.limits.check(limit, line_count, file.where)
     lines = _Lines(data)
     sample = list(itertools.islice(lines, _SAMPLE_LINES))
@@ -152,17 +153,25 @@ def _split(
         tail: list[str] = []
         if has_dictionaries and (dictionary := _DICTIONARY.search(line)):
             line, tail = line[: dictionary.start()], [dictionary[1]]
-        if "#" in line and (comment := _TRAILING_COMMENT.search(line)):
-            before = line[: comment.start()]
-            if len(before.split(None if delimiter == SPACE else delimiter)) > 1:
-                line = before
-                trimmed.append(lines.number)
+        if "#" in line and (start := _comment_start(line, delimiter)):
+            line = line[:start]
+            trimmed.append(lines.number)
         if '"' in line:
             yield _split_quoted(line, lines, delimiter) + tail
         else:
             yield (line.split() if delimiter == SPACE else line.split(delimiter)) + tail
     if trimmed and delimiter != SPACE:
         note(f"{where}, line {trimmed[0]}: ' #' starts a comment; quote a name that holds it")
+
+
+def _comment_start(line: str, delimiter: str) -> int | None:
+    """A comment begins outside quotes, and after two fields at least."""
+    masked = _QUOTED.sub(lambda quoted: "x" * len(quoted[0]), line)
+    if comment := _TRAILING_COMMENT.search(masked):
+        before = masked[: comment.start()]
+        if '"' not in before and len(before.split(None if delimiter == SPACE else delimiter)) > 1:
+            return comment.start()
+    return None
 
 
 def _split_quoted(line: str, lines: _Lines, delimiter: str) -> list[str]:
@@ -189,7 +198,7 @@ def _as_grid(table: Table) -> Table:
     grid = np.zeros(is_given.shape, np.int32)
     grid[is_given] = table.cells
     rows, columns = grid.any(axis=1), grid.any(axis=0)
-    if columns.any() and not columns[0]:
+    if columns.any() and not grid[:, 0].any():
         note(f"{table.where}: the first column is empty, and is skipped")
     return replace(
         table,

@@ -34,6 +34,7 @@ def read(tmp_path):
         'source,target,remark\na,b,"two\n\n# lines"\nb,c\n',
         "# Nodes: 3, Edges: 2\n% more\na b # first\n# gap\nb c\n",
         "a,b # first, really\nb,c\n",
+        'a,b # the "first"\nb,c\n',
         "a b 0.5\nb c 2\n",
         "a;b;0,5\nb;c;2\n",
         "a b 1 1700000000\nb c 1 1700000001\n",
@@ -56,6 +57,7 @@ def test_one_graph_in_many_forms(read, text):
         ('"Smith, J.",Lee; K\nLee; K,Roe\nRoe,Poe\n', ["Smith, J.", "Lee; K", "Roe", "Poe"]),
         ("NA,007\n7,nan\n1.0,1\n", ["NA", "007", "7", "nan", "1.0", "1"]),
         ("=1+1,<b>\n$x^$,[red]\n", ["=1+1", "<b>", "$x^$", "[red]"]),
+        ('a,"b # c"\n', ["a", "b # c"]),
         ('"#1",Flat #2\n', ["#1", "Flat #2"]),
     ],
 )

@@ -50,7 +50,7 @@ def test_editors_forms_give_the_clean_result(tmp_path, sample, form):
 def test_numbers_as_spreadsheets_save_them(tmp_path):
     saved = tu_folder(
         tmp_path / "saved",
-        A=re.sub(r"(\d)", r'"\1"', TU["A"]).replace(", ", ";"),
+        A=re.sub(r"( ?\d)", r'"\1"', TU["A"]).replace(",", ";"),
         graph_indicator=TU["graph_indicator"].replace("\n", ".0,,\n"),
     )
     assert content(wl.read(saved)) == content(wl.read(tu_folder(tmp_path / "clean")))
