@@ -1,6 +1,5 @@
 """Name the exact test that sorts the probes as the model does."""
 
-import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -30,10 +29,15 @@ def identify(evidence: Evidence, depth: int, *, higher_order: bool) -> Behaviour
 def _rules(graphs: Graphs, depth: int) -> Iterator[tuple[Behaviour, Classes]]:
     for rule in RULES:
         refinement = refine(graphs, depth, rule)
-        for readout, all_rounds in itertools.product(READOUTS, (True, False)):
-            classes = refinement.classes(readout=readout, all_rounds=all_rounds)
-            yield Behaviour(rule, depth, readout, all_rounds), classes
+        for readout in READOUTS:
+            every = refinement.classes(readout=readout)
+            last = refinement.classes(readout=readout, all_rounds=False)
+            if every.max() == last.max():  # the first refines the second, so they are equal
+                yield Behaviour(rule, depth, readout, None), every
+            else:
+                yield Behaviour(rule, depth, readout, True), every
+                yield Behaviour(rule, depth, readout, False), last
 
 
 def _higher_order(graphs: Graphs) -> Iterator[tuple[Behaviour, Classes]]:
-    yield Behaviour("2-fwl", None, "sum", all_rounds=True), folklore_classes(graphs, 2)
+    yield Behaviour("2-fwl", None, "sum", None), folklore_classes(graphs, 2)

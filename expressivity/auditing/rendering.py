@@ -8,7 +8,6 @@ from expressivity.auditing.listings import Listing
 from expressivity.auditing.report import AuditReport, Behaviour, Witness
 from expressivity.auditing.wording import counted, describe, letters
 from expressivity.measuring import SPLIT_MARGIN
-from wl.refinement import RULES
 
 _WIDTH = 88
 TITLES = {
@@ -71,7 +70,7 @@ def describe_behaviour(behaviour: Behaviour) -> str:
     if behaviour.rounds is None:
         return text + " on the graphs tried"
     text += f", {counted(behaviour.rounds, 'round')}, with {behaviour.readout} readout"
-    if RULES[behaviour.test].merged:
+    if behaviour.all_rounds is not None:
         text += " of every layer" if behaviour.all_rounds else " of the last layer"
     return text
 

@@ -48,7 +48,7 @@ class Behaviour:
     test: str
     rounds: int | None  # None: until stable
     readout: str
-    all_rounds: bool  # every round is read out, not the last alone
+    all_rounds: bool | None  # every round is read, not the last alone; None if both sort alike
     exact: bool = False  # the model also splits all the probes that the test does
 
 
