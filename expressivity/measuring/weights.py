@@ -98,7 +98,7 @@ class _Kinks(TorchFunctionMode):
         values = total.reshape(-1, total.shape[-1]).double().numpy(force=True)
         zero = torch.from_numpy(_zeros_among(values, self.rng)).to(total.dtype)
         fitting[self.rng.integers(len(fitting))].sub_(zero)
-        return total - zero
+        return torch.sub(total, zero)
 
 
 def _free_parameters(module: nn.Module) -> dict[str, nn.Parameter]:

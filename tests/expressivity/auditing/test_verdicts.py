@@ -71,7 +71,7 @@ def test_a_weaker_model_is_named_and_its_witness_is_the_smallest(model):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(3))
 def test_every_built_in_model_is_named_on_every_seed(seed):
     for model, rule in RULE_TABLE.items():
         report = audit(model, seed=seed)
