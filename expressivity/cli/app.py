@@ -1,8 +1,9 @@
 """Dispatch, and the exit status: 0 done, 1 a claim or expectation failed, 2 bad input."""
 
-import importlib
+import importlib.metadata
 import sys
 from collections.abc import Sequence
+from typing import Annotated
 
 import typer
 
@@ -24,15 +25,21 @@ COMMANDS = (
 )
 
 
-def _overview() -> None:
+def _overview(
+    version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False,
+) -> None:
     """Tell what a graph neural network can and cannot distinguish."""
+    if version:
+        print(importlib.metadata.version("expressivity"))
+        raise typer.Exit
 
 
 def _build_app(names: Sequence[str]) -> typer.Typer:
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-    app.callback()(_overview)
+    app.callback(invoke_without_command=True)(_overview)
     for name in names:
-        app.command(name)(importlib.import_module(f"expressivity.cli.{name}").command)
+        command = importlib.import_module(f"expressivity.cli.{name}").command
+        app.command(name, short_help=command.__doc__.partition("\n")[0])(command)
     return app
 
 
