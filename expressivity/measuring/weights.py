@@ -79,7 +79,7 @@ class _Kinks(TorchFunctionMode):
         self.rng = rng
         self.guesses = rng.spawn(1)[0].random() < 0.5
         self.biases: list[nn.Parameter] = []  # met since the last ReLU
-        self.centred: Any = None  # the output of the last layer with a bias
+        self.centred: object = None  # the output of the last layer with a bias
 
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
