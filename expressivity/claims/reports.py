@@ -6,6 +6,8 @@ from typing import Any
 
 import networkx as nx
 
+from wl.display import html_table
+
 
 @dataclass(frozen=True, kw_only=True)
 class CheckResult:
@@ -46,6 +48,14 @@ class Verification:
     @property
     def holds(self) -> bool:
         return all(claim.holds for claim in self.claims)
+
+    def _repr_html_(self) -> str:
+        holding = sum(claim.holds for claim in self.claims)
+        return html_table(
+            f"{holding} of {len(self.claims)} claims hold",
+            ["claim", "result", "cases", "statement"],
+            ([c.id, "holds" if c.holds else "FAILS", c.cases, c.statement] for c in self.claims),
+        )
 
 
 def as_plain_data(case: Any) -> Any:

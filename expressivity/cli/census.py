@@ -70,16 +70,11 @@ def _source(file: str, reader: Reader) -> Any:
 
 
 def _show(report: "Census") -> None:
-    depth = "until stable" if report.rounds is None else f"rounds 0 to {report.rounds}"
-    say(f"{report.test}, {depth}, {report.readout} readout\n")
-    counts = {
-        "graphs": report.graphs,
-        "classes": report.classes,
-        "tied pairs": report.tied_pairs,
-        "tied groups": report.tied_groups,
-        "largest class": report.largest_class,
-    }
-    print_table(list(counts), [[f"{count:,}" for count in counts.values()]])
+    from expressivity.tally.counting import as_table
+
+    caption, columns, rows = as_table(report)
+    say(f"{caption}\n")
+    print_table(columns, rows)
     if report.first_groups:
         say("\nThe first tied groups, with graphs numbered from 0:")
     for group in report.first_groups:

@@ -1,6 +1,5 @@
 """`expressivity inspect`: what a data set holds, and what accuracy it allows."""
 
-import itertools
 from collections import Counter
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,11 +8,11 @@ import typer
 
 from expressivity.cli.inputs import DataArgument, Reader, with_reader
 from expressivity.cli.output import JsonOption, print_json, print_table, say
+from expressivity.cli.plotting import PlotOption, check_plot_file, write_plot
 
 if TYPE_CHECKING:
     from expressivity.inspection import Conflict, Inspection
 
-_SHOWN = 5  # conflicts, graphs in each, and classes; --json has them all
 _DEPTHS_PER_TABLE = 7
 
 
@@ -31,9 +30,11 @@ def command(
     time_limit: Annotated[
         float, typer.Option(metavar="SECONDS", help="For all the isomorphism checks together.")
     ] = 30.0,
+    plot_file: PlotOption = None,
     json: JsonOption = False,
 ) -> None:
     """Describe a data set and its accuracy ceilings."""
+    check_plot_file(plot_file)
     from expressivity.inspection import inspect
 
     report = inspect(
@@ -46,8 +47,18 @@ def command(
     )
     if json:
         print_json(_as_json(report))
-        return
-    _show_sizes(report)
+    else:
+        _show(report)
+    if plot_file:
+        from expressivity import plot
+
+        write_plot(plot.ceilings(report), plot_file)
+
+
+def _show(report: "Inspection") -> None:
+    from expressivity.inspection.tables import size_rows
+
+    print_table(["data set", report.name], size_rows(report))
     _show_colours(report)
     if report.ceilings:
         _show_ceilings(report)
@@ -62,33 +73,6 @@ def _as_json(report: "Inspection") -> dict[str, Any]:
         ],
         "conflicts": [asdict(each) | {"kind": each.kind} for each in report.conflicts],
     }
-
-
-def _listed(items: list[str]) -> str:
-    more = len(items) - _SHOWN
-    return ", ".join(items[:_SHOWN]) + (f", and {more:,} more" if more > 0 else "")
-
-
-def _share(count: int, total: int) -> str:
-    # Rounded down, so that 100.0% means every graph.
-    return f"{1000 * count // total / 1000:.1%}"
-
-
-def _show_sizes(report: "Inspection") -> None:
-    mean = report.nodes / report.graphs
-    rows = {
-        "graphs": f"{report.graphs:,}",
-        "nodes": f"{report.nodes:,} ({report.fewest_nodes:,} to {report.most_nodes:,} a graph, "
-        f"mean {mean:,.1f})",
-        "arcs" if report.directed else "edges": f"{report.edges:,}",
-        "isolated nodes": f"{report.isolated_nodes:,}",
-        "self-loops": f"{report.self_loops:,}",
-        "node labels": f"{report.node_labels:,}",
-        "edge labels": f"{report.edge_labels:,}",
-        "classes": _listed([f"{value!r} ({size:,})" for value, size in report.class_sizes]) or "-",
-        "features": report.features,
-    }
-    print_table(["data set", report.name], rows.items())
 
 
 def _show_colours(report: "Inspection") -> None:
@@ -108,12 +92,11 @@ def _show_colours(report: "Inspection") -> None:
 
 
 def _show_ceilings(report: "Inspection") -> None:
+    from expressivity.inspection.tables import ceiling_rows, share
+
     assert report.majority is not None and report.stable_ceiling is not None
     say("\nAccuracy ceilings by rule, readout and rounds: the most that any network can get right")
-    rows = [
-        (names, [_share(each.correct, report.graphs) for each in by_depth])
-        for names, by_depth in itertools.groupby(report.ceilings, lambda c: (c.test, c.readout))
-    ]
+    rows = ceiling_rows(report)
     for first in range(0, report.rounds + 1, _DEPTHS_PER_TABLE):
         depths = range(report.rounds + 1)[first : first + _DEPTHS_PER_TABLE]
         say()
@@ -121,18 +104,20 @@ def _show_ceilings(report: "Inspection") -> None:
             ["rule", "readout", *map(str, depths)],
             ([*names, *(shares[depth] for depth in depths)] for names, shares in rows),
         )
-    say(f"\nThe majority class scores {_share(report.majority, report.graphs)}.")
+    say(f"\nThe majority class scores {share(report.majority, report.graphs)}.")
     if report.stable_ceiling == report.graphs:
         say("On these features, a deep enough message-passing network can get every graph right.")
     else:
         say(
             "On these features, no message-passing network of any depth passes "
             f"{report.stable_ceiling:,} of {report.graphs:,} "
-            f"({_share(report.stable_ceiling, report.graphs)})."
+            f"({share(report.stable_ceiling, report.graphs)})."
         )
 
 
 def _show_conflicts(report: "Inspection") -> None:
+    from expressivity.inspection.tables import SHOWN, share
+
     kinds = Counter(conflict.kind for conflict in report.conflicts)
     say(f"\nGroups that 1-WL ties although their classes differ: {len(report.conflicts):,}")
     headings = {
@@ -143,21 +128,23 @@ def _show_conflicts(report: "Inspection") -> None:
     for kind, heading in headings.items():
         if kinds[kind]:
             say(f"  {kinds[kind]:,} {heading}; graph number from 0 (class):")
-            for conflict in [each for each in report.conflicts if each.kind == kind][:_SHOWN]:
+            for conflict in [each for each in report.conflicts if each.kind == kind][:SHOWN]:
                 say(f"    {_members(conflict)}")
-            if kinds[kind] > _SHOWN:
+            if kinds[kind] > SHOWN:
                 say("    ...")
     if report.twins is not None:
         twins = sum(report.twins)
         say(
             f"\nOver {len(report.twins)} folds, {twins:,} of {report.graphs:,} validation graphs "
-            f"({_share(twins, report.graphs)}) have a twin in their training fold."
+            f"({share(twins, report.graphs)}) have a twin in their training fold."
         )
 
 
 def _members(conflict: "Conflict") -> str:
+    from expressivity.inspection.tables import listed
+
     members = list(zip(conflict.graphs, conflict.targets, strict=True))
     # One graph of each class comes first, so that a shortened list still shows the conflict.
     first_of_class = {target: graph for graph, target in reversed(members)}
     members.sort(key=lambda member: first_of_class[member[1]] != member[0])
-    return _listed([f"{graph} ({target!r})" for graph, target in members])
+    return listed([f"{graph} ({target!r})" for graph, target in members])

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 import wl
 from expressivity.inspection.bounds import Ceiling, ceilings_by_depth, useful_depth
 from expressivity.inspection.conflicts import Conflict, find_conflicts, twins_by_fold
+from expressivity.inspection.tables import as_html
 from gnn.features import Encoding, default_features, labelled_by_features
 from gnn.training.folds import assign_folds
 from gnn.training.settings import MAX_SEED, PAPER_DEFAULTS, whole_number
@@ -50,6 +51,9 @@ class Inspection:
     stable_ceiling: int | None = None  # of 1-WL at any depth
     conflicts: tuple[Conflict, ...] = ()
     twins: tuple[int, ...] | None = None  # by fold: scored graphs tied with a training graph
+
+    def _repr_html_(self) -> str:
+        return as_html(self)
 
 
 def inspect(

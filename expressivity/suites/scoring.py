@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 import wl
 from expressivity.suites.parts import Part, load_parts
 from wl.conversion import GraphsLike
+from wl.display import html_table
 from wl.errors import InputError, note
 from wl.folklore import FOLKLORE_TESTS, require_fit
 from wl.graphs import Graphs
@@ -49,6 +50,13 @@ class SuiteScore:
     pairs: int
     distinguished: int
     parts: tuple[PartScore, ...]
+
+    def _repr_html_(self) -> str:
+        return html_table(
+            f"{self.distinguished:,} of {self.pairs:,} pairs distinguished",
+            ["part", "pairs", "distinguished"],
+            ([part.name, f"{part.pairs:,}", f"{part.distinguished:,}"] for part in self.parts),
+        )
 
 
 def score_suite(

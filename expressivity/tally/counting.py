@@ -14,6 +14,7 @@ from expressivity.suites.parts import generated
 from expressivity.tally.lines import Lines
 from expressivity.tally.streaming import Ints, StreamCensus
 from wl.conversion import GraphsLike
+from wl.display import html_table
 from wl.errors import InputError
 from wl.formats.options import DEFAULT_LIMITS, Limits
 from wl.suffixes import FORMAT_OF_SUFFIX
@@ -45,6 +46,23 @@ class Census:
     tied_groups: int  # classes of two graphs or more
     largest_class: int
     first_groups: tuple[TiedGroup, ...]
+
+    def _repr_html_(self) -> str:
+        return html_table(*as_table(self))
+
+
+def as_table(report: Census) -> tuple[str, list[str], list[list[str]]]:
+    """The caption, the columns and the one row."""
+    depth = "until stable" if report.rounds is None else f"rounds 0 to {report.rounds}"
+    counts = {
+        "graphs": report.graphs,
+        "classes": report.classes,
+        "tied pairs": report.tied_pairs,
+        "tied groups": report.tied_groups,
+        "largest class": report.largest_class,
+    }
+    row = [f"{count:,}" for count in counts.values()]
+    return f"{report.test}, {depth}, {report.readout} readout", list(counts), [row]
 
 
 def census(
