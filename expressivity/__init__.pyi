@@ -1,4 +1,5 @@
 from . import constructions as constructions
+from . import experiments as experiments
 from . import plot as plot
 from . import strategies as strategies
 from . import testing as testing

@@ -108,5 +108,11 @@ class AuditReport:
 
         return render(self)
 
+    def _repr_png_(self) -> bytes:
+        from expressivity.plot.audits import witnesses
+        from expressivity.plot.canvas import as_png
+
+        return as_png(witnesses(self))
+
     def __repr__(self) -> str:
         return f"AuditReport(model={self.model!r}, verdict={self.verdict!r}, rule={self.rule!r})"

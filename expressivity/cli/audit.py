@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from expressivity.cli.output import JsonOption, print_json, say
+from expressivity.cli.plotting import PlotOption, check_plot_file, write_plot
 from wl.errors import require_choice
 
 
@@ -51,9 +52,11 @@ def command(
     seed: Annotated[
         int, typer.Option(min=0, help="Decides the weights and the larger graphs.")
     ] = 0,
+    plot_file: PlotOption = None,
     as_json: JsonOption = False,
 ) -> int:
     """Place a model against 1-WL, and show the smallest pair on which they disagree."""
+    check_plot_file(plot_file)
     from expressivity.auditing import VERDICTS, audit
 
     if expect is not None:
@@ -72,6 +75,10 @@ def command(
         print_json(report.to_dict())
     else:
         say(str(report))
+    if plot_file:
+        from expressivity import plot
+
+        write_plot(plot.witnesses(report), plot_file)
     if expect in (None, report.verdict):
         return 0
     print(f"expected {expect}, got {report.verdict}", file=sys.stderr)

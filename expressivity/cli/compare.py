@@ -97,7 +97,7 @@ def command(
         from expressivity import plot
 
         draw = plot.animation if plot_file.suffix.lower() == ".gif" else plot.pair
-        write_plot(draw(result, titles=titles), plot_file)
+        write_plot(draw(result, titles=[Path(title).name for title in titles]), plot_file)
 
 
 def _load(

@@ -86,7 +86,7 @@ def _skeleton(cloud: Cloud, network: nn.Module) -> Cloud:
     assert isinstance(network, GraphNetwork)
     with torch.no_grad():
         states = network.node_states(torch.from_numpy(cloud).float(), torch.empty(2, 0).long())
-    return cloud[np.unique(np.hstack(states).argmax(axis=0))]
+    return np.asarray(cloud[np.unique(np.hstack(states).argmax(axis=0))])
 
 
 def _as_graphs(clouds: list[Cloud]) -> Graphs:

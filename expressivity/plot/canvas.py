@@ -21,22 +21,25 @@ Point = ArrayLike
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 _POINTS_PER_INCH = 72
+_RING = 1.27  # times the radius of its node
+
+
+def as_png(drawn: Axes | Figure) -> bytes:
+    image = io.BytesIO()
+    drawn.figure.figure.savefig(image, format="png", dpi=100, facecolor="white")
+    return image.getvalue()
 
 
 class ShownFigure(Figure):
     """Jupyter shows a plain `Figure` only once pyplot has set up its backend."""
 
     def _repr_png_(self) -> bytes:
-        image = io.BytesIO()
-        self.savefig(image, format="png", dpi=100, facecolor="white")
-        return image.getvalue()
+        return as_png(self)
 
 
 class _ShownAxes(Axes):
-    figure: ShownFigure
-
     def _repr_png_(self) -> bytes:
-        return self.figure._repr_png_()
+        return as_png(self)
 
 
 def new_chart(width: float, height: float) -> Axes:
@@ -91,7 +94,7 @@ class Canvas:
 
     def mark(self, at: Point, radius: float) -> None:
         """A ring that points out a node of that radius."""
-        self.circle(at, 1.27 * radius, width=min(2.0, 14 * radius), zorder=4)
+        self.circle(at, _RING * radius, width=min(2.0, 14 * radius), zorder=4)
 
     def circle(self, at: Point, radius: float, width: float = 0.6, **style: Any) -> None:
         x, y = np.asarray(at)
@@ -105,8 +108,8 @@ class Canvas:
     def arrow(
         self, start: Point, end: Point, *, gap: float = 0, bend: float = 0, head: bool = True
     ) -> None:
-        """It stops `gap` short of each end. Its middle is `bend` times its length to one side."""
-        shrink = gap * _POINTS_PER_INCH * self._scale
+        """From and to nodes of radius `gap`; its middle is `bend` times its length to one side."""
+        shrink = (_RING if head else 1) * gap * _POINTS_PER_INCH * self._scale
         patch = FancyArrowPatch(
             tuple(np.asarray(start)),
             tuple(np.asarray(end)),

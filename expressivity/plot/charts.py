@@ -101,7 +101,8 @@ def curves(report: "CrossValidation", *, figure: FigureBase | None = None) -> Fi
     styles = _styles([result.model for result in report.results])
     handles = []
     bounded: dict[float, list[str]] = {}  # the colours of the models under each ceiling
-    for result, (colour, dashes) in zip(report.results, styles, strict=True):
+    for place, (result, (colour, dashes)) in enumerate(zip(report.results, styles, strict=True)):
+        later = [other.curves for other in report.results[place + 1 :] if other.curves]
         style: dict[str, Any] = {"color": colour, "linestyle": dashes, "linewidth": 1.4}
         if result.curves is None:
             style |= {"color": INK, "linestyle": (0, (4, 2, 1, 2))}
@@ -109,9 +110,9 @@ def curves(report: "CrossValidation", *, figure: FigureBase | None = None) -> Fi
             if has_folds:
                 scoring.axhline(result.mean, **style)
         else:
-            _band(training, result.curves.training, style)
+            _band(training, result.curves.training, [each.training for each in later], style)
             if has_folds:
-                _band(scoring, result.curves.validation, style)
+                _band(scoring, result.curves.validation, [each.validation for each in later], style)
             if report.protocol == "paper":
                 scoring.plot(result.epoch, result.mean, "o", color=colour, mec="white", zorder=4)
         if result.train_ceiling is not None:
@@ -193,12 +194,19 @@ def _styles(models: Sequence[str]) -> list[tuple[str, str]]:
     return [MODEL_STYLES.get(model) or next(spare) for model in models]
 
 
-def _band(ax: Axes, by_fold: NDArray[np.float64], style: dict[str, Any]) -> None:
-    """`by_fold` is [folds, epochs], with NaN at the epochs that were not scored."""
+def _band(
+    ax: Axes, by_fold: NDArray[np.float64], later: list[NDArray[np.float64]], style: dict[str, Any]
+) -> None:
+    """`by_fold` is [folds, epochs], with NaN at the epochs that were not scored.
+
+    A curve that `later` ones will cover is drawn wide and pale, so that it shows beneath them.
+    """
     scored = np.flatnonzero(~np.isnan(by_fold).any(axis=0))
     mean, spread = by_fold[:, scored].mean(axis=0), by_fold[:, scored].std(axis=0)
     low, high = np.clip([mean - spread, mean + spread], 0, 1)
     ax.fill_between(scored + 1, low, high, color=style["color"], alpha=0.13, linewidth=0)
+    if covers := sum(np.array_equal(by_fold, other, equal_nan=True) for other in later):
+        style = style | {"linewidth": 2 + 4 * covers, "alpha": 0.45}
     ax.plot(scored + 1, mean, marker="." if len(scored) < 10 else "", **style)
 
 

@@ -15,6 +15,8 @@ Positions = NDArray[np.float64]
 _RANDOM_STARTS = 3
 _LONGEST_STRAIGHT_PATH = 6
 _COMPONENT_GAP = 1.1
+_CLEARANCE = 0.3  # about the radius of a node as drawn
+_PUSHES = 40
 
 
 def layout(graph: Graphs) -> Positions:
@@ -99,10 +101,15 @@ def _ring(nodes: int) -> Positions:
 
 @cache
 def _familiar() -> list[tuple[nx.Graph, Positions]]:
-    return [
+    """The catalogue's graphs, then those of two rings: the cube, a prism, the Petersen graph."""
+    catalogued = [
         (graph, np.array([places[node] for node in sorted(graph)]))
         for pair in PAIRS.values()
         for graph, places in zip(pair.graphs, pair.layouts, strict=True)
+    ]
+    ringed = [nx.circular_ladder_graph(4), nx.circular_ladder_graph(5), nx.petersen_graph()]
+    return catalogued + [
+        (graph, np.vstack([_ring(len(graph) // 2), _ring(len(graph) // 2) / 2])) for graph in ringed
     ]
 
 
@@ -121,15 +128,34 @@ def _candidates(graph: nx.Graph) -> Iterator[Positions]:
 
 
 def _spread(positions: Positions, edges: NDArray[np.int64]) -> Positions:
-    """Push apart the nodes that are much nearer than the ends of a typical edge."""
-    wanted = 0.7 * np.median(np.linalg.norm(np.subtract(*positions[edges.T]), axis=1))
-    for _ in range(100):
-        distances = _distances(positions)
-        if distances.min() > 0.95 * wanted:
-            break
-        push = np.maximum(wanted / np.maximum(distances, 1e-9) - 1, 0) / 4
-        positions = positions + (push[..., None] * (positions[:, None] - positions)).sum(axis=1)
+    """Push nodes off each other, and off the edges that would run under them."""
+    room = 0.7 * np.median(np.linalg.norm(np.subtract(*positions[edges.T]), axis=1))
+    for step in range(2 * _PUSHES):
+        push = np.maximum(room / np.maximum(_distances(positions), 1e-9) - 1, 0) / 4
+        moves = (push[..., None] * (positions[:, None] - positions)).sum(axis=1)
+        # In a dense graph no node can clear every edge, so the nodes have the last word.
+        if step < _PUSHES:
+            across, beside, normals = _bearings(positions, edges)
+            overlap = np.maximum(1.4 * _CLEARANCE * room - np.abs(across), 0) * beside
+            shoves = (np.copysign(overlap, across) / 4)[..., None] * normals[:, None]
+            moves += shoves.sum(axis=0)
+            np.subtract.at(moves, edges, shoves.sum(axis=1)[:, None] / 2)
+        positions = positions + np.clip(moves, -room / 5, room / 5)
     return positions
+
+
+def _bearings(
+    positions: Positions, edges: NDArray[np.int64]
+) -> tuple[NDArray[np.float64], NDArray[np.bool_], Positions]:
+    """[edges, nodes]: a node's signed distance from an edge's line, and whether it lies between
+    the edge's ends. Then each edge's normal.
+    """
+    steps = positions[edges[:, 1]] - positions[edges[:, 0]]
+    lengths = np.linalg.norm(steps, axis=1, keepdims=True)
+    normals = steps[:, ::-1] * (-1, 1) / lengths
+    offsets = positions - positions[edges[:, :1]]
+    along = np.einsum("enx,ex->en", offsets, steps / lengths**2)
+    return np.einsum("enx,ex->en", offsets, normals), np.abs(along - 0.5) < 0.499, normals
 
 
 def _level(positions: Positions) -> Positions:
@@ -140,12 +166,9 @@ def _level(positions: Positions) -> Positions:
 
 def _clutter(positions: Positions, edges: NDArray[np.int64]) -> float:
     """Crossings, edges that run under other nodes (which mislead more), and long edges."""
-    starts, steps = positions[edges[:, 0]], positions[edges[:, 1]] - positions[edges[:, 0]]
-    offsets = positions - starts[:, None]  # [edges, nodes, 2]
-    lengths = np.linalg.norm(steps, axis=1)[:, None]
-    across = (steps[:, :1] * offsets[..., 1] - steps[:, 1:] * offsets[..., 0]) / lengths
-    along = (offsets * steps[:, None]).sum(axis=2) / lengths**2
-    hidden = (np.abs(across) < 0.3) & (along > 1e-6) & (along < 1 - 1e-6)
+    across, beside, _ = _bearings(positions, edges)
+    hidden = beside & (np.abs(across) < _CLEARANCE)
+    lengths = np.linalg.norm(np.subtract(*positions[edges.T]), axis=1)
     straddles = across[:, edges[:, 0]] * across[:, edges[:, 1]] < -1e-9
     crossings = (straddles & straddles.T).sum() / 2
-    return float(crossings + 4 * hidden.sum() + 0.5 * lengths.sum())
+    return float(crossings + 6 * hidden.sum() + 0.5 * lengths.sum())

@@ -32,7 +32,7 @@ from wl.joining import names_of
 MAX_CARDS = 6
 MAX_FRAMES = 30
 
-_PAGE_WIDTH = 15.5
+_PAGE_WIDTH = 17.0
 _MOST_ROWS = 3
 _GAP = 0.15
 _HEADLINE = 0.5
@@ -61,7 +61,9 @@ def pair(
     columns = -(-count // rows)
     canvas = board.page(rows, columns, ax)
     for place in range(count):
-        board.draw_card(canvas, place, *divmod(place, columns))
+        row, column = divmod(place, columns)
+        missing = max(0, (row + 1) * columns - count)  # a short last row is centred
+        board.draw_card(canvas, place, row, column + missing / 2)
     return canvas.ax
 
 
@@ -169,9 +171,10 @@ class _Board:
             notes.append("Round 0 shows the labels.")
         if k := FOLKLORE_TESTS.get(self.result.test):
             tuples = "pairs" if k == 2 else "triples"
+            counted = "" if self.result.nodes else ", which the bars count"
             notes.append(
-                f"{self.result.test} colours {tuples} of nodes: the bars count {tuples}, "
-                f"and a node v shows the colour of ({', '.join('v' * k)})."
+                f"{self.result.test} colours {tuples} of nodes{counted}. "
+                f"A node v shows the colour of ({', '.join('v' * k)})."
             )
         if self.result.distinguished and not self.result.nodes:
             notes.append("Rings mark the colours that differ.")
@@ -187,7 +190,7 @@ class _Board:
             notes.append(f"{skipped} left out.")
         return [*notes, self.key]
 
-    def draw_card(self, canvas: Canvas, place: int, row: int, column: int) -> None:
+    def draw_card(self, canvas: Canvas, place: int, row: int, column: float) -> None:
         stage, histogram = self.stages[place], self.histograms[place]
         left = self.margin + column * (self.card_width + _GAP)
         top = _HEADLINE + row * (self.card_height + _GAP)

@@ -36,7 +36,9 @@ def stages_of(result: Comparison, most: int) -> list[Stage]:
     refinement, boundary = result.refinement, int(result.graphs.node_offsets[1])
 
     def repeats(round: int) -> bool:
-        return round > 0 and np.array_equal(refinement.colors(round), refinement.colors(round - 1))
+        if round == 0 or refinement.num_colors(round) != refinement.num_colors(round - 1):
+            return False
+        return np.array_equal(refinement.colors(round), refinement.colors(round - 1))
 
     last = result.round
     if last is None and result.rounds is None:

@@ -1,0 +1,81 @@
+"""An audit's witnesses."""
+
+import textwrap
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from expressivity.auditing.listings import collect
+from expressivity.auditing.rendering import TITLES, measured, summary
+from expressivity.auditing.report import AuditReport, Witness
+from expressivity.auditing.wording import describe_pair, letters
+from expressivity.plot.canvas import Canvas, shortened, text_width
+from expressivity.plot.drawing import Drawing, drawable, note_too_large
+from expressivity.plot.palette import MUTED
+
+_LINE = 0.2
+_CHARACTER = 0.075  # the width of a typical one, in inches
+
+
+def witnesses(report: AuditReport, *, ax: Axes | None = None) -> Axes:
+    """Draw the verdict of `expressivity.audit`, and each pair of graphs that stands behind it.
+
+    >>> import expressivity
+    >>> witnesses(expressivity.audit("lstm", rounds=1)).texts[0].get_text()
+    'lstm: not-invariant'
+    """
+    headline = f"{shortened(report.model, 60)}: {report.verdict}"
+    pairs = [collect(witness.listings) for witness in report.witnesses]
+    drawings = [Drawing.all_of(pair) if all(map(drawable, pair)) else [] for pair in pairs]
+    widest = max((each.size[0] for pair in drawings for each in pair), default=0)
+    width = max(7.0, 2 * widest + 1.2, text_width(headline, 13, "bold") + 0.3)
+
+    def wrapped(text: str, room: float = width - 0.6) -> list[str]:
+        return textwrap.wrap(text.replace("`", ""), int(room / _CHARACTER))
+
+    lead = wrapped(summary(report))
+    cards = [
+        (
+            max((each.size[1] + 0.4 for each in pair), default=0.5),
+            [wrapped(caption, width / 2 - 0.3) for caption in _captions(witness)],
+            wrapped(measured(witness, report.given_weights)),
+        )
+        for witness, pair in zip(report.witnesses, drawings, strict=True)
+    ]
+    heights = [0.68 + room + _LINE * (max(map(len, c)) + len(foot)) for room, c, foot in cards]
+    top = 0.6 + _LINE * len(lead)
+    canvas = Canvas(width, top + sum(heights) + 0.15 * len(heights), ax)
+    canvas.text((width / 2, 0.27), headline, 13, weight="bold")
+    _write(canvas, width / 2, 0.57, lead, color=MUTED)
+    for number, witness in enumerate(report.witnesses):
+        room, captions, foot = cards[number]
+        canvas.card((0.15, top), width - 0.3, heights[number])
+        canvas.text((width / 2, top + 0.24), TITLES[witness.kind], 10, weight="bold")
+        labelled = any(any(listing.labels) for listing in witness.listings)
+        for side, listing in enumerate(witness.listings):
+            middle = (width * (0.27 + 0.46 * side), top + 0.42 + room / 2)
+            _write(canvas, middle[0], top + 0.52 + room, captions[side])
+            if not drawings[number]:
+                note_too_large(canvas, middle, pairs[number][side])
+                continue
+            texts = letters(listing) if labelled else [""] * len(listing.labels)
+            drawings[number][side].draw(canvas, middle, np.array(listing.labels), texts)
+            if witness.kind.endswith("order"):
+                drawings[number][side].name_nodes(canvas, middle, range(len(texts)))
+        top += heights[number]
+        _write(canvas, width / 2, top - _LINE * len(foot), foot, color=MUTED)
+        top += 0.15
+    return canvas.ax
+
+
+def _captions(witness: Witness) -> list[str]:
+    texts = list(describe_pair(*witness.listings))
+    if witness.kind.endswith("order"):
+        orders = (" ".join(f"{u}-{v}" for u, v in each.edges) for each in witness.listings)
+        texts = [f"edges {order or 'none'}" for order in orders]
+    return [f"{side}: {text}" for side, text in zip("ab", texts, strict=True)]
+
+
+def _write(canvas: Canvas, x: float, top: float, lines: list[str], **style: str) -> None:
+    for number, line in enumerate(lines):
+        canvas.text((x, top + number * _LINE), line, 9.5, **style)
