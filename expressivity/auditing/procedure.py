@@ -203,7 +203,7 @@ def _compare(subject: Subject, writer: _WitnessWriter, *, rounds: int | None) ->
         measured_depth=depth,
         behaviour=behaviour,
         coverage=coverage,
-        notes=tuple(_notes(evidence, depth, missed)),
+        notes=tuple(_notes(evidence, depth, rounds, missed)),
     )
 
 
@@ -251,9 +251,9 @@ def _narrowest_split(evidence: Evidence) -> float | None:
     return float(splits.min()) if len(splits) else None
 
 
-def _notes(evidence: Evidence, depth: int, missed: Finding | None) -> Iterator[str]:
+def _notes(evidence: Evidence, depth: int, rounds: int, missed: Finding | None) -> Iterator[str]:
     subject = evidence.subject
-    if depth == 0:
+    if depth == 0 and rounds > 0:
         yield "No label reaches a neighbour: the model ignores the edges or the node features."
     if depth == probes.MAX_DEPTH:
         yield f"Labels travel {depth} hops or more, which is as far as depth is measured."
@@ -263,6 +263,17 @@ def _notes(evidence: Evidence, depth: int, missed: Finding | None) -> Iterator[s
         yield (
             f"Labels were one-hot in the first {subject.labels} of the model's "
             f"{subject.in_features} input features."
+        )
+    trainable = [parameter.requires_grad for parameter in subject.network.parameters()]
+    if not subject.given_weights and any(trainable) and not all(trainable):
+        yield (
+            f"The draws left {counted(trainable.count(False), 'frozen parameter')} as given. To "
+            "audit the architecture alone, call requires_grad_() on the model."
+        )
+    if missed and any(isinstance(layer, nn.Embedding) for layer in subject.network.modules()):
+        yield (
+            "Labels are given as one-hot rows. If the model's Embedding expects node types, "
+            "look up x.argmax(-1) and audit again."
         )
     if evidence.undecided:
         yield (

@@ -220,3 +220,16 @@ def test_a_late_pair_first_differs_in_its_round(round, labels):
 def test_the_small_probes_are_all_the_small_graphs():
     assert len(probes.small_graphs(1)) == 1 + 2 + 4 + 11 + 34 + 156 + 1044
     assert len(probes.small_graphs(2)) == 2 + 6 + 20 + 90 + 544 + 156 + 1044
+
+
+def test_a_last_round_outside_any_layer_counts_for_the_depth():
+    report = audit(zoo.EndsInMaxOutsideAnyLayer)
+    assert (report.verdict, report.measured_depth) == ("weaker", 2)
+
+
+def test_frozen_weights_and_embeddings_are_pointed_out():
+    model = zoo.LooksUpTheFirstColumn(3)
+    model.layers[0].requires_grad_(False)
+    notes = " ".join(audit(model, in_features=3).notes)
+    assert "2 frozen parameters" in notes
+    assert "x.argmax(-1)" in notes

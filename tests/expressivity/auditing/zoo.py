@@ -384,3 +384,28 @@ class Float32Degrees(Sound):
 
     def aggregate(self, x, edge_index):
         return neighbour_sum(x, edge_index) * degrees(x, edge_index).float().clamp(min=1) ** -1
+
+
+class EndsInMaxOutsideAnyLayer(nn.Module):
+    """A sum round, then a max round whose states no submodule ever returns."""
+
+    def __init__(self, in_features):
+        super().__init__()
+        self.first = Sound(in_features, rounds=1)
+        self.own, self.message = nn.Linear(16, 16), nn.Linear(16, 16)
+
+    def forward(self, x, edge_index, batch):
+        x = self.first(x, edge_index)
+        index = edge_index[1][:, None].expand(-1, 16)
+        heard = self.message(x)[edge_index[0]]
+        largest = torch.zeros_like(x).scatter_reduce(0, index, heard, "amax", include_self=False)
+        return pool((self.own(x) + largest).relu(), batch)
+
+
+class LooksUpTheFirstColumn(Sound):
+    def __init__(self, in_features):
+        super().__init__(4)
+        self.types = nn.Embedding(2, 4)
+
+    def forward(self, x, edge_index):
+        return super().forward(self.types(x[:, 0].long()), edge_index)
