@@ -1,5 +1,6 @@
 """The input features of the nodes: one-hot labels or degrees, a constant, or attributes."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,7 +42,8 @@ class Encoding:
                     f"limit is {_MOST_LABELS:,}); real values belong in attribute features"
                 )
             # Sorted by content, so that the columns do not depend on the order of the file.
-            names = dict(sorted((canonical(label).hex(), repr(label)) for label in used))
+            ordered = _one_hot_rows(used) or sorted(used, key=canonical)
+            names = {canonical(label).hex(): repr(label) for label in ordered}
             return cls(kind, tuple(names.values()), tuple(names))
         if kind == "degree":
             return cls(kind, tuple(map(str, np.unique(graphs.degrees))))
@@ -110,6 +112,14 @@ def labelled_by_features(encoded: EncodedGraphs) -> Graphs:
         labels = np.unique(encoded.attributes, axis=0, return_inverse=True)[1].ravel()
     vocabulary = tuple(range(labels.max(initial=0) + 1))
     return encoded.graphs.with_node_labels(labels.astype(np.int32), vocabulary)
+
+
+def _one_hot_rows(labels: list[Hashable]) -> list[Hashable]:
+    """Every row, in order, if the labels are one-hot rows: the network then takes PyG's own `x`."""
+    first = labels[0]
+    width = len(first) if isinstance(first, tuple) and first.count(0) == len(first) - 1 else 0
+    rows: list[Hashable] = list(map(tuple, np.eye(width, dtype=np.int8).tolist()))
+    return rows if set(labels) <= set(rows) else []
 
 
 def _labels(graphs: Graphs) -> NDArray[np.int32]:

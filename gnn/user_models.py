@@ -103,6 +103,15 @@ def instantiate(factory: Factory, in_features: int) -> nn.Module:
     return module
 
 
+def refuse_caches(module: nn.Module) -> None:
+    for layer in module.modules():
+        if getattr(layer, "cached", False) is True:
+            raise InputError(
+                f"{type(layer).__name__} has cached=True, so it would reuse the first graph's "
+                "edges for every other graph; build it with cached=False"
+            )
+
+
 class GraphOutput(nn.Module):
     """Gives any supported module the built-in models' `forward`, with one row a graph.
 

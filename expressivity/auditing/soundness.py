@@ -14,6 +14,7 @@ from expressivity.auditing.listings import Listing, as_batch, collect
 from expressivity.auditing.subject import Subject
 from expressivity.auditing.wording import describe
 from expressivity.measuring import SPLIT_MARGIN, Batch, evaluate, float64_copy
+from gnn.user_models import refuse_caches
 from wl.errors import InputError
 
 _DRAWS = 8
@@ -22,7 +23,7 @@ _DRAWS = 8
 def check_soundness(subject: Subject) -> None:
     """Raise InputError unless the model is a finite float64 function of its input alone."""
     sample = probes.first_sample(subject.labels)
-    _refuse_caches(subject)
+    refuse_caches(subject.network)
     _refuse_low_precision(subject, as_batch(sample, subject.in_features))
     _refuse_memory(subject, sample)
     _refuse_varying_width(subject, sample)
@@ -52,15 +53,6 @@ def require_finite(subject: Subject, listings: Sequence[Listing]) -> None:
     if not subject.given_weights:
         message += " (the weights were drawn at random)"
     raise InputError(message)
-
-
-def _refuse_caches(subject: Subject) -> None:
-    for layer in subject.network.modules():
-        if getattr(layer, "cached", False) is True:
-            raise InputError(
-                f"{type(layer).__name__} has cached=True, so it would reuse the first graph's "
-                "edges for every other graph; build it with cached=False"
-            )
 
 
 class _PrecisionWatch(TorchFunctionMode):

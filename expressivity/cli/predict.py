@@ -1,5 +1,7 @@
 """`expressivity predict`: apply a finished run to new graphs."""
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -29,8 +31,9 @@ def command(
     """Apply a finished run to new graphs, averaging its folds' probabilities."""
     from gnn.runs.predictors import load_predictor
 
-    predictor = load_predictor(run, model, factory=factory)
-    probabilities = predictor.probabilities(load(reader, data), device=device)
+    with redirect_stdout(sys.stderr):  # whatever a user's model prints is no part of the result
+        predictor = load_predictor(run, model, factory=factory)
+        probabilities = predictor.probabilities(load(reader, data), device=device)
     predictions = [predictor.classes[likeliest] for likeliest in probabilities.argmax(axis=1)]
     if as_json:
         print_json(

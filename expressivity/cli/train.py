@@ -93,7 +93,7 @@ def command(
         with progress_bar("training") as progress:
             report = cross_validate(
                 graphs,
-                model or "gin-0",
+                [name for given in model or ["gin-0"] for name in _model_names(given)],
                 features=features,
                 protocol=protocol,
                 folds=folds,
@@ -120,6 +120,11 @@ def command(
         from expressivity import plot
 
         write_plot(plot.curves(report), plot_file)
+
+
+def _model_names(given: str) -> list[str]:
+    """A comma in `file.py:factory` belongs to the path."""
+    return [given] if ":" in given else [name.strip() for name in given.split(",")]
 
 
 def _listed(flag: str, text: str | None, parse: Callable[[str], Value]) -> list[Value] | None:

@@ -179,13 +179,19 @@ def _description(searches: Sequence[Search], design: Design) -> dict[str, Any]:
         "engine": workspace.engine,
         "device": workspace.device,
         "models": [search.name for search in searches],
-        "grids": {search.name: _grid_description(search) for search in searches},
+        "grids": {
+            search.name: _grid_description(search, encoded.in_features) for search in searches
+        },
     }
 
 
-def _grid_description(search: Search) -> dict[str, Any]:
+def _grid_description(search: Search, in_features: int) -> dict[str, Any]:
     points = [asdict(point) for point in search.grid]
     axes = {name: list(dict.fromkeys(point[name] for point in points)) for name in points[0]}
     if isinstance(search.model, OwnModel):
-        return {**axes, "source_checksum": search.model.source_checksum}
+        return {
+            **axes,
+            "source_checksum": search.model.source_checksum,
+            "code_checksum": search.model.code_checksum(in_features),
+        }
     return axes

@@ -3,14 +3,17 @@
 import copy
 import functools
 import hashlib
+import inspect
+import re
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 
-from gnn.user_models import Factory, GraphOutput, instantiate, load_factory
+from gnn.user_models import Factory, GraphOutput, instantiate, load_factory, refuse_caches
 from wl.errors import InputError
 
 
@@ -40,6 +43,21 @@ class OwnModel:
     def source_checksum(self) -> str | None:
         return None if self.source is None else hashlib.sha256(self.source).hexdigest()
 
+    def code_checksum(self, in_features: int) -> str:
+        """Changes when the model is edited, so that an old run is not taken for the new model's."""
+        factory = self.factory()
+        with torch.random.fork_rng(devices=[]):
+            module = instantiate(factory, in_features)
+        own_layers = (
+            type(layer)
+            for layer in module.modules()
+            if type(layer).__module__.partition(".")[0] not in ("torch", "torch_geometric")
+        )
+        methods = (method for kind in dict.fromkeys(own_layers) for method in vars(kind).values())
+        code = [_source_of(each) for each in (factory, *filter(inspect.isfunction, methods))]
+        layers = re.sub(r" at 0x\w+", "", repr(module))
+        return hashlib.sha256(repr((layers, code)).encode()).hexdigest()
+
     def factory(self) -> Factory:
         if not isinstance(self.origin, str):
             return self.origin
@@ -48,6 +66,13 @@ class OwnModel:
         if self.source is not None and not (path.is_file() and path.read_bytes() == self.source):
             location = str(Path(_folder_holding(path.name, self.source).name, path.name))
         return load_factory(f"{location}:{attribute}")
+
+
+def _source_of(function: Callable[..., object]) -> str:
+    try:
+        return inspect.getsource(function)
+    except (OSError, TypeError):  # typed at a prompt, or not a function
+        return ""
 
 
 @functools.cache  # which also keeps the folder for as long as the process lives
@@ -64,6 +89,7 @@ class HeadedNetwork(nn.Module):
         super().__init__()
         # A factory may hand out the same module each time; no fold may train another's.
         self.body = GraphOutput(copy.deepcopy(instantiate(factory, in_features)))
+        refuse_caches(self.body)
         rows = self._rows_of_two_triangles(in_features)
         self.head = nn.Linear(rows.shape[1], num_classes, dtype=self._dtype())
 

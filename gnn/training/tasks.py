@@ -44,7 +44,7 @@ def _one_thread() -> Iterator[None]:
 
 
 def run_stretch(workspace: Workspace, task: Task, record: Record | None, seconds: float) -> Record:
-    with _one_at_a_time, _one_thread(), torch.random.fork_rng(devices=[]):
+    with _one_at_a_time, _one_thread(), torch.random.fork_rng(devices=[]), torch.enable_grad():
         began = time.process_time()
         advanced = task.advance(workspace, record, time.monotonic() + seconds)
         earlier = record.seconds if record else 0.0

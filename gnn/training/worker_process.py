@@ -16,6 +16,7 @@ _workspace: object = None
 
 def set_up(pickled_workspace: bytes, parent: int) -> None:
     global _workspace
+    os.dup2(2, 1)  # what a user's model prints is no part of a command's result
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
     _workspace = pickle.loads(pickled_workspace)
 

@@ -89,3 +89,8 @@ def test_the_ceiling_of_imdb_binary_binds(cli, data_dir):
     report = cli("train", data, *models, "--protocol=whole-set", "--epochs=20", "--json").json
     for result in report["results"]:
         assert 0.7 < result["train_accuracy"] <= result["train_ceiling"] == 0.886
+
+
+def test_models_may_be_listed_with_commas(cli):
+    results = cli("train", "HUBS", "--model=gcn,gin-0", *QUICK, "--json").json["results"]
+    assert [result["model"] for result in results] == ["gcn", "gin-0"]
