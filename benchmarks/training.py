@@ -117,7 +117,7 @@ def pyg_step(name, encoded, classes, size, csr):
 
 def whole_epoch(graphs):
     """One epoch of `cross_validate`, with its evaluation and bookkeeping, less the set-up."""
-    epochs = EPOCHS if graphs.num_nodes > 200_000 else 5 * EPOCHS
+    epochs = EPOCHS if graphs.num_nodes > 200_000 else 2 * EPOCHS
     short, long = (
         gnn.cross_validate(graphs, "gin-0", epochs=count).results[0].core_seconds / 10
         for count in (epochs // 10, epochs // 10 + epochs)
@@ -137,7 +137,7 @@ def measure(folder, name):
             min(timings.values()),
             timings[True] < timings[False],
         )
-    row["epoch"] = whole_epoch(encoded.graphs) if os.environ.get("EPOCHS", "1") == "1" else 0
+    row["epoch"] = whole_epoch(encoded.graphs)
     return row
 
 

@@ -41,8 +41,9 @@ def draw_figure_4(cells: Sequence[Mapping[str, Any]]) -> Figure:
 
 
 def _draw_panel(ax: Axes, cells: Mapping[str, Mapping[str, Any]]) -> None:
+    ceiling = max(cell["train_ceiling"] for cell in cells.values())
+    ax.axhline(ceiling, color="0.8", lw=4, label="highest exact ceiling")
     if kernel := cells.get(KERNEL):
-        ax.axhline(kernel["train_ceiling"], color="0.8", lw=4, label="exact 1-WL ceiling")
         ax.axhline(
             kernel["train_accuracy"], color="black", ls=":", lw=1.2, label="WL subtree kernel"
         )

@@ -28,7 +28,7 @@ def results_page(table: Summary, figure: Summary) -> str:
         "`expressivity reproduce` wrote this page from `table1.json` and `figure4.json`. "
         "Accuracies are in per cent, as the mean ± the standard deviation over the folds. "
         "A `?` marks a quoted figure that was not confirmed against its source.",
-        *_shortened_runs(table, figure),
+        *_irregular_runs(table, figure),
         *_table_1(table, cells),
         *_other_runs(table, cells),
         *_statements(cells),
@@ -49,7 +49,7 @@ def accuracy(cell: Mapping[str, Any] | None, missing: str = NOT_RUN) -> str:
     return " ± ".join(
         f"{100 * cell[name]:.1f}" + "?" * (name in cell.get("unconfirmed", ()))
         for name in ("mean", "std")
-        if cell[name] is not None
+        if cell[name] is not None and (name == "mean" or cell.get("protocol") != "whole-set")
     )
 
 
@@ -62,12 +62,14 @@ def _points(difference: float) -> str:
     return f"{round(100 * difference, 1) + 0.0:+.1f}"
 
 
-def _shortened_runs(table: Summary, figure: Summary) -> Iterator[str]:
+def _irregular_runs(table: Summary, figure: Summary) -> Iterator[str]:
     runs = [cell for section in TABLE_SECTIONS for cell in table[section.key]]
     if any(len(cell["folds"]) != FOLDS for cell in runs) or any(
         cell["settings"].get("epochs", EPOCHS) != EPOCHS for cell in runs + figure["cells"]
     ):
         yield f"**Some of these runs do not have the paper's {EPOCHS} epochs and {FOLDS} folds.**"
+    if len({cell["seed"] for cell in runs}) > 1:
+        yield "**These runs have different seeds, so their folds differ.**"
 
 
 def _table_1(table: Summary, cells: Cells) -> Iterator[str]:
@@ -80,7 +82,7 @@ def _table_1(table: Summary, cells: Cells) -> Iterator[str]:
         rows.append([label, *(f"*{accuracy(quoted.get((model, d)), 'none')}*" for d in DATASETS)])
     yield "## Table 1"
     yield (
-        "Our runs, each above the paper's figure. The paper's protocol picks the epoch, and the "
+        "Each bold row is ours, and the paper's follows it. Its protocol picks the epoch, and the "
         "kernel's settings, on the folds that it reports, so all of these are optimistic. Our "
         "networks have one fixed setting; the paper's had the best of a grid."
     )

@@ -28,6 +28,7 @@ def run_cells(
     **options: Any,
 ) -> Iterator[Record]:
     """Finish each cell in turn, and yield its record. `options` go to `gnn.cross_validate`."""
+    commit = _commit()  # now, since the checkout may move on during the run
     read = functools.cache(lambda name: wl.read(name, data_dir=data_dir))
     finished = {id(cell): _stored(_folder(out, cell) / _CELL_FILE) for cell in cells}
     total, done = sum(cell.cost for cell in cells if not finished[id(cell)]), 0.0
@@ -47,7 +48,7 @@ def run_cells(
             **cell.options,
             **options,
         )
-        record = _record(cell, report, before["commit"] if before else _commit())
+        record = _record(cell, report, before["commit"] if before else commit)
         RunFolder(folder).write_json(_CELL_FILE, record)
         done += cost
         yield record
@@ -97,7 +98,6 @@ def _record(cell: Cell, report: gnn.CrossValidation, commit: str) -> Record:
     return record
 
 
-@functools.cache
 def _commit() -> str:
     """The checkout's commit, or the version where the package is installed without one."""
     root = Path(__file__).parents[2]

@@ -134,3 +134,10 @@ def test_a_statement_is_weighed_against_the_best_rival_and_the_larger_spread():
 )
 def test_verdicts(leads, word):
     assert verdict(Margin(lead, 0.02) for lead in leads).partition(":")[0] == word
+
+
+def test_the_page_warns_of_cells_on_different_folds(reproduce, tmp_path):
+    reproduce("table-1", "--model", "gin-0")
+    assert "different seeds" not in (tmp_path / "results.md").read_text(encoding="utf-8")
+    reproduce("table-1", "--model", "gin-eps", "--seed", 3)
+    assert "different seeds" in (tmp_path / "results.md").read_text(encoding="utf-8")
