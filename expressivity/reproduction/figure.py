@@ -8,18 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
+from expressivity.plot.palette import MODEL_STYLES
 from expressivity.reproduction.plan import DATASETS, FIGURE, KERNEL
 
-# A hue for each aggregator (Okabe and Ito's palette); one-layer variants are dashed.
-_STYLES = {
-    "gin-0": ("#0072B2", "-"),
-    "gin-eps": ("#56B4E9", "-"),
-    "sum-1-layer": ("#0072B2", "--"),
-    "mean-mlp": ("#D55E00", "-"),
-    "mean-1-layer": ("#E69F00", "--"),
-    "max-mlp": ("#009E73", "-"),
-    "max-1-layer": ("#CC79A7", "--"),
-}
 _COLUMNS = 3
 
 
@@ -47,7 +38,7 @@ def _draw_panel(ax: Axes, cells: Mapping[str, Mapping[str, Any]]) -> None:
         ax.axhline(
             kernel["train_accuracy"], color="black", ls=":", lw=1.2, label="WL subtree kernel"
         )
-    for model, (colour, dashes) in _STYLES.items():
+    for model, (colour, dashes) in MODEL_STYLES.items():
         if model in cells:
             curve = cells[model]["curve"]
             ax.plot(range(1, len(curve) + 1), curve, color=colour, ls=dashes, lw=1, label=model)

@@ -6,6 +6,7 @@ import pytest
 
 from expressivity.reproduction import plan
 from expressivity.reproduction.findings import Margin, Statement, by_model_and_set, verdict
+from expressivity.reproduction.page import results_page
 from expressivity.reproduction.quoted import quoted_figures
 
 ROOT = Path(__file__).parents[2]
@@ -141,3 +142,23 @@ def test_the_page_warns_of_cells_on_different_folds(reproduce, tmp_path):
     assert "different seeds" not in (tmp_path / "results.md").read_text(encoding="utf-8")
     reproduce("table-1", "--model", "gin-eps", "--seed", 3)
     assert "different seeds" in (tmp_path / "results.md").read_text(encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def published():
+    names = ("table1.json", "figure4.json")
+    return [json.loads((ROOT / "results" / name).read_bytes()) for name in names]
+
+
+def test_the_published_page_is_generated_from_the_published_json(published):
+    assert (ROOT / "results" / "results.md").read_text(encoding="utf-8") == results_page(*published)
+
+
+def test_the_published_cells_are_whole_runs_under_their_ceilings(published):
+    table, figure = published
+    assert len(table["cells"]) + len(table["not_run"]) == 72
+    for cell in table["cells"]:
+        assert (len(cell["folds"]), cell["settings"].get("epochs", 350)) == (10, 350)
+        assert cell["mean"] == pytest.approx(sum(cell["folds"]) / 10)
+    for cell in table["cells"] + figure["cells"]:
+        assert max(cell.get("curve", [cell["train_accuracy"]])) <= cell["train_ceiling"]
