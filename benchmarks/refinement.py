@@ -63,13 +63,13 @@ def against_networkx(graphs):
     for graph in listed:  # networkx joins labels as text, so it needs them equally wide
         for _, attributes in graph.nodes(data=True):
             attributes["label"] = f"{attributes['label']:02}"
-    theirs, hashes = best(
-        lambda: [
+
+    def peer():
+        return [
             nx.weisfeiler_lehman_graph_hash(graph, node_attr="label", iterations=ROUNDS)
             for graph in listed
-        ],
-        3,
-    )
+        ]
+
     ways = {
         "`classes`": (lambda: wl.classes(graphs, rounds=ROUNDS), "75x"),
         "`classes` from networkx graphs, conversion included": (
@@ -82,10 +82,18 @@ def against_networkx(graphs):
             "",
         ),
     }
-    for way, (work, target) in ways.items():
-        ours, result = best(work, 10)
-        if numbered(result) != numbered(hashes):
-            sys.exit(f"{way} and networkx disagree")
+    # The two sides take turns, so that a slow spell of the machine falls on both.
+    theirs, times = float("inf"), {way: [] for way in ways}
+    for _ in range(5):
+        seconds, hashes = best(peer, 1)
+        theirs = min(theirs, seconds)
+        for way, (work, _) in ways.items():
+            seconds, result = best(work, 2)
+            times[way].append(seconds)
+            if numbered(result) != numbered(hashes):
+                sys.exit(f"{way} and networkx disagree")
+    for way, (_, target) in ways.items():
+        ours = min(times[way])
         ratio_row(f"{graphs.name}, {ROUNDS} rounds, {way}", ours, "networkx", theirs, target)
 
 

@@ -26,7 +26,7 @@ from gnn.engines import make_engine
 from gnn.features import Encoding
 from gnn.training.settings import PAPER_DEFAULTS
 
-STEPS, EPOCHS = 50, 10
+STEPS = 50
 
 
 def seconds(work):
@@ -115,16 +115,6 @@ def pyg_step(name, encoded, classes, size, csr):
     return statistics.mean(times[1:])
 
 
-def whole_epoch(graphs):
-    """One epoch of `cross_validate`, with its evaluation and bookkeeping, less the set-up."""
-    epochs = EPOCHS if graphs.num_nodes > 200_000 else 2 * EPOCHS
-    short, long = (
-        gnn.cross_validate(graphs, "gin-0", epochs=count).results[0].core_seconds / 10
-        for count in (epochs // 10, epochs // 10 + epochs)
-    )
-    return (long - short) / epochs
-
-
 def measure(folder, name):
     warnings.filterwarnings("ignore", message="Sparse")
     torch.set_num_threads(1)
@@ -137,7 +127,6 @@ def measure(folder, name):
             min(timings.values()),
             timings[True] < timings[False],
         )
-    row["epoch"] = whole_epoch(encoded.graphs)
     return row
 
 
@@ -154,7 +143,7 @@ def in_a_new_process(function, *arguments):
 def main(folder, *names):
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     print("| Set | Ours, ms | PyG, ms | Ratio | Ours at 128 | PyG at 128 | Ratio ", end="")
-    print("| Epoch, ms | Beyond its steps | Peak GB |\n" + "|---" * 10 + "|")
+    print("| Peak GB |\n" + "|---" * 8 + "|")
     ratios = []
     for name in names or PAPER_DEFAULTS:
         row, cells = in_a_new_process(measure, folder, name), [name]
@@ -162,8 +151,7 @@ def main(folder, *names):
             ours, theirs = row[f"ours {size}"], row[f"pyg {size}"]
             layout = " (CSR)" if row[f"csr {size}"] else ""
             cells += [f"{1e3 * ours:.3g}", f"{1e3 * theirs:.3g}{layout}", f"{theirs / ours:.0f}x"]
-        extra = row["epoch"] / (STEPS * row["ours 32"]) - 1
-        cells += [f"{1e3 * row['epoch']:.3g}", f"{extra:+.0%}", f"{row['memory']:.1f}"]
+        cells.append(f"{row['memory']:.1f}")
         ratios.append(row["pyg 32"] / row["ours 32"])
         print("| " + " | ".join(cells) + " |", flush=True)
     print(f"\nGeometric mean at batch 32: {statistics.geometric_mean(ratios):.0f}x (target 20x)")
