@@ -24,7 +24,7 @@ class EnoughError(Exception):
 
 def measure(graphs):
     """The seconds of one whole epoch, and of its steps alone."""
-    epochs = 10 if graphs.num_nodes > 200_000 else 100
+    epochs = 25 if graphs.num_nodes > 200_000 else 100
     train_epoch, starts, lengths = CompiledEngine.train_epoch, [], []
 
     def timed(*arguments):

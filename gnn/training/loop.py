@@ -29,7 +29,11 @@ from gnn.user_models import blaming
 from wl.errors import InputError
 
 HALVING_EPOCHS = 50
-TRAINING_SCORE_EPOCHS = 10  # the training fold is nine times the work of the other
+
+
+def training_score_epochs(nodes: int) -> int:
+    """How often the training fold is scored: it is nine times the work of the other."""
+    return 10 if nodes <= 200_000 else 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,9 +121,10 @@ class NetworkTask:
         curves: Arrays,
     ) -> None:
         last = epoch == self.settings.epochs
+        interval = training_score_epochs(workspace.graphs.num_nodes)
         for curve, graphs, due in (
             ("scored", self.split.scored, not self.repeat),
-            ("training", self.split.training, epoch % TRAINING_SCORE_EPOCHS == 0),
+            ("training", self.split.training, epoch % interval == 0),
         ):
             if due or last:
                 scores = class_scores(engine, graphs, twins)

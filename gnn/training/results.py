@@ -28,7 +28,7 @@ class Curves:
     """
 
     validation: NDArray[np.float64]
-    training: NDArray[np.float64]  # NaN but at every tenth epoch and the last
+    training: NDArray[np.float64]  # NaN but at every tenth or 25th epoch, and the last
     loss: NDArray[np.float64]
 
 

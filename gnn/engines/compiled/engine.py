@@ -16,7 +16,7 @@ from gnn.models.perceptron import BatchNorm
 from wl.errors import InputError
 
 # Evaluation goes about this many rows at a time: graphs share colours, but the cache is finite.
-_ROWS_PER_EVALUATION = 8192
+_ROWS_PER_EVALUATION = 4096
 
 
 class CompiledEngine:
