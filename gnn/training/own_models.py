@@ -6,9 +6,9 @@ import hashlib
 import inspect
 import re
 import tempfile
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -68,7 +68,7 @@ class OwnModel:
         return load_factory(f"{location}:{attribute}")
 
 
-def _source_of(function: Callable[..., object]) -> str:
+def _source_of(function: Any) -> str:
     try:
         return inspect.getsource(function)
     except (OSError, TypeError):  # typed at a prompt, or not a function
