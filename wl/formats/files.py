@@ -6,7 +6,7 @@ import io
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -16,6 +16,7 @@ from wl.errors import InputError
 from wl.formats.options import Limits, Options
 
 _CHUNK = 1 << 24
+_PIECE = 1 << 17  # small enough to stay in cache
 _DEFLATE_RATIO = 1032  # the most that one deflated byte can expand to
 _FOLDER_DEPTH = 3  # as far down as ROOT/NAME/raw/NAME_A.txt
 # zipfile raises RuntimeError for a password, and ValueError or OSError for a wild offset.
@@ -30,6 +31,8 @@ class File:
     where: str
     load: Callable[[], bytes]
     options: Options
+    stream: Callable[[], AbstractContextManager[IO[bytes]]]
+    stated_size: Callable[[], int]
 
     @property
     def name(self) -> str:
@@ -43,6 +46,19 @@ class File:
     @property
     def suffix(self) -> str:
         return PurePosixPath(self.name).suffix.lower()
+
+    @property
+    def size(self) -> int:
+        """In bytes; 0 for a pipe or a gzipped file, which do not say."""
+        with _refusing_damage(self.where):
+            size = self.stated_size() if self.name == self.path.name else 0
+        self.options.limits.check("bytes", size, self.where)
+        return size
+
+    def pieces(self) -> Iterator[bytes]:
+        """The content of a file that has a `size`, without holding it all."""
+        with _refusing_damage(self.where), self.stream() as stream:
+            yield from iter(partial(stream.read, _PIECE), b"")
 
     def binary(self) -> bytes:
         with _refusing_damage(self.where):
@@ -127,7 +143,14 @@ def _drain(pipe: IO[bytes], limits: Limits, where: str) -> bytes:
 
 def single_file(path: Path, options: Options, within: Path | None = None) -> File:
     relative = PurePosixPath(path.relative_to(within or path.parent).as_posix())
-    return File(relative, str(path), partial(_load_file, path, options.limits), options)
+    return File(
+        path=relative,
+        where=str(path),
+        load=partial(_load_file, path, options.limits),
+        options=options,
+        stream=lambda: path.open("rb"),
+        stated_size=lambda: path.stat().st_size if path.is_file() else 0,
+    )
 
 
 def _is_clutter(part: str) -> bool:
@@ -152,13 +175,26 @@ def zip_files(path: Path, options: Options) -> list[File]:
     for member in members:
         inner = PurePosixPath(member.filename.replace("\\", "/").removeprefix("./"))
         if inner.name and not member.is_dir() and not any(map(_is_clutter, inner.parts)):
-            found.append(File(inner, f"{path}/{inner}", partial(_unzip, path, member), options))
+            found.append(_zipped_file(path, member, inner, options))
     return sorted(found, key=lambda file: file.path)
 
 
-def _unzip(path: Path, member: zipfile.ZipInfo) -> bytes:
+def _zipped_file(
+    path: Path, member: zipfile.ZipInfo, inner: PurePosixPath, options: Options
+) -> File:
+    stream = partial(_open_member, path, member)
+
+    def load() -> bytes:
+        with stream() as opened:
+            return opened.read(member.file_size + 1)
+
+    return File(inner, f"{path}/{inner}", load, options, stream, lambda: member.file_size)
+
+
+@contextmanager
+def _open_member(path: Path, member: zipfile.ZipInfo) -> Iterator[IO[bytes]]:
     # zipfile cannot bound what the other methods expand to, and the stated size may be a lie.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise InputError(f"{path} is not packed by the usual method, deflate; unpack it first")
     with zipfile.ZipFile(path) as archive, archive.open(member) as stream:
-        return stream.read(member.file_size + 1)
+        yield stream

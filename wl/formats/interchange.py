@@ -16,6 +16,7 @@ from wl.conversion import as_graphs
 from wl.errors import InputError, note
 from wl.formats import graph6
 from wl.formats.files import File
+from wl.formats.screening import screen_marks
 from wl.graphs import Graphs
 
 
@@ -54,6 +55,8 @@ def _through_networkx(file: File, kind: str, parse: Callable[[File], list[nx.Gra
 
 
 def _graphml(file: File) -> list[nx.Graph]:
+    screen_marks(file, "nodes", b"<node ")
+    screen_marks(file, "edges", b"<edge ")
     # XML names its own encoding. `read_graphml` would drop all graphs but the first.
     document = file.text() if file.options.encoding else file.binary()
     graphs = list(nx.GraphMLReader()(string=document))
@@ -66,6 +69,8 @@ def _graphml(file: File) -> list[nx.Graph]:
 
 
 def _gml(file: File) -> list[nx.Graph]:
+    screen_marks(file, "nodes", b"node [")
+    screen_marks(file, "edges", b"edge [")
     graph = nx.parse_gml(file.text(), label=None)
     names = nx.get_node_attributes(graph, "label")
     if len({name for name in names.values() if isinstance(name, str | int)}) < len(graph):
@@ -76,6 +81,8 @@ def _gml(file: File) -> list[nx.Graph]:
 
 
 def _node_link(file: File) -> list[nx.Graph]:
+    screen_marks(file, "nodes", b'"id":', unless=b'"source":')
+    screen_marks(file, "edges", b'"source":')
     document = json.loads(file.text())
     graphs = []
     for data in document if isinstance(document, list) else [document]:

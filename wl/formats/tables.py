@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from wl.errors import InputError, note
 from wl.formats.files import File
+from wl.formats.screening import screen_rows
 
 SPACE = " "  # as a delimiter, any run of white space
 _NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": SPACE}
@@ -58,8 +59,9 @@ class Table:
 
 def read_table(file: File, delimiter: str | None, limit: str) -> Table:
     """Split a file into cells. `limit` names the limit that bounds its rows."""
-    data = file.utf8()
     # The allowance is for a header and comments; the rows are counted exactly later.
+    screen_rows(file, limit, allowance=_SAMPLE_LINES)
+    data = file.utf8()
     if (line_count := data.count(b"\n")) > getattr(file.options.limits, limit) + _SAMPLE_LINES:
         file.options.limits.check(limit, line_count, file.where)
     lines = _Lines(data)

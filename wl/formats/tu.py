@@ -13,6 +13,7 @@ from wl.formats.assembly import Listing, assemble
 from wl.formats.files import File
 from wl.formats.numbers import Rows
 from wl.formats.options import Options
+from wl.formats.screening import screen_rows
 from wl.graphs import Graphs
 from wl.labels import Encoded, encode
 from wl.validation import owned
@@ -26,6 +27,7 @@ def parse(arc_file: File, neighbours: list[File], options: Options) -> Graphs:
     """`neighbours` are the files among which the set's other parts lie."""
     name = arc_file.name[: -len(ARCS)]
     parts = _Parts(name, arc_file, neighbours, options)
+    screen_rows(arc_file, "edges")
     graph_of = _indicator(parts, options)
     sizes = _sizes(parts, graph_of, options)
     arcs = Rows(arc_file.utf8(), arc_file.where)
@@ -76,8 +78,11 @@ class _Parts:
         }
         self.extras = _extras(self._files[EXTRAS]) if EXTRAS in self._files else {}
 
+    def file(self, part: str) -> File | None:
+        return self._files.get(f"{part}.txt")
+
     def rows(self, part: str, count: int | None = None, of: str = "") -> Rows | None:
-        if (file := self._files.get(f"{part}.txt")) is None:
+        if (file := self.file(part)) is None:
             return None
         rows = Rows(file.utf8(), file.where)
         if count is not None and len(rows) != count:
@@ -122,8 +127,10 @@ def _extras(file: File) -> dict[str, Any]:
 
 def _indicator(parts: _Parts, options: Options) -> NDArray[np.int32]:
     """[N]: each node's graph, from 0."""
-    if (rows := parts.rows("graph_indicator")) is None:
+    if (file := parts.file("graph_indicator")) is None:
         raise InputError(f"{parts.where} has no {parts.name}_graph_indicator.txt beside it")
+    screen_rows(file, "nodes")
+    rows = Rows(file.utf8(), file.where)
     options.limits.check("nodes", len(rows), rows.where)
     rows.require_width(1, "one graph id")
     ids = rows.wholes()
