@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from wl.errors import InputError, note
+from wl.errors import note
 from wl.formats.columns import (
     GRAPH_HEADINGS,
     TITLE_ROWS,
@@ -15,32 +15,24 @@ from wl.formats.columns import (
     heading_key,
     is_numeric,
 )
+from wl.formats.edge_ends import names_both_ends
+from wl.formats.lookalikes import refuse_lookalikes, without_connectors
 from wl.formats.options import Options
 from wl.formats.tables import SPACE, Table
 
-_ENDINGS = ("", "node", "id", "nodeid", "name")
-SOURCE_HEADINGS = (
-    *(start + ending for start in ("source", "src", "from") for ending in _ENDINGS),
-    *("node1", "nodea", "id1", "vertex1", "startid"),
-)
-TARGET_HEADINGS = (
-    *(start + end for start in ("target", "dst", "dest", "destination", "to") for end in _ENDINGS),
-    *("node2", "nodeb", "id2", "vertex2", "endid"),
-)
 _MOST_UNNAMED = 4  # two ends, a weight and a time
 _SAY_WHICH = "say which with --header or --no-header"
+_NUMPY_SCALAR = re.compile(r"(?<=[ \[(])np\.(?:\w+\(([^()]*)\)|(True|False)_)")
 
 
 def edge_columns(table: Table, options: Options) -> Columns:
     """The columns under their headings; without a header these are 1, 2, weight, 4."""
-    if table.comments and table.comments[0][1].startswith("%%MatrixMarket"):
-        raise InputError(f"{table.where} is a Matrix Market file; load it with scipy.io.mmread")
-    if not len(table):
-        raise InputError(f"{table.where} lists no edges")
+    refuse_lookalikes(table)
+    table = without_connectors(table, options.directed)
     if options.header is not False:
         if (row := _recognised_header(table, options)) is not None:
             return below_header(table, row)
-        if options.header or _first_row_is_header(table, options):
+        if options.header or _has_row_numbers(table) or _first_row_is_header(table, options):
             return below_header(table, 0)
     _require_equal_widths(table)
     if headings := _commented_header(table):
@@ -48,14 +40,9 @@ def edge_columns(table: Table, options: Options) -> Columns:
     return _unnamed(table, options)
 
 
-def _names_both_ends(fields: list[str]) -> bool:
-    keys = set(map(heading_key, fields))
-    return not keys.isdisjoint(SOURCE_HEADINGS) and not keys.isdisjoint(TARGET_HEADINGS)
-
-
 def _recognised_header(table: Table, options: Options) -> int | None:
     top = range(min(len(table), TITLE_ROWS))
-    row = next((row for row in top if _names_both_ends(table.row(row))), None)
+    row = next((row for row in top if names_both_ends(table.row(row))), None)
     if row is None:
         return None
     if options.header is None:
@@ -70,10 +57,29 @@ def _recognised_header(table: Table, options: Options) -> int | None:
     return row
 
 
+def _has_row_numbers(table: Table) -> bool:
+    """pandas and R number the rows in a first column that has no heading."""
+    corner, *headings = table.row(0)
+    if corner or len(headings) < 2:
+        return False
+    numbers = [table.words[cell] for cell in table.cells[1:, 0].tolist()]
+    are_names = not any(map(is_numeric, headings)) or _count_up(headings, 0)
+    return are_names and (_count_up(numbers, 0) or _count_up(numbers, 1))
+
+
+def _count_up(words: list[str], start: int) -> bool:
+    return all(word == str(number) for number, word in enumerate(words, start))
+
+
 def _first_row_is_header(table: Table, options: Options) -> bool:
     """Judge a first row that does not use the usual words for the two ends."""
     first, rest = table.row(0), Columns.under(["?"] * table.cells.shape[1], table.from_row(1)).left
-    if len(table) == 1 or table.widths[0] < 2 or any(map(is_numeric, first[:2])):
+    if len(table) == 1 or table.widths[0] < 2:
+        return False
+    if any(map(is_numeric, first[:2])):
+        below = (word for column in rest[:2] for word in column.distinct()[0])
+        if _count_up(first, 0) and not any(map(is_numeric, below)):  # pandas' default headings
+            table.refuse(0, f"{_shown(table, 0)} could be a header or an edge; {_SAY_WHICH}")
         return False
     if np.isin(table.cells[0, :2], table.cells[1:, :2]).any():
         return False
@@ -98,9 +104,7 @@ def _commented_header(table: Table) -> list[str] | None:
     """SNAP and `numpy.savetxt` put the header in the last comment above the edges."""
     above = [text for line, text in table.comments if line < table.lines[0]]
     headings = re.split(r"[\s,;]+", above[-1].lstrip("#% \t")) if above else []
-    return (
-        headings if len(headings) == table.cells.shape[1] and _names_both_ends(headings) else None
-    )
+    return headings if len(headings) == table.cells.shape[1] and names_both_ends(headings) else None
 
 
 def _require_equal_widths(table: Table) -> None:
@@ -140,7 +144,7 @@ def _require_edges_and_numbers(columns: Columns) -> None:
                 row,
                 f"expected two nodes and at most some numbers, not {_shown(table, row)}; quote "
                 f"names that hold {_delimiter_name(table)}, or add a header such as "
-                "source,target,label",
+                "source,target,label (--header says that the first line is one)",
             )
     is_matrix = len(table) == width and {"0", "1", "0.0", "1.0", ""}.issuperset(table.words)
     if is_matrix or width > _MOST_UNNAMED:
@@ -149,6 +153,8 @@ def _require_edges_and_numbers(columns: Columns) -> None:
             f"{width} columns look like a matrix, not an edge on each line; "
             "if the first two are nodes, say so with --no-header",
         )
+    if len(table) == 2 and all(word and is_numeric(word) for word in table.row(0) + table.row(1)):
+        note(f"{table.where}: each line is read as an edge; transpose an edge_index to save it")
 
 
 def _note_counts_line(table: Table) -> None:
@@ -163,9 +169,10 @@ def _dictionary_columns(column: Column) -> list[Column]:
     dictionaries = []
     for index, word in enumerate(words):
         try:
-            dictionaries.append(dict(ast.literal_eval(word)))
+            dictionaries.append(dict(ast.literal_eval(_NUMPY_SCALAR.sub(r"\1\2", word))))
         except (ValueError, SyntaxError, TypeError, RecursionError):
-            column.table.refuse((ids == index).argmax(), f"{word!r:.60} is not a plain dictionary")
+            cause = f"{word!r:.60} is not a plain dictionary; write the edges with data=False"
+            column.table.refuse((ids == index).argmax(), cause)
     keys = dict.fromkeys(key for dictionary in dictionaries for key in dictionary)
     return [
         Column(str(key), column.table, ids, [str(own.get(key, "")) for own in dictionaries])

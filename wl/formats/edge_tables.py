@@ -21,7 +21,8 @@ from wl.formats.columns import (
     below_header,
     heading_key,
 )
-from wl.formats.edge_headers import SOURCE_HEADINGS, TARGET_HEADINGS, edge_columns
+from wl.formats.edge_ends import names_both_ends, take_ends
+from wl.formats.edge_headers import edge_columns
 from wl.formats.files import File, single_file
 from wl.formats.numbers import number_or_word
 from wl.formats.options import Options
@@ -32,6 +33,8 @@ from wl.validation import owned
 
 _NODE_HEADINGS = ("node", "nodeid", "id", "vertex", "nodename", "name")
 _CLASS_HEADINGS = ("target", "class", "y", "label", "graphlabel")
+_NODE_TABLES = ("nodes", "vertices")
+_TARGET_TABLES = ("targets", "graphs", "labels")
 _SAYS_DIRECTED = re.compile(r"\b(directed|asym)\b", re.IGNORECASE)
 
 
@@ -62,9 +65,10 @@ def parse(file: File, beside: list[File]) -> Graphs:
     edges = edge_columns(read_table(file, options.delimiter, "edges"), options)
     options.limits.check("edges", len(edges.table), file.where)
     graph_column = edges.take_chosen(options.graph_column, GRAPH_HEADINGS)
-    ends = _end_columns(edges)
-    node_file = _companion(options.node_table, beside, ("nodes", "vertices"), options)
-    target_file = _companion(options.target_table, beside, ("targets", "graphs", "labels"), options)
+    ends = take_ends(edges)
+    node_file = _companion(options.node_table, beside, _NODE_TABLES, options)
+    target_file = _companion(options.target_table, beside, _TARGET_TABLES, options)
+    _note_unread(file, beside, [node_file, target_file])
     graph_ids, names = _Numbering(), _Numbering()
     targets = _targets(target_file, graph_column, graph_ids) if target_file else None
     listed = _listed_nodes(node_file, graph_column, graph_ids, names) if node_file else None
@@ -110,18 +114,6 @@ def _edge_labels(edges: Columns, options: Options) -> Encoded | None:
     return column.labels()
 
 
-def _end_columns(edges: Columns) -> tuple[Column, Column]:
-    source = edges.take(SOURCE_HEADINGS)
-    if source is not None:
-        return source, edges.require(TARGET_HEADINGS, "for the edges' other ends, such as 'target'")
-    if len(edges.left) < 2:
-        raise InputError(f"{edges.table.where} needs two columns of nodes")
-    source, target, *edges.left = edges.left
-    if edges.left and not source.heading.isdigit():
-        note(f"{edges.table.where}: edges run from {source.heading!r} to {target.heading!r}")
-    return source, target
-
-
 def _companion(
     given: Path | None, beside: list[File], stems: Collection[str], options: Options
 ) -> File | None:
@@ -133,8 +125,24 @@ def _companion(
     return found[0] if found else None
 
 
+def _note_unread(file: File, beside: list[File], companions: list[File | None]) -> None:
+    if not beside and file.stem.lower() == "edges":  # given by its own path, not its folder's
+        tables = Path(file.where).parent.glob(f"*{file.path.suffix}")
+        beside = [single_file(path, file.options) for path in sorted(tables)]
+        beside = [table for table in beside if table.stem.lower() in _NODE_TABLES + _TARGET_TABLES]
+    read = {Path(used.where).resolve() for used in (file, *companions) if used}
+    if unread := [other.name for other in beside if Path(other.where).resolve() not in read]:
+        note(
+            f"{file.where}: tables beside it are not read ({', '.join(unread):.200}); "
+            "--node-table and --target-table name them"
+        )
+
+
 def _headed(file: File, keys: Collection[str], example: str) -> Columns:
     table = read_table(file, file.options.delimiter, "nodes")
+    is_one_column = len(table) and table.widths[0] == 1 and heading_key(table.row(0)[0]) in keys
+    if is_one_column and table.delimiter == SPACE and file.options.delimiter is None:
+        table = read_table(file, "tab", "nodes")  # the spaces are within the names
     for row in range(min(len(table), TITLE_ROWS)):
         is_title = table.cells.shape[1] > 1 and np.count_nonzero(table.cells[row]) == 1
         if not is_title and any(heading_key(word) in keys for word in table.row(row)):
@@ -182,7 +190,9 @@ def _listed_nodes(
     _refuse_repeats(keys, node, "node")
     order = np.argsort(keys >> 32, kind="stable")
     fields: dict[str, Any] = {}
-    if label := columns.take_chosen(file.options.node_attr, ["label", "nodelabel"]):
+    label = columns.take_chosen(file.options.node_attr, ["label", "nodelabel"])
+    # Gephi exports the column even if no node has a label.
+    if label and (file.options.node_attr is not None or label.cells.any()):
         ids, fields["node_vocabulary"] = label.labels()
         fields["node_labels"] = ids[order]
     if (attributes := columns.take_reals()) is not None:
@@ -224,7 +234,9 @@ def _note_doubts(edges: Columns, names: _Numbering, options: Options) -> None:
         note(f"{table.where} calls itself directed, but is read as undirected without --directed")
     mark = None if table.delimiter == SPACE else table.delimiter
     for line, text in table.comments:
-        if text[1:2].isalnum() and len(text.split(mark)) == table.cells.shape[1]:
+        fields = text.split(mark)
+        could_be_name = not text[1:2].isspace() and (mark or fields[0].strip("#%-=*"))
+        if could_be_name and len(fields) == table.cells.shape[1] and not names_both_ends(fields):
             note(f"{table.where}, line {line}: skipped as a comment; quote a name that starts so")
             break
     seen: dict[Any, str] = {}

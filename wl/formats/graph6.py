@@ -48,7 +48,8 @@ def decode(
     graphs, edges, fault = _survey(array, survey)
     if fault:
         line = first_line + survey[graphs, _LINE]
-        raise InputError(f"{where}{', ' * bool(where)}line {line}: {_CAUSES[fault]}")
+        cause = _CAUSES[fault] + "; is it UTF-16 (--encoding utf-16)?" * (b"\0" in data[:4])
+        raise InputError(f"{where}{', ' * bool(where)}line {line}: {cause}")
     survey = survey[:graphs]
     nodes = int(survey[:, _SIZE].sum(dtype=float))
     for kind, amount in (("graphs", graphs), ("nodes", nodes), ("edges", edges)):

@@ -3,8 +3,9 @@
 import io
 import json
 import math
+import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -18,6 +19,9 @@ from wl.formats import graph6
 from wl.formats.files import File
 from wl.formats.screening import screen_marks
 from wl.graphs import Graphs
+
+_BARE_CREATOR = re.compile(r"^([ \t]*Creator) (\w+)(?=\s)", re.MULTILINE)  # as Gephi writes it
+_GML_OPENING = re.compile(r"^\s*graph\s*\[", re.MULTILINE)
 
 
 @contextmanager
@@ -54,14 +58,34 @@ def _through_networkx(file: File, kind: str, parse: Callable[[File], list[nx.Gra
         raise InputError(f"{file.where}: {error}") from None
 
 
+def _check_as_listed(
+    file: File, graph: nx.Graph, declared: Collection[Any], nodes: int, edges: int
+) -> None:
+    """networkx adds and merges without a word."""
+    if len(declared) < nodes:
+        raise ValueError("two nodes have the same id")
+    if strangers := [node for node in graph if node not in declared]:
+        raise ValueError(f"an edge names {strangers[0]!r}, which is not the id of a node")
+    if merged := edges - graph.number_of_edges():
+        note(f"{file.where}: edges that the file lists more than once ({merged:,}) are merged")
+
+
 def _graphml(file: File) -> list[nx.Graph]:
     screen_marks(file, "nodes", b"<node ")
     screen_marks(file, "edges", b"<edge ")
     # XML names its own encoding. `read_graphml` would drop all graphs but the first.
     document = file.text() if file.options.encoding else file.binary()
-    graphs = list(nx.GraphMLReader()(string=document))
+    reader = nx.GraphMLReader()
+    graphs = list(reader(string=document))
     graphs = graphs or [nx.read_graphml(io.BytesIO(file.utf8()))]  # allows for no namespace
-    for graph in graphs:
+    for graph, element in zip(graphs, reader.xml.iterfind("{*}graph"), strict=False):
+        nodes = element.findall(".//{*}node")
+        if any(
+            n.find("{*}graph") is not None and n.get("yfiles.foldertype") != "group" for n in nodes
+        ):
+            raise InputError(f"{file.where} has a graph within a node, which is not read")
+        ids = [node.get("id") for node in nodes]
+        _check_as_listed(file, graph, set(ids), len(ids), len(element.findall(".//{*}edge")))
         for kind, items in (("node", graph.nodes), ("edge", graph.edges)):
             for data in items.values():
                 data.update(graph.graph[f"{kind}_default"] | data)
@@ -71,7 +95,14 @@ def _graphml(file: File) -> list[nx.Graph]:
 def _gml(file: File) -> list[nx.Graph]:
     screen_marks(file, "nodes", b"node [")
     screen_marks(file, "edges", b"edge [")
-    graph = nx.parse_gml(file.text(), label=None)
+    text = _BARE_CREATOR.sub(r'\1 "\2"', file.text(), count=1)
+    try:
+        graph = nx.parse_gml(text, label=None)
+    except nx.NetworkXError as error:
+        if not re.match(r"edge .* is duplicated", str(error)):
+            raise
+        # Only networkx asks a file to announce its parallel edges.
+        graph = nx.parse_gml(_GML_OPENING.sub(r"\g<0> multigraph 1 ", text, count=1), label=None)
     names = nx.get_node_attributes(graph, "label")
     if len({name for name in names.values() if isinstance(name, str | int)}) < len(graph):
         return [graph]
@@ -88,12 +119,10 @@ def _node_link(file: File) -> list[nx.Graph]:
     for data in document if isinstance(document, list) else [document]:
         if not isinstance(data, dict):
             raise ValueError("expected an object with 'nodes', and 'edges' or 'links'")
-        graph = nx.node_link_graph(data, edges="links" if "links" in data else "edges")
+        edges = "links" if "links" in data else "edges"
+        graph = nx.node_link_graph(data, edges=edges)
         declared = nx.node_link_graph({"nodes": data["nodes"], "edges": []}, edges="edges")
-        if len(declared) < len(data["nodes"]):
-            raise ValueError("two nodes have the same id")
-        if strangers := [node for node in graph if node not in declared]:
-            raise ValueError(f"an edge names {strangers[0]!r}, which is not the id of a node")
+        _check_as_listed(file, graph, declared, len(data["nodes"]), len(data[edges]))
         graphs.append(graph)
     return graphs
 

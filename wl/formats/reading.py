@@ -21,6 +21,10 @@ PathLike = str | os.PathLike[str]
 _NOT_GRAPHS = re.compile(r"readme|licen[cs]e|fold_idx|(train|test|val)_idx", re.IGNORECASE)
 _COUNT_ALONE = re.compile(rb"[\s,;]*[0-9]+[ \t,;]*([\r\n]|\Z)")
 _GRAPH6_ALONE = re.compile(rb"\s*+(>>|(:?[?-~]++[ \t]*+([\r\n]\s*+|\Z))++\Z)")
+_EXPORT_INSTEAD = {
+    **dict.fromkeys((".xlsx", ".xls", ".ods", ".numbers"), "CSV"),
+    **dict.fromkeys((".gexf", ".gephi", ".net", ".dot", ".gv"), "GraphML"),
+}
 _TABLE_OPTIONS = ("header", "delimiter", "graph_column", "node_table", "target_table")
 
 
@@ -169,6 +173,8 @@ def _read_tu(arc_file: File, beside: list[File]) -> Graphs:
 
 def _read_file(file: File, format: str | None, beside: list[File]) -> Graphs:
     format = format or FORMAT_OF_SUFFIX.get(file.suffix)
+    if format is None and (other := _EXPORT_INSTEAD.get(file.suffix)):
+        raise InputError(f"{file.where}: {file.suffix} files are not read; export it as {other}")
     if format is None:
         raise InputError(
             f"{file.where}: the suffix does not tell the format; "

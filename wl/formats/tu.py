@@ -172,10 +172,18 @@ def _arcs(
     return tails, heads
 
 
+def _as_phrase(label: Hashable) -> Hashable:
+    """A row of several words, such as `non toxic`, is the name of one class."""
+    return " ".join(label) if isinstance(label, tuple) and isinstance(label[0], str) else label
+
+
 def _targets(parts: _Parts, count: int) -> NDArray[Any] | None:
     targets: list[Hashable]
     if labels := parts.labels("graph_labels", count, "graphs"):
-        targets = [labels[1][label] for label in labels[0].tolist()]
+        ids, classes = labels
+        if "graph_labels" not in parts.extras:
+            classes = tuple(map(_as_phrase, classes))
+        targets = [classes[index] for index in ids.tolist()]
     elif (values := parts.attributes("graph_attributes", count, "graphs")) is not None:
         targets = [row[0] if len(row) == 1 else tuple(row) for row in values.tolist()]
     else:

@@ -41,6 +41,19 @@ def read(tmp_path):
         "person,friend,since\na,b,2001\nb,c,2002\n",
         "a b {}\nb c {'weight': 2, 'colour': 'dark red'}\n",
         "a b\nb a\nb c\na b\n",
+        "from,to,source\na,b,wiki\nb,c,wiki\n",
+        "src,dst,target\na,b,1\nb,c,1\n",
+        "node1,node2,target\na,b,1\nb,c,1\n",
+        "source_name,target_name,source,target\nA,B,a,b\nB,C,b,c\n",
+        "kind,from,target\nx,a,b\nx,b,c\n",
+        "a b {'source': 'x', 'target': 'y'}\nb c {'source': 'x', 'target': 'y'}\n",
+        "a b {'source': 'x'}\nb c {}\n",
+        "a b {'weight': np.float64(0.5), 'new': np.True_}\nb c {'weight': np.int64(2)}\n",
+        ",0,1\n0,a,b\n1,b,c\n",
+        '"","V1","V2"\n"1","a","b"\n"2","b","c"\n',
+        "#,source,target\n1,a,b\n2,b,c\n",
+        "a - b\nb - c\n",
+        "a -> b 1\nb -> c 2\n",
     ],
 )
 def test_one_graph_in_many_forms(read, text):
@@ -85,6 +98,17 @@ def test_names_stay_as_typed(read, text, names):
         ('a,b\n"c,d\ne",f\n', "line 2: column '1' runs over several lines"),
         ("a b 1,5\nb c 2,5\n", "give --delimiter"),
         ("source,target,source\na,b,c\n", "two columns called 'source'"),
+        ("source,target,from,to\na,b,2001,2002\n", "or from 'from' to 'to'; rename"),
+        ("id,source,other,weight\n1,a,b,2\n", "no column for the edges' other ends"),
+        ("0,1\na,b\nb,c\n", "line 1: '0,1' could be a header or an edge"),
+        (",2,1\n1,3,1\n2,4,1\n", "line 1: column '1' is empty"),
+        ("(0, 1)\n(1, 2)\n", "line 1: brackets span the columns"),
+        ("[(0, 1), (1, 2)]\n", "line 1: brackets span the columns"),
+        ("1 <- 2\n", "line 1: '<-' is not understood"),
+        ("1 -> 2\n2 -- 3\n", "line 2: expected '->' between the nodes"),
+        (",0,1,2\n0,0,1,0\n1,1,0,1\n2,0,1,0\n", "as in a matrix"),
+        ("node;a;b\na;0;1\nb;1;0\n", "as in a matrix"),
+        ("protein,partner,source\na,b,wiki\n", "--header"),
         ("source,target\n", "lists no edges"),
         ("# nothing\n", "lists no edges"),
         ("%%MatrixMarket matrix coordinate real general\n3 3 1\n1 2 1\n", "Matrix Market"),
@@ -103,6 +127,10 @@ def test_doubt_is_a_message_not_a_guess(tmp_path, text, expected):
         ("3 2\n0 1\n1 2\n", "if it counts the nodes and edges"),
         ("# Directed graph\n0\t1\n", "calls itself directed"),
         ("a,b\n#tag,b\n", "line 2: skipped as a comment"),
+        ("a,b\n#🔥,b\n", "line 2: skipped as a comment"),
+        ("a,b\n%,b\n", "line 2: skipped as a comment"),
+        ("1 -> 2\n", "has arrows, but is read as undirected"),
+        ("0 1 2 3\n1 2 3 0\n", "transpose an edge_index"),
         ("1,2\n2.0,3\n", "'2' and '2.0' look alike"),
         ("a b\nb a\n", "both directions (1)"),
         ("source,target,mol\na,b,m1\n", "columns are unused (mol)"),
@@ -116,11 +144,18 @@ def test_a_reading_that_may_surprise_gets_a_note(read, caplog, text, expected):
 
 def test_options_settle_doubts(read):
     assert edges(read("paper,cites\n1,2\n", header=True)) == [[("1", "2")]]
+    assert edges(read("source,sink\na,b\n", header=True)) == [[("a", "b")]]
+    assert edges(read("protein,partner,source\na,b,wiki\n", header=True)) == [[("a", "b")]]
+    assert edges(read("2 -> 1\n", directed=True)) == [[("2", "1")]]
     assert read("source,target\n1,2\n", header=False).num_edges == 2
     assert edges(read("(0,0) (0,1)\n", delimiter="space")) == [[("(0,0)", "(0,1)")]]
     assert read("São,b\n".encode("utf-16"), encoding="utf-16").node_names[0] == "São"
     assert edges(read("b a\nb c\n", directed=True)) == [[("b", "a"), ("b", "c")]]
     assert read("a b\nb a\na a\n", multigraph=True).degrees.tolist() == [3, 2]
+
+
+def test_a_weighted_triangle_is_not_taken_for_a_matrix(read):
+    assert read("0 1 2\n1 2 5\n2 0 5\n").num_edges == 3
 
 
 def test_weights_are_attributes_and_labels_on_request(read):
@@ -181,6 +216,23 @@ def test_a_node_table_gives_one_graph_its_isolated_nodes(read, tmp_path):
     table = put(tmp_path, "people.csv", "id,team\na,x\nb,y\nalone,x\n")
     graphs = read("a,b\n", node_table=table, node_attr="team")
     assert (graphs.degrees.tolist(), node_labels(graphs)) == ([1, 1, 0], ["x", "y", "x"])
+
+
+@pytest.mark.parametrize("text", ["node\nNew York\nBoston\n", "Id,Label\nNew York,\nBoston,\n"])
+def test_a_node_table_of_names_alone(read, tmp_path, text):
+    graphs = read("Boston,Boston\n", node_table=put(tmp_path, "cities.csv", text))
+    assert (graphs.node_names.tolist(), graphs.node_labels) == (["New York", "Boston"], None)
+
+
+def test_tables_that_go_unread_get_a_note(tmp_path, caplog):
+    edge_file, node_file, _ = (put(tmp_path, *item) for item in TABLES.items())
+    wl.read(tmp_path)
+    assert "not read" not in caplog.text
+    wl.read(edge_file, node_table=node_file)
+    assert "are not read (targets.csv)" in caplog.text
+    put(tmp_path, "classes.csv", TABLES["targets.csv"])
+    wl.read(tmp_path)
+    assert "are not read (classes.csv)" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -67,3 +67,8 @@ def test_what_graph6_cannot_hold_is_not_written(tmp_path, graph):
     with pytest.raises(wl.InputError, match="TU"):
         wl.as_graphs(graph).write_graph6(tmp_path / "a.g6")
     assert not list(tmp_path.iterdir())
+
+
+def test_utf_16_in_a_stream_is_named():
+    with pytest.raises(wl.InputError, match="--encoding utf-16"):
+        graph6.decode("A_\n".encode("utf-16"))

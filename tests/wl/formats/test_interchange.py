@@ -47,6 +47,44 @@ def test_gml_labels_may_repeat(tmp_path):
     assert (edges(graphs), node_labels(graphs)) == ([[(1, 2)]], ["C", "C"])
 
 
+def graphml(body):
+    opening = '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">'
+    return f'{opening}<graph edgedefault="undirected"><node id="a"/>{body}</graph></graphml>'
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ('<edge source="a" target="c"/>', "an edge names 'c', which is not the id of a node"),
+        ('<node id="a"/>', "two nodes have the same id"),
+        ('<node id="b"><graph><node id="c"/></graph></node>', "a graph within a node"),
+    ],
+)
+def test_graphml_is_not_repaired(tmp_path, body, expected):
+    assert expected in refusal(put(tmp_path, "a.graphml", graphml(body)))
+
+
+LOOPS = {"multigraph": False, "nodes": [{"id": 0}], "edges": [{"source": 0, "target": 0}] * 2}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.graphml", graphml('<edge id="e" source="a" target="a"/>' * 2)),
+        ("a.json", json.dumps(LOOPS)),
+    ],
+)
+def test_merged_edges_get_a_note(tmp_path, caplog, name, text):
+    assert wl.read(put(tmp_path, name, text)).num_edges == 1
+    assert "more than once (1) are merged" in caplog.text
+
+
+def test_gml_with_a_bare_creator_and_unannounced_parallel_edges(tmp_path):
+    text = "graph\n[\n  Creator Gephi\n  node [ id 0 ] node [ id 1 ]\n"
+    text += "  edge [ source 0 target 1 ]\n" * 2 + "]\n"
+    assert wl.read(put(tmp_path, "a.gml", text)).degrees.tolist() == [2, 2]
+
+
 def npy(array):
     buffer = io.BytesIO()
     np.save(buffer, array)

@@ -107,7 +107,9 @@ def test_input_past_the_default_limits_is_refused_under_a_memory_cap(tmp_path):
 @pytest.mark.parametrize(
     ("name", "data", "options", "expected"),
     [
-        ("a.xlsx", "PK", {}, "give --format"),
+        ("a.dat", "a b", {}, "give --format"),
+        ("a.xlsx", "PK", {}, "export it as CSV"),
+        ("a.gexf", "<gexf/>", {}, "export it as GraphML"),
         ("a.g6", "A_", {"format": "graph7"}, "did you mean 'graph6'"),
         ("a.g6", "A_", {"format": "tu"}, "a TU set is a folder"),
         ("a.g6", "", {}, "holds no graphs"),

@@ -190,3 +190,9 @@ def test_agrees_with_pyg(data_dir, tmp_path, name):
             assert np.array_equal(ours.node_attributes.astype("f4"), theirs.x[:, :width].numpy())
     if theirs.edge_attr is not None:
         assert np.array_equal(ours.edge_labels, theirs.edge_attr.argmax(1).numpy())
+
+
+def test_a_class_name_may_hold_a_space(tmp_path):
+    folder = tu_folder(tmp_path)
+    put(folder, "T_graph_labels.txt", "non toxic\ntoxic\nnon toxic\n")
+    assert wl.read(folder).targets.tolist() == ["non toxic", "toxic", "non toxic"]
