@@ -1,11 +1,13 @@
 """`--plot FILE`: refuse a bad name before the work starts, and write the figure after it."""
 
+import re
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from wl.errors import InputError
+from wl.errors import InputError, note
 
 if TYPE_CHECKING:
     from matplotlib.animation import Animation
@@ -16,6 +18,7 @@ _STILL = (".png", ".svg", ".pdf")
 _DOTS_PER_INCH = 150
 # Type 3 fonts, the default, are refused by many publishers. The rest keeps files reproducible.
 _FILE_STYLE: Any = {"pdf.fonttype": 42, "svg.hashsalt": "expressivity"}
+_MISSING_GLYPH = r"Glyph \d+ .*missing from"
 _UNDATED = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
 
 PlotOption = Annotated[
@@ -48,6 +51,20 @@ def check_plot_file(path: Path | None, *, moving: bool = False, made: Path | Non
 
 
 def write_plot(drawn: "Axes | FigureBase | Animation", path: Path) -> None:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", _MISSING_GLYPH)
+        _save(drawn, path)
+    for message in dict.fromkeys(_in_brief(str(warning.message)) for warning in caught):
+        note(f"{path}: {message}")
+
+
+def _in_brief(warning: str) -> str:
+    if re.match(_MISSING_GLYPH, warning):
+        return "the font lacks some characters; set font.family in matplotlibrc"
+    return warning
+
+
+def _save(drawn: "Axes | FigureBase | Animation", path: Path) -> None:
     import matplotlib
     from matplotlib.animation import Animation
 

@@ -1,6 +1,7 @@
 """New figures, and a sheet on which diagrams are laid out in inches."""
 
 import io
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -49,9 +50,23 @@ def new_chart(width: float, height: float) -> Axes:
 
 
 def shortened(text: str, limit: int) -> str:
-    """`text` on one line of at most `limit` characters."""
+    """`text` on one line of at most `limit` characters. Names often differ only at their ends."""
     text = text if text.isprintable() else repr(text)[1:-1]
-    return text if len(text) <= limit else text[: limit - 1] + "…"
+    return text if len(text) <= limit else f"{text[: limit // 2]}…{text[-((limit - 1) // 2) :]}"
+
+
+def shortened_apart(texts: Sequence[str], limit: int) -> list[str]:
+    """`shortened`, with a number wherever two different texts would look the same.
+
+    >>> shortened_apart(["atom_1", "left_a_end", "left_b_end"], 5)
+    ['at…_1', 'le…nd', 'le…nd (2)']
+    """
+    uses: Counter[str] = Counter()
+    shown = {}
+    for text in dict.fromkeys(texts):
+        uses[short := shortened(text, limit)] += 1
+        shown[text] = short if uses[short] == 1 else f"{short} ({uses[short]})"
+    return [shown[text] for text in texts]
 
 
 def text_width(text: str, size: float, weight: str = "normal") -> float:

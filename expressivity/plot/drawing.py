@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from expressivity.plot.canvas import Canvas, Point, shortened
+from expressivity.plot.canvas import Canvas, Point, shortened, shortened_apart, text_width
 from expressivity.plot.layouts import Positions, layout
 from expressivity.plot.palette import MUTED
 from wl.graphs import Graphs
@@ -23,6 +23,8 @@ _SPACINGS = (0.25, 0.52)  # the least and the most room between two nodes
 _WANTED_SIDE = 3.0
 _LONGEST_INSIDE = 3  # characters
 _KEYED_LABELS = 8
+_EDGE_TEXT_SIZE = 6.5
+_BESIDE_EDGE_TEXT = 0.65  # inches, for two ringed nodes and an arrowhead
 
 
 def drawable(graph: Graphs) -> bool:
@@ -35,9 +37,9 @@ def note_too_large(canvas: Canvas, middle: Point, graph: Graphs) -> None:
     canvas.text(middle, note, 9, color=MUTED, style="italic", va="center")
 
 
-def label_text(label: Hashable, limit: int = 16) -> str:
-    """As the terminal shows it: text is quoted unless it is a word, so "1" is not 1."""
-    return shortened(str(UnfoldingTree(label)), limit)
+def _label_texts(labels: Iterable[Hashable], limit: int) -> list[str]:
+    """As the terminal shows them: text is quoted unless it is a word, so "1" is not 1."""
+    return shortened_apart([str(UnfoldingTree(label)) for label in labels], limit)
 
 
 def inscriptions(labels: Sequence[Hashable]) -> tuple[list[str], str]:
@@ -46,7 +48,7 @@ def inscriptions(labels: Sequence[Hashable]) -> tuple[list[str], str]:
     >>> inscriptions(["C", "Cl"]), inscriptions(["carbon", 1])
     ((['C', 'Cl'], ''), (['0', '1'], 'Labels: 0 = carbon, 1 = 1'))
     """
-    texts = [label_text(label) for label in labels]
+    texts = _label_texts(labels, 16)
     if max(map(len, texts), default=0) <= _LONGEST_INSIDE:
         return texts, ""
     entries = [f"{number} = {text}" for number, text in enumerate(texts[:_KEYED_LABELS])]
@@ -82,6 +84,8 @@ class Drawing:
         radius = min(RADIUS, 0.27 * spacing + 0.025)
         if any(graph.directed or graph.use_edge_labels for graph in graphs):
             spacing *= 1.6  # room for arrowheads and labels
+        for text in {text for graph in graphs for text in edge_texts(graph) if len(text) > 3}:
+            spacing = max(spacing, text_width(text, _EDGE_TEXT_SIZE) + _BESIDE_EDGE_TEXT)
         return [
             cls(graph, _centred(each) * (spacing, -spacing), radius)
             for graph, each in zip(graphs, layouts, strict=True)
@@ -116,11 +120,11 @@ class Drawing:
         """Write each name beside its node, on the side furthest from any edge."""
         sources, destinations = self.graph.edge_index
         looped = sources[sources == destinations]
-        for node, name in enumerate(names):
+        for node, name in enumerate(shortened_apart(list(map(str, names)), 7)):
             way = self._free_side(node) * (-1 if node in looped else 1)
             at = self.places[node] + np.asarray(middle) + way * (1.27 * self.radius + 0.085)
             ha = "left" if way[0] > 0.5 else "right" if way[0] < -0.5 else "center"
-            canvas.text(at - (0.04 * way[0], 0), shortened(str(name), 6), 7.5, ha, color=MUTED)
+            canvas.text(at - (0.04 * way[0], 0), name, 7.5, ha, color=MUTED)
 
     def _free_side(self, node: int) -> NDArray[np.float64]:
         sources, destinations = self.graph.edge_index
@@ -134,9 +138,9 @@ class Drawing:
     def _draw_edges(self, canvas: Canvas, places: Positions) -> None:
         graph = self.graph
         bundles: dict[tuple[int, int], list[tuple[int, int, str]]] = defaultdict(list)
-        for arc, (u, v) in enumerate(graph.edge_index.T.tolist()):
+        for (u, v), text in zip(graph.edge_index.T.tolist(), edge_texts(graph), strict=True):
             if graph.directed or u <= v:
-                bundles[min(u, v), max(u, v)].append((u, v, edge_text(graph, arc)))
+                bundles[min(u, v), max(u, v)].append((u, v, text))
         straight = []
         for (low, high), bundle in bundles.items():
             if low == high:
@@ -164,16 +168,17 @@ class Drawing:
         label_edge(canvas, places[node] + 2.5 * step, text)
 
 
-def edge_text(graph: Graphs, arc: int) -> str:
-    """The arc's label, if it counts."""
+def edge_texts(graph: Graphs) -> list[str]:
+    """Each arc's label, if it counts."""
     if graph.edge_labels is None or not graph.use_edge_labels:
-        return ""
-    return label_text(graph.edge_vocabulary[graph.edge_labels[arc]], 8)
+        return [""] * len(graph.indices)
+    texts = _label_texts(graph.edge_vocabulary, 9)  # all of them, so that graphs agree
+    return [texts[label] for label in graph.edge_labels.tolist()]
 
 
 def label_edge(canvas: Canvas, at: Point, text: str) -> None:
     box = {"boxstyle": "round,pad=0.12", "facecolor": "white", "edgecolor": "none"}
-    canvas.text(at, text, 6.5, bbox=box, zorder=2.5)
+    canvas.text(at, text, _EDGE_TEXT_SIZE, bbox=box, zorder=2.5)
 
 
 def _centred(positions: Positions) -> Positions:

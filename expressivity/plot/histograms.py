@@ -1,6 +1,7 @@
 """Two graphs' colour histograms, back to back, so that a tie is a mirror image."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,4 +70,11 @@ class Histogram:
     def _text(self, value: float) -> str:
         if self.readout == "max":
             return "yes" if value else "no"
-        return f"{100 * value:.3g}%" if self.readout == "mean" else f"{value:.0f}"
+        return f"{100 * value:.{self._digits}g}%" if self.readout == "mean" else f"{value:.0f}"
+
+    @cached_property
+    def _digits(self) -> int:
+        """Enough that shares which differ also look it."""
+        unequal = [(100 * a, 100 * b) for a, b in self.values.T.tolist() if a != b]
+        enough = (n for n in range(3, 17) if all(f"{a:.{n}g}" != f"{b:.{n}g}" for a, b in unequal))
+        return next(enough, 17)

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.axes import Axes
 
-from expressivity.plot.canvas import Canvas, shortened, text_width
+from expressivity.plot.canvas import Canvas, shortened, shortened_apart, text_width
 from expressivity.plot.drawing import (
     NOTE_SIZE,
     RADIUS,
     Drawing,
     drawable,
-    edge_text,
+    edge_texts,
     label_edge,
     label_inscriptions,
     note_too_large,
@@ -79,6 +79,7 @@ def unfolding(
     classes = refinement.colors(0)
     texts, key = label_inscriptions(graph, classes)
     texts = texts or [""]
+    short_names, arc_texts = shortened_apart(list(map(str, names)), 5), edge_texts(graph)
     cut = f"The trees are cut at depth {depth} of {rounds}." if depth < rounds else ""
     note = " ".join(filter(None, ["Small grey text names the nodes.", cut, key]))
 
@@ -114,7 +115,7 @@ def unfolding(
         for twig in tree:
             number = int(classes[twig.node])
             canvas.node(at[twig], RADIUS, number, texts[number])
-            name = shortened(str(names[twig.node]), 5)
+            name = short_names[twig.node]
             if twig.level == depth:
                 canvas.text(at[twig] + (0, 0.26), name, 7.5, color=MUTED)
             else:
@@ -126,7 +127,7 @@ def unfolding(
                 continue
             ends = (at[twig.parent], at[twig])[:: 1 if twig.outgoing else -1]
             canvas.arrow(*ends, gap=RADIUS, head=graph.directed)
-            label_edge(canvas, 0.4 * at[twig.parent] + 0.6 * at[twig], edge_text(graph, twig.arc))
+            label_edge(canvas, 0.4 * at[twig.parent] + 0.6 * at[twig], arc_texts[twig.arc])
     return canvas.ax
 
 
@@ -135,6 +136,7 @@ def _unfold(refinement: Refinement, roots: list[int]) -> tuple[list[list[_Twig]]
     graph, rounds = refinement.graphs, refinement.rounds
     sources, destinations = graph.edge_index
     degrees = graph.degrees + graph.directed * np.bincount(sources, minlength=graph.num_nodes)
+    arc_texts = edge_texts(graph)
     children: dict[_Twig, list[_Twig]] = {}
     level = tops = [_Twig(root) for root in roots]
     depth = 0
@@ -150,7 +152,7 @@ def _unfold(refinement: Refinement, roots: list[int]) -> tuple[list[list[_Twig]]
                 leaving = np.flatnonzero(sources == twig.node).tolist()
                 below += [_Twig(int(destinations[a]), depth, twig, a, True) for a in leaving]
             # By colour, so that trees that are alike also look it.
-            below.sort(key=lambda t: (t.outgoing, edge_text(graph, t.arc), colours[t.node]))
+            below.sort(key=lambda t: (t.outgoing, arc_texts[t.arc], colours[t.node]))
             children[twig] = below
         level = [child for twig in level for child in children[twig]]
 

@@ -11,6 +11,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
+from matplotlib.patches import FancyArrowPatch
 from PIL import Image
 from scipy.spatial.distance import pdist
 
@@ -260,3 +261,26 @@ def test_a_failed_command_leaves_files_as_they_were(cli, tmp_path):
         assert cli("compare", "g6:!", "--plot", tmp_path / name).status == 2
     assert "--plot needs" in cli("inspect", "g6:Ch", "--plot", tmp_path / "a.gif").err
     assert [path.read_text() for path in tmp_path.iterdir()] == ["kept"]
+
+
+def test_long_names_and_labels_that_differ_look_different():
+    graph = nx.path_graph(["atom_0", "atom_1", "atom_2"])
+    labelled(graph, ["amino acid residue A", "amino acid residue B", "amino acid residue A"])
+    texts = words(plot.unfolding(graph, "atom_1", rounds=1, node_attr="label"))
+    assert {"at…_0", "at…_1", "at…_2"} <= set(texts)
+    assert any('due A", 1 = ' in text and text.endswith('due B"') for text in texts)
+
+
+def test_shares_that_differ_look_different():
+    result = wl.compare(nx.path_graph(2000), nx.path_graph(2001), readout="mean")
+    assert {"99.9%", "99.90005%"} <= set(words(plot.pair(result)))
+
+
+def test_an_edge_label_leaves_the_arrowhead_in_view():
+    graph = nx.DiGraph([("a", "b", {"kind": "activates"})])
+    ax = plot.gallery([graph], edge_attr="kind")
+    assert "activates" in words(ax)
+    (label,) = [text for text in ax.texts if text.get_text() == "activates"]
+    (arrow,) = [patch for patch in ax.patches if isinstance(patch, FancyArrowPatch)]
+    length = np.hypot(*arrow.get_window_extent().size)
+    assert (length - label.get_window_extent().width) / 2 > 0.07 * ax.figure.dpi
