@@ -12,8 +12,9 @@ from numba import int64, uint64
 from numpy.typing import NDArray
 
 from wl.compiling import kernel
-from wl.conversion import GraphsLike, as_graphs
+from wl.conversion import GraphsLike, as_graphs, as_parts
 from wl.errors import InputError
+from wl.graphs import Graphs
 from wl.labels import canonical
 from wl.refinement.rules import fixed_rounds
 
@@ -62,7 +63,11 @@ def graph_hashes(
     2
     """
     rounds = fixed_rounds(rounds, "graph_hash")
-    graphs = as_graphs(graphs, node_attr=node_attr, edge_attr=edge_attr)
+    parts = as_parts(graphs, node_attr, edge_attr)
+    return [digest for part in parts for digest in _digests(part, rounds, incoming_only)]
+
+
+def _digests(graphs: Graphs, rounds: int, incoming_only: bool) -> list[str]:
     states = _label_states(graphs.node_labels, graphs.node_vocabulary, graphs.num_nodes, b"node")
     edge_labels = graphs.edge_labels if graphs.use_edge_labels else None
     arc_states = _label_states(edge_labels, graphs.edge_vocabulary, len(graphs.indices), b"edge")

@@ -104,13 +104,16 @@ def _load(
     reader: Reader, first: str, second: str | None
 ) -> tuple[list["Graphs"], list[str], "Pair | None"]:
     """The two graphs, their titles, and the catalogue's entry if they are one."""
-    if second is not None:
-        return [reader.load(side, refining=True) for side in (first, second)], [first, second], None
-
     from wl import as_graphs
     from wl.catalogue import PAIRS
 
-    if first not in PAIRS and (first.startswith("g6:") or Path(first).exists()):
+    if second is not None:
+        for side in (first, second):
+            if side in PAIRS and not Path(side).exists():
+                raise InputError(f"{side} names a pair of graphs, so give it alone")
+        return [reader.load(side, refining=True) for side in (first, second)], [first, second], None
+    is_file = first.startswith("g6:") or Path(first).suffix or Path(first).exists()
+    if first not in PAIRS and is_file:
         graphs = reader.load(first, refining=True)
         if len(graphs) != 2:
             raise InputError(f"{first} holds {len(graphs)}, not 2 graphs; give two files of one")

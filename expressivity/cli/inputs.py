@@ -81,13 +81,17 @@ class Reader:
 
     def load(self, source: str | Path, *, refining: bool = False) -> "Graphs":
         """Read a path, a name or `g6:STRING`, and say what in it goes unused."""
+        from wl.conversion import as_graphs
         from wl.formats import graph6, read
 
         if str(source).startswith("g6:"):
             text = str(source).removeprefix("g6:").encode(errors="replace")
             if not text.strip():
                 raise InputError("g6: must be followed by a graph6 string")
-            return graph6.decode(text, where=f"{source!s:.40}", limits=self.limits)
+            if self.node_attr is not None:
+                raise InputError(f"--node-attr was given, but {source!s:.40} has no labels")
+            graphs = graph6.decode(text, where=f"{source!s:.40}", limits=self.limits)
+            return as_graphs(graphs, edge_attr=self.edge_attr)
         options = {key: value for key, value in vars(self).items() if not key.startswith("max_")}
         graphs = read(source, limits=self.limits, **options)
         if graphs.edge_labels is not None and not graphs.use_edge_labels:

@@ -111,3 +111,18 @@ def test_compare_does_not_import_torch():
         "sys.exit(main(['compare', 'decalin']) or 'torch' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["absent.csv"], "there is no file"),
+        (["decalin", P4], "give it alone"),
+        ([P4, STAR, "--node-attr", "atom"], "has no labels"),
+        ([P4, STAR, "--edge-attr", "bond"], "has none"),
+    ],
+)
+def test_a_mistaken_input_is_named(cli, arguments, cause):
+    outcome = cli("compare", *arguments)
+    assert outcome.status == 2
+    assert cause in outcome.err

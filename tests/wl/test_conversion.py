@@ -123,3 +123,14 @@ def test_what_is_no_graph_is_refused(source, expected):
     with pytest.raises(wl.InputError) as caught:
         wl.as_graphs(source)
     assert expected in str(caught.value)
+
+
+@pytest.mark.parametrize("source", [wl.as_graphs(nx.path_graph(2)), np.ones((2, 2))])
+def test_a_node_label_that_is_not_there_is_refused(source):
+    with pytest.raises(wl.InputError, match="'atom' was asked for"):
+        wl.as_graphs(source, node_attr="atom")
+
+
+def test_several_attributes_are_refused():
+    with pytest.raises(wl.InputError, match="each name one attribute"):
+        wl.as_graphs(nx.path_graph(2), node_attr=["atom", "charge"])

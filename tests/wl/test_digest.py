@@ -69,3 +69,9 @@ def test_bad_calls_name_their_cause():
         wl.graph_hash(nx.path_graph(2), rounds=None)
     with pytest.raises(wl.InputError, match="one graph, not 2"):
         wl.graph_hash([nx.path_graph(2)] * 2)
+
+
+def test_a_digest_does_not_depend_on_the_other_graphs():
+    carbon = wl.as_graphs(labelled_path("C", "C", "C"), node_attr="label")
+    graphs = [carbon, wl.as_graphs(nx.path_graph(3)), nx.path_graph(3), ARCS, carbon]
+    assert wl.graph_hashes(graphs) == [wl.graph_hash(graph) for graph in graphs]

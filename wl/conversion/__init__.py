@@ -1,7 +1,7 @@
 """Graphs in memory, in whatever form, as `Graphs`."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from numbers import Number
 from os import PathLike
 from typing import Any, TypeAlias
@@ -29,20 +29,33 @@ def as_graphs(
 
     Graphs are taken as given: direction, parallel edges and self-loops all stay. `node_attr` and
     `edge_attr` name the attributes that serve as labels. Without `node_attr`, networkx graphs are
-    unlabelled and a PyG node is labelled by its row of `x`. Where the edge labels have no name (in
-    a `Graphs`, or the entries of a matrix), any `edge_attr` makes them count.
+    unlabelled and a PyG node is labelled by its row of `x`. Where labels have no name (in a
+    `Graphs`, or the entries of a matrix), any `node_attr` or `edge_attr` stands for them.
 
     >>> import networkx as nx
     >>> as_graphs([nx.path_graph(3), np.array([[0, 1], [1, 0]])])
     <Graphs: 2 graphs, 5 nodes, 3 edges>
     """
-    if isinstance(source, Graphs):
-        return _with_edge_labels_on(source) if edge_attr is not None else source
-    parts = [
-        convert([item for _, item in run], node_attr, edge_attr)
-        for convert, run in itertools.groupby(_items(source), key=lambda pair: pair[0])
-    ]
-    return Graphs.concatenate(parts)
+    return Graphs.concatenate(as_parts(source, node_attr, edge_attr))
+
+
+def as_parts(source: GraphsLike, node_attr: str | None, edge_attr: str | None) -> Iterator[Graphs]:
+    """The graphs before they are joined, which would give unlabelled ones the others' label."""
+    if not isinstance(node_attr, Hashable) or not isinstance(edge_attr, Hashable):
+        raise InputError("node_attr and edge_attr each name one attribute; it may hold tuples")
+    for convert, run in itertools.groupby(_items(source), key=lambda pair: pair[0]):
+        items = [item for _, item in run]
+        for batch in ([item] for item in items) if convert is _from_graphs else [items]:
+            yield _require_node_labels(convert(batch, node_attr, edge_attr), node_attr)
+
+
+def _require_node_labels(graphs: Graphs, node_attr: str | None) -> Graphs:
+    if node_attr is not None and graphs.node_labels is None and graphs.num_nodes:
+        raise InputError(
+            f"the node label {node_attr!r} was asked for, but {graphs.name or 'the input'} has no "
+            "labels; for a file, give node_attr to wl.read"
+        )
+    return graphs
 
 
 def _with_edge_labels_on(graphs: Graphs) -> Graphs:
@@ -54,7 +67,8 @@ def _with_edge_labels_on(graphs: Graphs) -> Graphs:
 
 
 def _from_graphs(parts: list[Graphs], node_attr: str | None, edge_attr: str | None) -> Graphs:
-    return Graphs.concatenate(as_graphs(part, edge_attr=edge_attr) for part in parts)
+    (graphs,) = parts
+    return _with_edge_labels_on(graphs) if edge_attr is not None else graphs
 
 
 def _items(source: Any) -> Iterator[tuple[_Converter, Any]]:
