@@ -2,11 +2,14 @@
 
 import io
 import json
+import zipfile
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from wl.archives import check_directory
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -53,7 +56,7 @@ def within(group: str, arrays: Arrays) -> Arrays:
 def pack(arrays: dict[str, Any]) -> bytes:
     """An .npz archive: it holds no pickles, and its checksums show damage.
 
-    The last of the arrays is `scalars`, a JSON text.
+    One of the arrays is `scalars`, a JSON text.
     """
     buffer = io.BytesIO()
     np.savez_compressed(buffer, **arrays)
@@ -61,9 +64,13 @@ def pack(arrays: dict[str, Any]) -> bytes:
 
 
 def unpack(data: bytes) -> Arrays:
+    with zipfile.ZipFile(io.BytesIO(data)) as zipped:
+        check_directory(zipped)
+        # numpy reads only as far as an array's header says, and so may never reach the checksum.
+        if name := zipped.testzip():
+            raise ValueError(f"{name} has the wrong checksum")
     with np.load(io.BytesIO(data), allow_pickle=False) as archive:
         arrays = dict(archive)
-    # zipfile stops quietly at a damaged directory entry, so the one written last must be there.
     if not isinstance(arrays.get("scalars"), np.ndarray):
         raise ValueError("the archive is incomplete")
     return arrays

@@ -9,6 +9,7 @@ import pooch
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 
+from wl.archives import check_directory
 from wl.datasets.sources import Source
 from wl.errors import InputError, note
 from wl.formats.options import DEFAULT_LIMITS
@@ -79,6 +80,7 @@ def _check_zip(path: Path) -> None:
     """With no checksum known, the zip's own tell it from an error page or half a file."""
     try:
         with zipfile.ZipFile(path) as archive:
+            check_directory(archive)
             unpacked = sum(member.file_size for member in archive.infolist())
             # One past the default limit is left for the reader, which knows the user's limit.
             is_whole = unpacked > DEFAULT_LIMITS.bytes or archive.testzip() is None

@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from wl.archives import USUAL_METHODS, check_directory
 from wl.errors import InputError
 from wl.formats.options import Limits, Options
 
@@ -170,7 +171,9 @@ def folder_files(folder: Path, options: Options, depth: int = _FOLDER_DEPTH) -> 
 def zip_files(path: Path, options: Options) -> list[File]:
     with _refusing_damage(str(path)), zipfile.ZipFile(path) as archive:
         members = archive.infolist()
-    options.limits.check("bytes", sum(member.file_size for member in members), f"{path}, unpacked")
+        unpacked = sum(member.file_size for member in members)
+        options.limits.check("bytes", unpacked, f"{path}, unpacked")
+        check_directory(archive)
     found = []
     for member in members:
         inner = PurePosixPath(member.filename.replace("\\", "/").removeprefix("./"))
@@ -193,8 +196,7 @@ def _zipped_file(
 
 @contextmanager
 def _open_member(path: Path, member: zipfile.ZipInfo) -> Iterator[IO[bytes]]:
-    # zipfile cannot bound what the other methods expand to, and the stated size may be a lie.
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+    if member.compress_type not in USUAL_METHODS:
         raise InputError(f"{path} is not packed by the usual method, deflate; unpack it first")
     with zipfile.ZipFile(path) as archive, archive.open(member) as stream:
         yield stream

@@ -2,6 +2,7 @@ import errno
 import json
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,10 @@ import gnn
 import wl
 from gnn.engines.autograd import NodeEngine
 from gnn.runs.folder import RunFolder
+from gnn.runs.record import pack
 from gnn.training import workers
 from tests.gnn.training.samples import QUICK, noisy_graphs, numbers
+from tests.wl.formats.samples import with_one_bit_flipped
 
 GRAPHS = noisy_graphs()
 MODELS = ["gin-eps", "wl-kernel"]
@@ -160,16 +163,23 @@ def test_a_damaged_fold_alone_is_trained_again(damage, finished, run, stretches,
     assert "setting-0-fold-1.npz is damaged" in caplog.text
 
 
-def test_no_damaged_byte_of_an_archive_goes_unnoticed(run):
-    name = "1-wl-kernel/final-1-fold-0.npz"
-    folder, data = RunFolder(run), (run / name).read_bytes()
-    sound = folder.arrays(name)
-    for position in range(0, len(data), 3):
-        (run / name).write_bytes(
-            data[:position] + bytes([data[position] ^ 65]) + data[position + 1 :]
-        )
-        if (read := folder.sound_arrays(name)) is not None:
-            np.testing.assert_equal(read, sound)
+@pytest.mark.parametrize(
+    ("data", "end"),
+    [
+        ((VERSION_1 / "run/1-wl-kernel/final-1-fold-0.npz").read_bytes(), None),
+        # Damage to a large array's header can make numpy stop reading before the checksum.
+        (pack({"large": np.random.default_rng(0).random((90, 90)), "scalars": "{}"}), 250),
+    ],
+    ids=["checkpoint", "large array"],
+)
+def test_no_flipped_bit_of_an_archive_changes_what_is_read(data, end, tmp_path):
+    folder, file = RunFolder(tmp_path), tmp_path / "task.npz"
+    file.write_bytes(data)
+    sound = folder.arrays(file.name)
+    for damaged in with_one_bit_flipped(data, end):
+        file.write_bytes(damaged)
+        with suppress(wl.InputError):
+            np.testing.assert_equal(folder.arrays(file.name), sound)
 
 
 def test_a_damaged_predictor_is_refused_and_then_remade(finished, run, stretches):

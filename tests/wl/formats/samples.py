@@ -42,6 +42,13 @@ def zipped(members, method=zipfile.ZIP_DEFLATED):
     return buffer.getvalue()
 
 
+def with_one_bit_flipped(data, end=None):
+    """Every such copy of `data`, for the bytes before `end`."""
+    for position, byte in enumerate(data[:end]):
+        for bit in range(8):
+            yield data[:position] + bytes([byte ^ 1 << bit]) + data[position + 1 :]
+
+
 def edges(graphs):
     """Each graph's edges by node name, in order; the ends of an undirected one in order too."""
     return [

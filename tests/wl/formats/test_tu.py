@@ -1,4 +1,5 @@
 import zipfile
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from tests.wl.formats.samples import (
     put,
     refusal,
     tu_folder,
+    with_one_bit_flipped,
     zipped,
 )
 
@@ -150,6 +152,14 @@ def test_pyg_folders_are_found_from_any_level(tmp_path):
     for source in ("", "T", "T/raw", "T/raw/T_A.txt"):
         assert edges(wl.read(tmp_path / source)) == EDGES
     assert edges(wl.read("t", data_dir=tmp_path)) == EDGES
+
+
+def test_no_flipped_bit_of_a_zip_drops_a_part(tmp_path):
+    data = zipped({f"T_{part}.txt": text for part, text in TU.items()})
+    sound = content(wl.read(put(tmp_path, "T.zip", data)))
+    for damaged in with_one_bit_flipped(data):
+        with suppress(wl.InputError):
+            assert content(wl.read(put(tmp_path, "T.zip", damaged))) == sound
 
 
 def test_two_sets_in_one_folder_are_not_guessed_between(tmp_path):
