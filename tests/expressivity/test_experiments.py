@@ -36,10 +36,13 @@ def test_a_role_is_the_size_of_the_leaf_s_star():
 
 
 def test_max_needs_only_the_skeleton_and_ignores_repeats():
-    result = experiments.max_keeps_a_skeleton(seeds=1, epochs=1)
+    result = experiments.max_keeps_a_skeleton(seeds=3)
     clean = result["clean", "max"]
-    assert result["skeleton only", "max"] == result["one point repeated", "max"] == clean > 0.5
-    assert result["one point repeated", "sum"] < result["clean", "sum"]
+    assert (clean > 0.5).all()
+    assert (result["skeleton only", "max"] == clean).all()
+    assert (result["one point repeated", "max"] == clean).all()
+    # The control. One briefly trained network would not do: its score moves with a CPU's rounding.
+    assert result["one point repeated", "sum"].mean() < result["clean", "sum"].mean() - 0.05
 
 
 def test_vectors_move_by_degrees_and_colours_all_at_once():
