@@ -14,6 +14,9 @@ from wl.datasets import finding, sources
 from wl.datasets.downloading import download
 
 TU_ZIP = zipped({f"Zoo/Zoo_{part}.txt": text for part, text in TU.items()})
+# The length of the first directory entry's comment, damaged so that it hides the other entries.
+_LENGTH = TU_ZIP.index(b"PK\x01\x02") + 32
+TU_ZIP_WITH_HIDDEN_PARTS = TU_ZIP[:_LENGTH] + b"\xff\xff" + TU_ZIP[_LENGTH + 2 :]
 
 
 @pytest.fixture(autouse=True)
@@ -80,6 +83,7 @@ def test_the_papers_file_passes_its_checksum(served, data_dir):
     [
         (whole(b"<html>Please sign in</html>"), "not a whole zip"),
         (whole(TU_ZIP[:50] + b"XX" + TU_ZIP[52:]), "not a whole zip"),
+        (whole(TU_ZIP_WITH_HIDDEN_PARTS), "not a whole zip"),
         ((200, TU_ZIP[:200], len(TU_ZIP)), "could not be downloaded"),
         ((200, TU_ZIP[:200], None), "not a whole zip"),
         ((503, b"busy", 4), "the server answered 503"),
