@@ -27,7 +27,7 @@ EPOCHS, FOLDS = 350, 10
 # The paper has no figure for these, so they run only when both are named.
 _UNPUBLISHED = {"dcnn": REDDIT, "dgcnn": REDDIT, "awl": ("PROTEINS", "PTC", "NCI1")}
 # DGCNN's are its authors'. The others have one setting for all sets.
-_OWN_EPOCHS = {"dcnn": 100, "patchy-san": 100, "dgcnn": 300, "edge-blind": 200}
+_OWN_EPOCHS = {"dcnn": 100, "patchy-san": 50, "dgcnn": 300, "edge-blind": 200}
 _DGCNN_EPOCHS = {"PROTEINS": 100, "PTC": 200, "NCI1": 200, "IMDB-MULTI": 500}
 
 # Rough milliseconds for a step of GIN-0. They order the cells and weight the progress bar.

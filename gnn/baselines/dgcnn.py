@@ -19,6 +19,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from gnn.baselines.neighbour_sums import NeighbourSums
 from gnn.baselines.network import Baseline, Passes
 from gnn.data.batch import GraphBatch
 from gnn.learners.workspace import Workspace
@@ -75,16 +76,13 @@ class DGCNN(Baseline):
 
     def states(self, batch: GraphBatch) -> Tensor:
         """[N, 97]: those of the four rounds, side by side."""
-        sources, destinations = batch.edge_index
-        sizes = 1 + torch.bincount(destinations, minlength=len(batch.x))[:, None].to(batch.x.dtype)
+        sums = NeighbourSums(batch.edge_index, len(batch.x))
+        sizes = 1 + sums(batch.x.new_ones(len(batch.x), 1))
         states = [batch.x]
         for layer in self.layers:
             assert isinstance(layer, nn.Linear)
-            mapped = states[-1] @ layer.weight.T
-            total = (mapped + layer.bias).index_add(
-                0, destinations, mapped.index_select(0, sources)
-            )
-            states.append((total / sizes).tanh())
+            mapped = nn.functional.linear(states[-1], layer.weight)
+            states.append(((sums(mapped) + mapped + layer.bias) / sizes).tanh())
         return torch.cat(states[1:], dim=1)
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from fractions import Fraction
+from itertools import permutations
 
 import networkx as nx
 import numpy as np
@@ -12,7 +13,8 @@ from sklearn.svm import SVC
 import gnn
 import wl
 from expressivity.suites.catalogued import model_splits
-from gnn.baselines.patchy_san import receptive_fields
+from gnn.baselines.fields import receptive_fields
+from gnn.baselines.neighbour_sums import NeighbourSums
 from gnn.baselines.registry import BASELINES
 from gnn.baselines.walks import anonymous_walks, distributions
 from gnn.data.batch import GraphBatch
@@ -40,6 +42,10 @@ def called(model, graph, x):
     return model(torch.tensor(x), arcs)[0].numpy()
 
 
+def unlabelled_fields(graph, edges=True):
+    return receptive_fields([list(graph[v]) for v in sorted(graph)], [0] * len(graph), edges)
+
+
 def relu(values):
     return np.maximum(values, 0)
 
@@ -48,14 +54,15 @@ def linear(layer, values):
     return values @ layer.weight.numpy().T + layer.bias.numpy()
 
 
-def read_out(model, rows):
-    """The second convolution over `rows` [places, channels], the dense layer and the head."""
+def read_out(model, *branches):
+    """The second convolution over each branch [places, channels], the dense layer and the head."""
     (convolution,) = (m for m in model.reader if isinstance(m, torch.nn.Conv1d))
     (dense,) = (m for m in model.reader if isinstance(m, torch.nn.Linear))
-    width = convolution.kernel_size[0]
+    width, weights = convolution.kernel_size[0], convolution.weight.numpy()
+    read = [rows for rows in branches for _ in range(len(weights) // len(branches))]
     channels = [
         (weight.T * rows[at : at + width]).sum() + bias
-        for weight, bias in zip(convolution.weight.numpy(), convolution.bias.numpy(), strict=True)
+        for weight, bias, rows in zip(weights, convolution.bias.numpy(), read, strict=True)
         for at in range(len(rows) - width + 1)
     ]
     return linear(model.head, relu(linear(dense, relu(channels))))
@@ -101,11 +108,15 @@ def test_patchy_san_on_fields_worked_out_by_hand(degrees):
     if degrees:
         fields = ["20134", "02134", "12034", "32401", "43201"]
         features = np.log1p([[2], [2], [3], [2], [1]])
-    rows = np.zeros((11, 10, features.shape[1]))
-    rows[:5, :5] = features[[list(map(int, field)) for field in fields]]
+    fields = [list(map(int, field)) for field in fields]
+    rows, edges = np.zeros((11, 10, features.shape[1])), np.zeros((11, 10, 10))
+    rows[:5, :5] = features[fields]
+    edges[:5, :5, :5] = [nx.to_numpy_array(graph, field) for field in fields]
     model = network("patchy-san", fields=11, degrees=degrees)
-    expected = read_out(model, relu(linear(model.per_field, rows.reshape(11, -1))))
-    assert called(model, graph, np.eye(3)[labels]) == pytest.approx(expected)
+    branches = [relu(linear(model.per_field, rows.reshape(11, -1)))]
+    if not degrees:
+        branches.append(relu(linear(model.per_edges, edges.reshape(11, -1))))
+    assert called(model, graph, np.eye(3)[labels]) == pytest.approx(read_out(model, *branches))
 
 
 @pytest.mark.parametrize(
@@ -113,13 +124,48 @@ def test_patchy_san_on_fields_worked_out_by_hand(degrees):
     [nx.barabasi_albert_graph(60, 2, seed=0), nx.frucht_graph(), nx.wheel_graph(25)],
     ids=["hubs", "regular", "wheel"],
 )
-def test_a_field_is_the_ten_nearest_nodes_by_distance_and_then_falling_degree(graph):
-    fields = receptive_fields([list(graph[v]) for v in sorted(graph)], [0] * len(graph))
+@pytest.mark.parametrize("edges", [False, True])
+def test_a_field_is_the_ten_nearest_nodes_by_distance_and_then_falling_degree(graph, edges):
+    fields = [field.nodes for field in unlabelled_fields(graph, edges)]
     assert sorted(field[0] for field in fields) == sorted(graph)
     for field in fields:
         distance = nx.shortest_path_length(graph, field[0])
         keys = {v: (distance[v], -graph.degree[v]) for v in graph}
         assert [keys[v] for v in field] == sorted(keys.values())[:10]
+
+
+def test_the_edges_of_a_field_are_the_mean_over_the_orders_of_its_tied_nodes():
+    ring = nx.cycle_graph(6)  # one colour, so that only the distance ranks
+    orders = [[0, *near, *far, 3] for near in permutations([1, 5]) for far in permutations([2, 4])]
+    expected = np.mean([nx.to_numpy_array(ring, order) for order in orders], axis=0)
+    assert np.array([field.edges for field in unlabelled_fields(ring)]) == pytest.approx(
+        np.array([expected] * 6)
+    )
+    # The hub's field has room for 9 of the 24 nodes of the rim, each of which hears 2 of the 23.
+    hub = np.array(unlabelled_fields(nx.wheel_graph(25))[0].edges)
+    assert hub[1:, 1:] == pytest.approx(2 / 23 * (1 - np.eye(9)))
+    assert hub[0].tolist() == hub[:, 0].tolist() == [0] + [1] * 9
+
+
+@pytest.mark.parametrize(
+    "graph", [nx.path_graph(5), nx.frucht_graph(), nx.random_regular_graph(4, 40, seed=0)]
+)
+def test_patchy_san_ignores_the_numbering_of_the_nodes(graph):
+    model, x = network("patchy-san"), np.eye(3)[[0] * len(graph)]
+    shuffled = nx.relabel_nodes(
+        graph, dict(enumerate(np.random.default_rng(0).permutation(len(x))))
+    )
+    assert called(model, shuffled, x) == pytest.approx(called(model, graph, x))
+
+
+def test_dgcnns_sums_have_the_gradient_of_a_dense_product_on_arcs_in_any_order():
+    generator = torch.Generator().manual_seed(0)
+    arcs = torch.randint(300, (2, 900), generator=generator)  # directed, with loops and repeats
+    x, flow = torch.randn(2, 301, 4, dtype=torch.float64, generator=generator)
+    dense = x.new_zeros(301, 301).index_put_((arcs[1], arcs[0]), x.new_ones(900), accumulate=True)
+    sums = NeighbourSums(arcs, 301)(x.requires_grad_())
+    torch.testing.assert_close(sums, dense @ x)
+    torch.testing.assert_close(torch.autograd.grad(sums, x, flow)[0], dense.T @ flow)
 
 
 def test_patchy_san_orders_nodes_of_one_colour_by_their_fields():
