@@ -7,6 +7,7 @@ from expressivity.reproduction.plan import DATASETS, REDDIT, SMALL, TABLE
 from expressivity.reproduction.table import (
     Cells,
     Summary,
+    by_model_and_set,
     leading,
     points,
     published,
@@ -24,6 +25,9 @@ def takeaways(table: Summary) -> Iterator[str]:
     if unsearched := [dataset for dataset in SMALL if dataset not in searched_sets(table)]:
         yield f"The search of batch size and dropout is still to be run on {_listed(unsearched)}."
     yield from _sum_and_mean(cells, paper, searched_sets(table))
+    yield from _what_the_search_changed(
+        by_model_and_set(table["cells"]), cells, searched_sets(table)
+    )
     yield from against_the_rest(cells, "gin-0", TABLE.models)
 
 
@@ -60,6 +64,20 @@ def _sum_and_mean(cells: Cells, paper: Cells, searched: list[str]) -> Iterator[s
                 f"it is {points(theirs)}."
             )
     yield text
+
+
+def _what_the_search_changed(fixed: Cells, leads: Cells, searched: list[str]) -> Iterator[str]:
+    before, after = _SUM_AND_MEAN.margins(fixed), _SUM_AND_MEAN.margins(leads)
+    for dataset in searched:
+        if dataset in before and before[dataset].significant != after[dataset].significant:
+            one, best = (
+                f"{points(lead.mean)} ({'' if lead.significant else 'not '}significant)"
+                for lead in (before[dataset], after[dataset])
+            )
+            yield (
+                f"On {dataset} the setting decides: sum less mean is {one} at the fixed one, and "
+                f"{best} when each has its best."
+            )
 
 
 def against_the_rest(cells: Cells, model: str, rivals: Iterable[str]) -> Iterator[str]:
