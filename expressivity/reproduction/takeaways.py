@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from expressivity.reproduction.findings import Statement, margin, sign
+from expressivity.reproduction.findings import STATEMENTS, Statement, margin, sign, verdict
 from expressivity.reproduction.plan import DATASETS, REDDIT, SMALL, TABLE
 from expressivity.reproduction.table import (
     Cells,
@@ -13,6 +13,7 @@ from expressivity.reproduction.table import (
     published,
     searched_sets,
 )
+from gnn.training.significance import Difference
 
 # How far below the paper other folds may put a cell, in points. The smallest sets vary most.
 _ALLOWED = dict.fromkeys(DATASETS, 2.5) | {"MUTAG": 5.0, "PTC": 5.0}
@@ -24,6 +25,7 @@ def takeaways(table: Summary) -> Iterator[str]:
     yield from _against_the_paper(cells, paper)
     if unsearched := [dataset for dataset in SMALL if dataset not in searched_sets(table)]:
         yield f"The search of batch size and dropout is still to be run on {_listed(unsearched)}."
+    yield from _verdicts(cells)
     yield from _sum_and_mean(cells, paper, searched_sets(table))
     yield from _what_the_search_changed(
         by_model_and_set(table["cells"]), cells, searched_sets(table)
@@ -46,6 +48,16 @@ def _against_the_paper(cells: Cells, paper: Cells) -> Iterator[str]:
     if missing := [at for at in paper if at not in cells]:
         sets = {model: [d for d in DATASETS if (model, d) in missing] for model, _ in missing}
         yield f"No run yet: {'; '.join(f'{m} on {_listed(sets[m])}' for m in sets)}."
+
+
+def _verdicts(cells: Cells) -> Iterator[str]:
+    margins: dict[str, list[Difference]] = {}
+    for statement in STATEMENTS:
+        if statement.measure == "validation" and (found := statement.margins(cells)):
+            margins.setdefault(statement.words, []).extend(found.values())
+    if margins:
+        each = (f'"{words}" is {verdict(m).partition(":")[0]}' for words, m in margins.items())
+        yield f"By the significant differences in this table, {'; '.join(each)}."
 
 
 def _sum_and_mean(cells: Cells, paper: Cells, searched: list[str]) -> Iterator[str]:
