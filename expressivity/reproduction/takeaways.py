@@ -1,6 +1,6 @@
 """The few sentences under the table. Each is worked out from the cells."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from expressivity.reproduction.findings import STATEMENTS, Statement, margin, sign, verdict
 from expressivity.reproduction.plan import DATASETS, REDDIT, SMALL, TABLE
@@ -25,7 +25,7 @@ def takeaways(table: Summary) -> Iterator[str]:
     yield from _against_the_paper(cells, paper)
     if unsearched := [dataset for dataset in SMALL if dataset not in searched_sets(table)]:
         yield f"The search of batch size and dropout is still to be run on {_listed(unsearched)}."
-    yield from _verdicts(cells)
+    yield from _on_the_statements(cells, _shortfalls(cells, paper))
     yield from _sum_and_mean(cells, paper, searched_sets(table))
     yield from _what_the_search_changed(
         by_model_and_set(table["cells"]), cells, searched_sets(table)
@@ -33,31 +33,45 @@ def takeaways(table: Summary) -> Iterator[str]:
     yield from against_the_rest(cells, "gin-0", TABLE.models)
 
 
-def _against_the_paper(cells: Cells, paper: Cells) -> Iterator[str]:
+def _shortfalls(cells: Cells, paper: Cells) -> dict[tuple[str, str], float]:
     gaps = {at: cells[at]["mean"] - paper[at]["mean"] for at in paper if at in cells}
-    short = [at for at, gap in gaps.items() if round(100 * gap, 1) < -_ALLOWED[at[1]]]
-    text = f"{len(gaps)} of the paper's {len(paper)} figures have a run."
-    if gaps:
+    return {at: gap for at, gap in gaps.items() if round(100 * gap, 1) < -_ALLOWED[at[1]]}
+
+
+def _against_the_paper(cells: Cells, paper: Cells) -> Iterator[str]:
+    run, short = len(cells.keys() & paper.keys()), _shortfalls(cells, paper)
+    text = f"{run} of the paper's {len(paper)} figures have a run."
+    if run:
         text += (
-            f" Of these, {len(gaps) - len(short)} are above the paper or at most 2.5 points below "
+            f" Of these, {run - len(short)} are above the paper or at most 2.5 points below "
             "(5 on MUTAG and PTC)."
         )
     if short:
-        text += f" The rest: {', '.join(f'{m} on {d} ({points(gaps[m, d])})' for m, d in short)}."
+        rest = (f"{model} on {dataset} ({points(gap)})" for (model, dataset), gap in short.items())
+        text += f" The rest: {', '.join(rest)}."
     yield text
     if missing := [at for at in paper if at not in cells]:
         sets = {model: [d for d in DATASETS if (model, d) in missing] for model, _ in missing}
         yield f"No run yet: {'; '.join(f'{m} on {_listed(sets[m])}' for m in sets)}."
 
 
-def _verdicts(cells: Cells) -> Iterator[str]:
+def _verdicts(cells: Cells) -> dict[str, str]:
     margins: dict[str, list[Difference]] = {}
     for statement in STATEMENTS:
         if statement.measure == "validation" and (found := statement.margins(cells)):
             margins.setdefault(statement.words, []).extend(found.values())
-    if margins:
-        each = (f'"{words}" is {verdict(m).partition(":")[0]}' for words, m in margins.items())
-        yield f"By the significant differences in this table, {'; '.join(each)}."
+    return {words: f'"{words}" is {verdict(m).partition(":")[0]}' for words, m in margins.items()}
+
+
+def _on_the_statements(cells: Cells, short: Container[tuple[str, str]]) -> Iterator[str]:
+    if not (verdicts := _verdicts(cells)):
+        return
+    text = f"By the significant differences in this table, {'; '.join(verdicts.values())}."
+    # A lead over a cell that we failed to reproduce is weak evidence for the paper's statement.
+    sound = _verdicts({at: cell for at, cell in cells.items() if at not in short})
+    if changed := [said for words, said in sound.items() if said != verdicts[words]]:
+        text += f" Leaving out what falls short of the paper, {'; '.join(changed)}."
+    yield text
 
 
 def _sum_and_mean(cells: Cells, paper: Cells, searched: list[str]) -> Iterator[str]:
