@@ -2,6 +2,7 @@ import csv
 import itertools
 import json
 import math
+import re
 from pathlib import Path
 from statistics import fmean, pstdev
 
@@ -197,6 +198,28 @@ def test_the_published_cells_are_whole_runs_under_their_ceilings(published):
         assert max(cell.get("curve", [cell["train_accuracy"]])) <= (cell["train_ceiling"] or 1)
 
 
+def test_every_figure_of_the_paper_has_a_run_and_the_docs_explain_those_below_it(published):
+    cells, short = leading(published[0]), []
+    for figure in quoted_figures()["cells"]:
+        model, dataset = at = figure["model"].lower(), figure["dataset"]
+        if cells[at]["mean"] < figure["mean"] - (0.05 if dataset in ("MUTAG", "PTC") else 0.025):
+            short.append(f"{model}` on {dataset}")
+        assert model not in plan.BASELINES or cells[at]["core_seconds"] <= 20 * 60
+    docs = (ROOT / "docs" / "reproducing.md").read_text(encoding="utf-8")
+    assert short == re.findall(r"^### `(.*)", docs, re.MULTILINE)
+
+
+def test_a_verdict_that_rests_on_a_cell_below_the_paper_says_so(published):
+    alone = [dict(cell) for cell in published[0]["cells"] if cell["dataset"] == "REDDIT-BINARY"]
+    table = published[0] | {"cells": alone, "searched": []}
+    doubt = 'Leaving out what falls short of the paper, "MLP beats one layer" is not shown.'
+    assert doubt in results_page(table, published[1])
+    cells = by_model_and_set(table["cells"])
+    ahead = cells["gin-0", "REDDIT-BINARY"]
+    cells["sum-1-layer", "REDDIT-BINARY"] |= {"mean": ahead["mean"], "folds": ahead["folds"]}
+    assert "Leaving out" not in results_page(table, published[1])
+
+
 def test_searched_cells_lead_only_where_all_seven_were_searched_alike(published):
     table = published[0] | {"searched": []}
     fixed = by_model_and_set(table["cells"])
@@ -210,6 +233,7 @@ def test_searched_cells_lead_only_where_all_seven_were_searched_alike(published)
     page = results_page(table, published[1])
     assert "On NCI1 each of the seven variants has the best of a grid" in page
     assert "On NCI1 only one setting" not in page
+    assert "sum less mean is +4.8 (significant) at the fixed one, and +0.0 (not sig" in page
     table["searched"][-1]["grid_size"] = 8
     assert leading(table) == fixed
     assert "On NCI1 only one setting was tried" in results_page(table, published[1])
