@@ -193,6 +193,8 @@ def test_an_edge_list_may_mention_smiles(read):
         ("a.smi", "SMILES Name\nCCO ethyl alcohol\nC1CC broken\nC#N prussic acid\n"),
         ("a.smi.gz", gzip.compress(b"CCO ethyl alcohol\r\nC1CC broken\r\nC#N prussic acid")),
     ],
+    # Not the bytes: gzip's hold the time, and parallel workers must collect the same names.
+    ids=["comment", "tabs", "spaces", "gzip"],
 )
 def test_lists_of_smiles(read, name, text):
     graphs = read(text, name)
