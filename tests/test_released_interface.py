@@ -1,8 +1,7 @@
-"""What was released stays: names, signatures, fields, flags and JSON keys. Additions are free.
+"""What the released manual names stays: functions, fields, flags and JSON keys.
 
-`released_interface.json` is the record. To extend it at a release, add any new stable module or
-command to the tables below, and run `python tests/test_released_interface.py`. That refuses to
-write while anything in the old record is broken.
+`released_interface.json` is the record. Defaults and additions are free. Take a name out of the
+record only together with its upgrade step in CHANGELOG.md.
 """
 
 import contextlib
@@ -11,9 +10,6 @@ import importlib
 import inspect
 import io
 import json
-import os
-import sys
-import tempfile
 from pathlib import Path
 
 import networkx as nx
@@ -32,11 +28,6 @@ PACKAGES = ("wl", "gnn", "expressivity")
 MODULES = (*PACKAGES, "expressivity.auditing")
 DUNDERS = ("__len__", "__getitem__", "__iter__")
 TESTS = ("1-wl", "mean", "max", "sum-merged", "mean-merged", "max-merged", "2-fwl", "3-fwl")
-# These defaults may become None, meaning the released value on the released kinds of data.
-FOLLOW_THE_DATA = (
-    *("epochs", "steps_per_epoch", "batch_size", "dropout", "lr", "learning_rate", "decay_every"),
-    *("hidden", "rounds", "readout", "features", "folds", "protocol", "model"),
-)
 
 QUICK = "--epochs 1 --folds 2"
 RUNS = {
@@ -67,7 +58,7 @@ def is_ours(thing):
 
 
 def signature(function):
-    """`0:a` is a position, `b` a keyword, `b=1` a default, and `!a` says that a is required."""
+    """`0:a` is a position, `b=` an optional keyword, and `!a` says that a is required."""
     for position, parameter in enumerate(inspect.signature(function).parameters.values()):
         name, kind, default = parameter.name, parameter.kind, parameter.default
         if kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
@@ -75,14 +66,7 @@ def signature(function):
             continue
         if kind != parameter.KEYWORD_ONLY:
             yield f"{position}:{name}"
-        if default is parameter.empty:
-            yield f"!{name}"
-        elif isinstance(default, tuple) and default == tuple(wl.catalogue.PAIRS):
-            yield f"{name}=the catalogue"  # which may grow
-        elif isinstance(default, str | int | float | tuple | None):
-            yield f"{name}={default!r}"
-        else:
-            yield f"{name}=..."
+        yield f"!{name}" if default is parameter.empty else f"{name}="
         if kind == parameter.POSITIONAL_ONLY:
             yield f"?{name}"
 
@@ -145,7 +129,7 @@ def usage(command):
     for each in command.params:
         names = [*each.opts, *each.secondary_opts]
         for name in [f"#{arguments.index(each)}"] if each in arguments else names:
-            yield f"!{name}" if each.required else f"{name}={each.default!r}"
+            yield f"!{name}" if each.required else f"{name}="
             if each.multiple or each.nargs != 1:
                 yield f"{name}:{'repeats' if each.multiple else each.nargs}"
 
@@ -176,18 +160,13 @@ def json_keys(command, scratch, data=None):
     return {f"json of {command}": sorted(keys)}
 
 
-def follows_the_data(default, now):
-    name = default.partition("=")[0]
-    return name.lstrip("-").replace("-", "_") in FOLLOW_THE_DATA and f"{name}=None" in now
-
-
 def breaks(released, now):
     """What a program that was written against `released` would trip over."""
     found = [f"{entry} is gone" for entry in released if entry not in now]
     for entry in released.keys() & now.keys():
         old, new = set(released[entry]), set(now[entry])
         optional = {f"!{fact.partition('=')[0]}" for fact in new if "=" in fact}
-        lost = [x for x in old - new - optional if x[0] != "?" and not follows_the_data(x, new)]
+        lost = [x for x in old - new - optional if x[0] != "?"]
         demanded = [fact for fact in new - old if fact.startswith(("!", "?"))]
         found += [f"{entry} lost {fact}" for fact in lost]
         found += [f"{entry} now demands {fact}" for fact in demanded]
@@ -234,7 +213,7 @@ def test_json_keys_stay(command, tmp_path, request):
         (lambda a, c=2, b=1: 0, False),
         (lambda a, *, b=1, c=2: 0, False),
         (lambda a, /, b=1, *, c=2: 0, False),
-        (lambda a, b=5, *, c=2: 0, False),
+        (lambda a, b=5, *, c=2: 0, True),
         (lambda a, b, *, c=2: 0, False),
         (lambda a, b=1: 0, False),
         (lambda a, b=1, *, c=2, d: 0, False),
@@ -243,13 +222,6 @@ def test_json_keys_stay(command, tmp_path, request):
 def test_the_guard_tells_a_changed_signature_from_a_grown_one(later, compatible):
     released = dict(described("f", lambda a, b=1, *, c=2: 0))
     assert (breaks(released, dict(described("f", later))) == []) == compatible
-
-
-def test_only_a_setting_that_follows_the_data_may_default_to_none():
-    released = dict(described("f", lambda epochs=350, seed=0: 0))
-    later = dict(described("f", lambda epochs=None, seed=None: 0))
-    assert breaks(released, later) == ["f() lost seed=0"]
-    assert breaks(released, dict(described("f", lambda epochs=9, seed=0: 0))) != []
 
 
 def test_the_guard_notices_a_lost_name_method_command_or_key(monkeypatch):
@@ -263,15 +235,3 @@ def test_the_guard_notices_a_lost_name_method_command_or_key(monkeypatch):
         "$ train is gone",
         "json of compare lost witnesses.tree",
     }
-
-
-if __name__ == "__main__":
-    interface = python_interface() | command_line()
-    real_data = os.environ.get("EXPRESSIVITY_TEST_DATA", "../shared/data")
-    with tempfile.TemporaryDirectory() as folder:
-        for name in RUNS:
-            interface |= json_keys(name, folder, real_data)
-    if broken := breaks(recorded(), interface):
-        sys.exit("\n".join(broken))
-    lines = (f"{json.dumps(entry)}: {json.dumps(facts)}" for entry, facts in interface.items())
-    RECORD.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")

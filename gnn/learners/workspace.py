@@ -29,6 +29,7 @@ class Workspace:
     seed: int = 0
     engine: str = "auto"
     device: str = "cpu"
+    running_statistics: bool = False  # whether BatchNorm keeps the paper's moving averages
     _latest: tuple[Hashable, Any] | None = field(default=None, init=False)
 
     def __getstate__(self) -> dict[str, Any]:
