@@ -30,6 +30,7 @@ class Workspace:
     engine: str = "auto"
     device: str = "cpu"
     running_statistics: bool = False  # whether BatchNorm keeps the paper's moving averages
+    early_format: bool = False  # the run's folder is of version 1 or 2, whose networks differed
     _latest: tuple[Hashable, Any] | None = field(default=None, init=False)
 
     def __getstate__(self) -> dict[str, Any]:
