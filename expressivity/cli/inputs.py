@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from wl.errors import InputError, note
-from wl.formats.registry import FORMATS
+from wl.formats.registry import FORMAT_OF_SUFFIX, FORMATS
 
 if TYPE_CHECKING:
     from wl.formats import Limits
@@ -96,6 +96,24 @@ class Reader:
 
         given = {"nodes": self.max_nodes, "edges": self.max_edges, "bytes": self.max_bytes}
         return Limits(**{kind: limit for kind, limit in given.items() if limit is not None})
+
+    def files(self, *sources: str | Path | None) -> list[Path]:
+        """All that loading `sources` may read, for `require_writable` to protect."""
+        from wl.datasets import find
+        from wl.formats.files import folder_files
+        from wl.formats.options import Options
+
+        paths = [table for table in (self.node_table, self.target_table) if table]
+        for source in (str(each) for each in sources if each and not is_typed(str(each))):
+            path = find(source, self.data_dir)
+            if path and path.is_dir():
+                within = folder_files(path, Options())
+                paths += [
+                    Path(f.where) for f in within if self.format or f.suffix in FORMAT_OF_SUFFIX
+                ]
+            elif path:
+                paths.append(path)
+        return paths
 
     def load(
         self, source: str | Path, *, refining: bool = False, set_aside: Sequence[str] = ()

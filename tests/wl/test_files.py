@@ -65,3 +65,29 @@ def test_the_check_beforehand_changes_nothing(old):
     for bad in (old.parent, old.parent / "missing" / "new.md", old / "new.md"):
         with pytest.raises(InputError, match="cannot write"):
             require_writable(bad)
+
+
+def test_the_draft_is_a_sibling_with_the_usual_access(old):
+    with whole_file(new := old.with_name("new.png")) as draft:
+        assert (draft.parent, draft.suffix) == (old.parent, ".png")
+    assert new.stat().st_mode == old.stat().st_mode
+
+
+def test_an_input_is_not_written_over_under_any_name(old):
+    (soft := old.with_name("soft.md")).symlink_to(old)
+    (hard := old.with_name("hard.md")).hardlink_to(old)
+    for name in (old, soft, hard):
+        with pytest.raises(InputError, match="is an input"):
+            require_writable(name, [None, "missing", old])
+    require_writable(old.with_name("new.md"), [old])
+
+
+def test_a_runs_own_files_are_not_written_over(tmp_path):
+    (tmp_path / "run/tasks").mkdir(parents=True)
+    for name in ("manifest.json", "predictions.csv", "tasks/0.npz"):
+        (tmp_path / "run" / name).write_text('{"seal": ""}')
+        (link := tmp_path / "link.png").unlink(missing_ok=True)
+        link.symlink_to(tmp_path / "run" / name)
+        with pytest.raises(InputError, match="in a run's folder"):
+            require_writable(link)
+    require_writable(tmp_path / "run/new.csv")

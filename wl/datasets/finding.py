@@ -55,11 +55,13 @@ def entries(data_dir: PathLike | None = None) -> list[Entry]:
 
 
 def find(name: str, data_dir: PathLike | None = None) -> Path | None:
-    """The file or folder of a named data set if it is at hand. Nothing is downloaded.
+    """The file or folder that a path or a name stands for, if at hand. Nothing is downloaded.
 
     >>> find("no-such-set") is None
     True
     """
+    if name and os.path.exists(path := os.path.expanduser(name)):  # noqa: PTH110, PTH111 (never raise)
+        return Path(path)
     return _search(name, _folders(data_dir))
 
 
@@ -69,10 +71,7 @@ def locate(name: PathLike, data_dir: PathLike | None = None) -> Path:
     A path that exists stands for itself. A name is looked for in `data_dir` (by default
     `EXPRESSIVITY_DATA`) and its `paper/`, `tu/`, `pairs/` and `molecules/`, then in the cache.
     """
-    text = os.fspath(name)
-    if text and os.path.exists(path := os.path.expanduser(text)):  # noqa: PTH110, PTH111 (never raise)
-        return Path(path)
-    if found := find(text, data_dir):
+    if found := find(text := os.fspath(name), data_dir):
         return found
     from wl.datasets.downloading import download
 

@@ -75,19 +75,20 @@ def read(file: File) -> Graphs:
     order = np.argsort(graph_of, kind="stable")
     tails, heads = np.argsort(order).astype(np.int32)[numbers].T
     fields["node_names"] = objects([name for _, name in nodes])
-    fields |= {key: rows[order] for key, rows in fields.items() if key != "node_vocabulary"}
+    fields |= {key: rows[order] for key, rows in fields.items() if not isinstance(rows, tuple)}
     fields["node_columns"] = {heading: words[order] for heading, words in node_columns.items()}
     label = _chosen(edges, options.edge_attr, "label", "edgelabel")
     # Labels that nobody asked for may have gaps, as in Gephi's exports.
     is_whole = label and all(word and "\n" not in word for word in set(label.words))
     labels = label.labels() if label and (options.edge_attr or is_whole) else None
     _note_doubts(edges, fields["node_names"], options.directed)
+    attributes, fields["edge_attribute_names"] = _attributes(edges, "--edge-attr or --graph-column")
     listing = Listing(
         sizes=sizes,
         tails=tails,
         heads=heads,
         labels=labels,
-        attributes=_attributes(edges, "--edge-attr or --graph-column"),
+        attributes=attributes,
         where=file.where,
         at=edges.at,
     )
@@ -172,18 +173,20 @@ def _node_table(file: File, graph: Column | None, nodes: _Numbering) -> dict[str
                 "--no-node-labels leaves them out"
             )
         fields["node_labels"], fields["node_vocabulary"] = label.labels()
-    if (attributes := _attributes(table, "--node-attr")) is not None:
+    attributes, fields["node_attribute_names"] = _attributes(table, "--node-attr")
+    if attributes is not None:
         fields["node_attributes"] = attributes
     return fields
 
 
-def _attributes(table: Table, option: str) -> NDArray[np.float64] | None:
-    """[R, d]: all the columns of numbers that are left."""
+def _attributes(table: Table, option: str) -> tuple[NDArray[np.float64] | None, tuple[str, ...]]:
+    """[R, d]: all the columns of numbers that are left; and their headings."""
     reals = {column: column.reals() for column in table.left}
     if unused := ", ".join(column.heading for column, own in reals.items() if own is None):
         note(f"{table.where}: columns are unused ({unused:.200}); {option} names one")
     numeric = [own for own in reals.values() if own is not None]
-    return np.stack(numeric, axis=1) if numeric else None
+    headings = tuple(column.heading for column, own in reals.items() if own is not None)
+    return np.stack(numeric, axis=1) if numeric else None, headings
 
 
 def _note_doubts(edges: Table, names: Iterable[str], directed: bool) -> None:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from wl.arrays import MOST_NODES
 from wl.errors import InputError
@@ -37,6 +38,11 @@ class Limits:
 
 
 DEFAULT_LIMITS = Limits()
+# These decide what the graphs are. The other options describe one file.
+_MEANING = """
+    node_attr edge_attr node_labels directed multigraph graph_column smiles_column atom_features
+    no_bonds
+"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,3 +78,9 @@ class Options:
             "".encode(self.encoding or "utf-8")
         except (LookupError, UnicodeError):
             raise InputError(f"unknown encoding {self.encoding!r}") from None
+
+    @property
+    def meaning(self) -> dict[str, Any]:
+        """`Graphs.read_with`."""
+        given = {name: getattr(self, name) for name in _MEANING.split()}
+        return {name: value for name, value in given.items() if value != getattr(Options, name)}

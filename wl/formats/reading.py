@@ -84,7 +84,8 @@ def read(
         raise InputError(f"the node label {node_attr!r} was asked for, but {path} has no labels")
     graphs = graphs if node_labels else graphs.with_node_labels(None)
     name = graphs.name or path.stem
-    return as_graphs(altered(graphs, name=paper_name(name) or name), edge_attr=edge_attr)
+    graphs = altered(graphs, name=paper_name(name) or name, read_with=options.meaning)
+    return as_graphs(graphs, edge_attr=edge_attr)
 
 
 def _read_among(files: list[File], container: Path, format: str | None) -> Graphs:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wl.arrays import MOST_NODES, offsets
-from wl.errors import InputError
+from wl.errors import InputError, note
 from wl.graphs import exporting, joining, validation, writing
 from wl.graphs.record import ARC_FIELDS, GraphArrays, altered, names_of, stored
 
@@ -92,6 +92,13 @@ class Graphs(GraphArrays):
         """The same graphs with a target each, or a row of several; None drops the targets."""
         return self._annotated(targets=targets, target_names=())
 
+    def without_missing_targets(self) -> "Graphs":
+        """The graphs that `has_target` marks, with a note if any are left out."""
+        if self.targets is None or (known := self.has_target).all():
+            return self
+        note(f"{self.name or 'the data'}: skipped {np.sum(~known):,} of {len(self):,}: no target")
+        return self[known]._annotated(targets=self.targets[known].tolist())
+
     def _annotated(self, **given: Any) -> "Graphs":
         graphs = altered(
             self, **{key: validation.owned(key, value) for key, value in given.items()}
@@ -143,7 +150,7 @@ class Graphs(GraphArrays):
 
 
 _DEFAULTS = {field.name: field.default for field in fields(Graphs) if field.default is not MISSING}
-_DEFAULTS |= {"graph_columns": {}, "node_columns": {}}
+_DEFAULTS |= {"graph_columns": {}, "node_columns": {}, "read_with": {}}
 
 
 def trusted(**values: Any) -> Graphs:

@@ -33,7 +33,8 @@ def joined_fields(parts: Sequence[GraphArrays]) -> dict[str, Any]:
         node_names=_names(parts),
         graph_columns=_common_columns([part.graph_columns for part in parts]),
         node_columns=_common_columns([part.node_columns for part in parts]),
-        **_agreed(parts, "name", "target_names", "source_table", "drawn_from"),
+        **_agreed(parts, "name", "target_names", "source_table", "drawn_from", "read_with"),
+        **_agreed(parts, "node_attribute_names", "edge_attribute_names"),
     )
 
 
@@ -102,6 +103,10 @@ def _common(parts: Sequence[GraphArrays], field: str, counts: list[int]) -> NDAr
     pieces = [getattr(part, field) for part, count in zip(parts, counts, strict=True) if count]
     if any(piece is None for piece in pieces) or len({piece.shape[1:] for piece in pieces}) != 1:
         return None
+    if field.endswith("attributes"):
+        headings = {getattr(part, f"{field[:-1]}_names") for part in parts} - {()}
+        if len(headings) > 1:
+            raise InputError(f"the {field} have different columns: {sorted(headings)!s:.200}")
     kinds = {piece.dtype.kind for piece in pieces}
     # NumPy would turn numbers into words to join the two.
     return np.concatenate(pieces, dtype=object if len(kinds) > 1 and kinds - set("iuf") else None)

@@ -37,13 +37,17 @@ class GraphArrays:
     use_edge_labels: bool = False  # edge labels count only on request
     node_attributes: NDArray[np.float64] | None = None  # [N, d]
     edge_attributes: NDArray[np.float64] | None = None  # [M, d]
+    node_attribute_names: tuple[str, ...] = ()  # [d], where the format has headings
+    edge_attribute_names: tuple[str, ...] = ()
     node_names: NDArray[np.object_] | None = None  # [N]
-    targets: NDArray[Any] | None = None  # [G], the original values; or [G, T], NaN where unknown
+    targets: NDArray[Any] | None = None  # [G] as given, or [G, T]; NaN or None where missing
     target_names: tuple[str, ...] = ()
     graph_columns: Columns = field(default_factory=dict)  # each [G], such as "id" or a split
     node_columns: Columns = field(default_factory=dict)  # each [N], and no part of the features
     source_table: tuple[tuple[str, ...], ...] = ()  # a header, then what the column "row" numbers
     name: str = ""
+    # The keywords of `wl.read` that were given and that decide what the graphs are.
+    read_with: Mapping[str, Any] = field(default_factory=dict)
     drawn_from: tuple[int, int] | None = None  # of a selection: the graphs and nodes of the whole
 
     def __len__(self) -> int:
@@ -133,6 +137,13 @@ class GraphArrays:
     def degrees(self) -> NDArray[np.int64]:
         """[N]: the arcs into each node."""
         return np.diff(self.indptr)
+
+    @property
+    def has_target(self) -> NDArray[np.bool_]:
+        """[G]: False where a graph's one target is missing. A row of several may have gaps."""
+        if self.targets is None or self.targets.ndim > 1:
+            return np.full(len(self), self.targets is not None)
+        return np.array([y is not None and y == y for y in self.targets.tolist()], bool)
 
     @property
     def node_graph(self) -> NDArray[np.int64]:

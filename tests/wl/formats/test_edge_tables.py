@@ -353,3 +353,12 @@ def test_tables_that_disagree(tmp_path, name, text, expected):
     for item in (TABLES | {name: text}).items():
         put(tmp_path, *item)
     assert expected in refusal(tmp_path)
+
+
+def test_graphs_remember_their_headings_and_how_they_were_read(tmp_path):
+    for item in TABLES.items():
+        put(tmp_path, *item)
+    graphs = wl.read(tmp_path, directed=True, encoding="cp1252")
+    for each in (graphs, graphs[[2, 0]], wl.Graphs.concatenate(graphs), wl.Graphs(**vars(graphs))):
+        assert each.read_with == {"directed": True}
+        assert (each.node_attribute_names, each.edge_attribute_names) == (("mass",), ())
