@@ -13,6 +13,9 @@ from .exact_tests import classes as classes
 from .formats import Limits as Limits
 from .formats import read as read
 from .graphs import Graphs as Graphs
+from .links import LINK_TESTS as LINK_TESTS
+from .links import LinkTest as LinkTest
+from .links import link_classes as link_classes
 from .refinement import Refinement as Refinement
 from .refinement import refine as refine
 from .subtrees import SubtreeFeatures as SubtreeFeatures

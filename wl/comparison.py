@@ -1,17 +1,21 @@
-"""Tell two graphs apart, say why, and go on past a tie."""
+"""Tell two graphs, nodes or links apart, say why, and go on past a tie."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
+from typing import Any, TypeGuard
+
+import numpy as np
 
 from wl.conversion import GraphsLike, as_graphs
-from wl.differences import Question, Witness
+from wl.differences import Contrast, Ends, Witness
 from wl.display import html_table
 from wl.errors import InputError
 from wl.exact_tests import EXACT_TESTS, ExactTest, checked_test, exact_test
 from wl.graphs import Graphs, names_of
 from wl.isomorphism import are_isomorphic, individualised
+from wl.links import LINK_TESTS, link_test, marked
 from wl.refinement import Refinement
 from wl.refinement.rounds import label_colours
 
@@ -24,21 +28,22 @@ _LADDER = ("max", "mean", "1-wl", "2-fwl", "3-fwl")
 # for several rounds.
 _STEPS_A_SECOND = 2e7
 
+Link = tuple[Hashable, Hashable]
+
 
 @dataclass(frozen=True)
 class FollowUp:
     """What other tests make of a pair, each run until stable and with sum readout."""
 
     isomorphic: bool | None  # None if the time limit did not settle it
-    weakest_test: str | None = None  # the first of max, mean, 1-wl, 2-fwl, 3-fwl that splits it
-    round: int | None = None  # in which that test does
-    untried: tuple[str, ...] = ()  # those of them that would not end within the time limit
-    weakest_tests: tuple[str, ...] = ()  # the same with the tests between 1-wl and 2-fwl as well
+    weakest_tests: tuple[str, ...] = ()  # they split the pair, and no test that they refine does
+    first_rounds: tuple[int, ...] = ()  # in which each of them does
+    untried: tuple[str, ...] = ()  # the tests that would not end within the time limit
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """The outcome of `compare`. `isomorphic` and `weakest_test` are worked out when first read."""
+    """The outcome of `compare`. `isomorphic` and `weakest_tests` are worked out when first read."""
 
     distinguished: bool
     round: int | None  # the first round that differs
@@ -46,30 +51,39 @@ class Comparison:
     rounds: int | None
     readout: str
     nodes: tuple[Hashable, Hashable] | None
-    witnesses: tuple[Witness, ...] = field(repr=False)  # one; or one for each of `nodes`
-    graphs: Graphs = field(repr=False)  # the two together
+    links: tuple[Link, Link] | None
+    witnesses: tuple[Witness, ...] = field(repr=False)  # one; or one for each side of `ends`
+    graphs: Graphs = field(repr=False)  # the two together, with the marks of `marked`
     refinement: Refinement | None = field(repr=False)  # None above 1-WL
     time_limit: float = field(repr=False)
-    _question: Question = field(repr=False)
+    ends: Ends | None = field(repr=False)  # the places in `graphs` whose own colours are compared
+    _contrast: Contrast = field(repr=False)
+
+    @property
+    def colouring(self) -> ExactTest:
+        """The test that colours `graphs`."""
+        return link_test(self.test).colouring if self.links else exact_test(self.test)
 
     @property
     def incoming_only(self) -> bool:
-        return self._question.incoming_only
+        return self._contrast.incoming_only
 
     @property
     def isomorphic(self) -> bool | None:
-        """With `nodes`, by a map that takes one to the other. None if time ran out."""
+        """With `nodes` or `links`, by a map that takes one to the other. None if time ran out."""
         return False if self.distinguished else self.follow_up.isomorphic
 
     @property
-    def weakest_test(self) -> str | None:
-        return self.follow_up.weakest_test
+    def weakest_tests(self) -> tuple[str, ...]:
+        return self.follow_up.weakest_tests
 
     @cached_property
     def follow_up(self) -> FollowUp:
+        if self.links:
+            return _follow_up_of_links(self._contrast, self.time_limit)
         is_final_tie = not self.distinguished and self.rounds is None and self.readout == "sum"
         tied_by = exact_test(self.test) if is_final_tie else None
-        return _follow_up(replace(self._question, readout="sum"), tied_by, self.time_limit)
+        return _follow_up(replace(self._contrast, readout="sum"), tied_by, self.time_limit)
 
     def _repr_html_(self) -> str:
         rows: list[list[object]] = [
@@ -95,6 +109,10 @@ def in_words(result: Comparison) -> str:
     what = f"{a} and {b}"
     if result.nodes:
         what = f"node {result.nodes[0]!r} of {a} and node {result.nodes[1]!r} of {b}"
+    elif result.links:
+        join = "->" if result.graphs.directed else "-"
+        one, other = (f"{u!r}{join}{v!r}" for u, v in result.links)
+        what = f"link {one} of {a} and link {other} of {b}"
     elif result.readout != "sum":
         test += f" with {result.readout} readout"
     if result.distinguished:
@@ -113,13 +131,27 @@ def compare(
     edge_attr: str | None = None,
     *,
     nodes: tuple[Hashable, Hashable] | None = None,
+    links: tuple[Link, Link] | None = None,
     incoming_only: bool = False,
     time_limit: float = 10.0,
 ) -> Comparison:
     """Whether `test` tells `g` from `h` within `rounds` rounds, or by the time that it is stable.
 
-    With `nodes`, one of `g` and one of `h`, their two colours are compared and there is no
-    readout. `time_limit` is in seconds, and bounds only the follow-up to a tie.
+    Args:
+        g: One graph.
+        h: The other.
+        test: One of `EXACT_TESTS`; with `links`, one of `LINK_TESTS`, by default `endpoints`.
+        rounds: How many rounds to run; by default, until stable.
+        readout: Compare histograms (`sum`), distributions (`mean`) or sets (`max`) of colours.
+        node_attr: The attribute that labels nodes.
+        edge_attr: The attribute that labels edges.
+        nodes: Compare a node of `g` with a node of `h` instead, with no readout.
+        links: Compare a pair of nodes of `g` with a pair of nodes of `h` instead.
+        incoming_only: In a directed graph, hear along incoming arcs alone.
+        time_limit: In seconds. It bounds only the follow-up to a tie.
+
+    Returns:
+        The outcome, with a colour that shows any difference.
 
     >>> import networkx as nx
     >>> result = compare(nx.path_graph(4), nx.star_graph(3))
@@ -127,10 +159,21 @@ def compare(
     >>> result.round, str(witness.tree), witness.counts
     (1, 'o(2*o)', (2, 0))
     >>> tie = compare(nx.complete_bipartite_graph(3, 3), nx.circular_ladder_graph(3))
-    >>> tie.distinguished, tie.isomorphic, tie.weakest_test
-    (False, False, '2-fwl')
+    >>> tie.distinguished, tie.isomorphic, tie.weakest_tests
+    (False, False, ('subgraph-wl',))
+    >>> ring = nx.cycle_graph(6)
+    >>> compare(ring, ring, links=((0, 2), (0, 3))).weakest_tests
+    ('marked', '2-fwl')
     """
-    chosen = checked_test(test, rounds, readout, incoming_only)
+    if links is None:
+        if test in LINK_TESTS and test not in EXACT_TESTS:
+            raise InputError(f"{test} is a test on links, so it needs two links to compare")
+        chosen = checked_test(test, rounds, readout, incoming_only)
+    elif nodes is not None or readout != "sum":
+        raise InputError("links are compared by themselves, with neither nodes nor a readout")
+    else:
+        test = link_test(test, rounds, incoming_only).name
+        chosen = LINK_TESTS[test].colouring
     if not (isinstance(time_limit, Real) and time_limit >= 0):
         raise InputError(f"the time limit must be 0 seconds or more; got {time_limit!r}")
     sides = [as_graphs(side, node_attr=node_attr, edge_attr=edge_attr) for side in (g, h)]
@@ -140,9 +183,11 @@ def compare(
                 f"compare takes one graph on each side, but {side.name or f'the {position}'} "
                 f"holds {len(side)}"
             )
-    centres = None if nodes is None else _centres(sides, nodes)
-    question = Question(Graphs.concatenate(sides), readout, centres, incoming_only)
-    round, witnesses, refinement = question.first_difference(chosen, rounds)
+    contrast = Contrast(
+        Graphs.concatenate(sides), readout, _ends(sides, nodes, links), incoming_only
+    )
+    seen = _as_seen_by(test, contrast) if links else contrast
+    round, witnesses, refinement = seen.first_difference(chosen, rounds)
     return Comparison(
         distinguished=round is not None,
         round=round,
@@ -150,55 +195,103 @@ def compare(
         rounds=rounds,
         readout=readout,
         nodes=nodes,
+        links=links,
         witnesses=witnesses,
-        graphs=question.pair,
+        graphs=seen.pair,
         refinement=refinement,
         time_limit=time_limit,
-        _question=question,
+        ends=seen.ends,
+        _contrast=contrast,
     )
 
 
-def _centres(sides: list[Graphs], nodes: tuple[Hashable, Hashable]) -> tuple[int, int]:
-    if not isinstance(nodes, tuple | list) or len(nodes) != 2:
+def _ends(sides: list[Graphs], nodes: object, links: object) -> Ends | None:
+    """The places of the two nodes or the two links, numbered across both graphs."""
+    if links is not None:
+        if not (_is_pair(links) and all(map(_is_pair, links))):
+            raise InputError(f"links must name two nodes of each graph; got {links!r}")
+    elif nodes is None:
+        return None
+    elif _is_pair(nodes):
+        links = [[node] for node in nodes]
+    else:
         raise InputError(f"nodes must name one node of each graph; got {nodes!r}")
     places = []
-    for position, side, node in zip(("first", "second"), sides, nodes, strict=True):
-        names = names_of(side).tolist()
-        if node not in names:
-            raise InputError(f"the {position} graph has no node {node!r}")
-        places.append(names.index(node))
-    return places[0], sides[0].num_nodes + places[1]
+    for side, position in enumerate(("first", "second")):
+        names = names_of(sides[side]).tolist()
+        if unknown := [node for node in links[side] if node not in names]:
+            raise InputError(f"the {position} graph has no node {unknown[0]!r}")
+        places.append(tuple(side * sides[0].num_nodes + names.index(v) for v in links[side]))
+        if len(set(places[-1])) < len(places[-1]):
+            raise InputError(f"the {position} link joins a node to itself")
+    return places[0], places[1]
 
 
-def _follow_up(question: Question, tied_by: ExactTest | None, time_limit: float) -> FollowUp:
-    pair, one_wl = question.pair, EXACT_TESTS["1-wl"]
+def _is_pair(value: object) -> TypeGuard[Sequence[Any]]:
+    return isinstance(value, tuple | list) and len(value) == 2
+
+
+def _as_seen_by(test: str, links: Contrast) -> Contrast:
+    """To `marked`, two links are two graphs."""
+    if not LINK_TESTS[test].marks:
+        return links
+    return replace(links, pair=marked(links.pair, np.array(links.ends)), ends=None)
+
+
+def _is_too_slow(test: ExactTest, pair: Graphs, time_limit: float) -> bool:
+    steps = 0 if test.rule else int(pair.sizes.max()) ** (test.arity + 1)
+    return not test.fits(pair) or steps > _STEPS_A_SECOND * time_limit
+
+
+def _follow_up_of_links(links: Contrast, time_limit: float) -> FollowUp:
+    found: dict[str, int] = {}
+    untried = []
+    for name, test in LINK_TESTS.items():
+        if test.refines & found.keys():
+            continue
+        if _is_too_slow(test.colouring, links.pair, time_limit):
+            untried.append(name)
+            continue
+        if (
+            round := _as_seen_by(name, links).first_difference(test.colouring, None)[0]
+        ) is not None:
+            found[name] = round
+    if found:
+        return FollowUp(False, tuple(found), tuple(found.values()), tuple(untried))
+    pair = _as_seen_by("marked", links).pair
+    isomorphic = are_isomorphic(pair, label_colours(pair), time_limit)
+    return FollowUp(isomorphic, untried=() if isomorphic else tuple(untried))
+
+
+def _follow_up(contrast: Contrast, tied_by: ExactTest | None, time_limit: float) -> FollowUp:
+    pair, one_wl = contrast.pair, EXACT_TESTS["1-wl"]
     isomorphic = None
     ladder = [EXACT_TESTS[name] for name in _LADDER]
     # On a tie under 1-WL the weaker rules need no run, and the others none on isomorphic graphs.
-    if question.first_difference(one_wl, None)[0] is None:
+    if contrast.first_difference(one_wl, None)[0] is None:
         colours = label_colours(pair)
-        if question.centres is not None:
-            colours = individualised(colours, *question.centres)
+        if contrast.ends is not None:
+            colours = individualised(colours, contrast.ends[0][0], contrast.ends[1][0])
         isomorphic = are_isomorphic(pair, colours, time_limit)
         tied = _and_weaker(["1-wl", (tied_by or one_wl).name])
         ladder = [] if isomorphic else [test for test in ladder if test.name not in tied]
     for step, test in enumerate(ladder):
-        steps = 0 if test.rule else int(pair.sizes.max()) ** (test.arity + 1)
-        if not test.fits(pair) or steps > _STEPS_A_SECOND * time_limit:
+        if _is_too_slow(test, pair, time_limit):
             return FollowUp(isomorphic, untried=tuple(each.name for each in ladder[step:]))
-        if (round := question.first_difference(test, None)[0]) is not None:
-            return FollowUp(False, test.name, round, (), _weakest_up_to(test, question))
+        if (round := contrast.first_difference(test, None)[0]) is not None:
+            found = _weakest_below(test, contrast) or {test.name: round}
+            return FollowUp(False, tuple(found), tuple(found.values()))
     return FollowUp(isomorphic)
 
 
-def _weakest_up_to(top: ExactTest, question: Question) -> tuple[str, ...]:
-    """Given that `top` is the first of the ladder to split the pair."""
+def _weakest_below(top: ExactTest, contrast: Contrast) -> dict[str, int]:
+    """Each with its round, given that `top` is the first of the ladder to split the pair."""
     between = top.refines - _and_weaker(_LADDER[: _LADDER.index(top.name)])
-    found: list[str] = []
+    found: dict[str, int] = {}
     for test in (test for name, test in EXACT_TESTS.items() if name in between):
-        if test.until_stable and test.refines.isdisjoint(found) and question.is_split_by(test):
-            found.append(test.name)
-    return tuple(found or [top.name])
+        if test.until_stable and test.refines.isdisjoint(found) and contrast.is_split_by(test):
+            found[test.name] = contrast.first_difference(test, None)[0] or 0
+    return found
 
 
 def _and_weaker(names: Sequence[str]) -> set[str]:

@@ -1,8 +1,8 @@
-"""Find the first round in which two graphs, or a node of each, differ, and a colour to show it."""
+"""Find the first round in which two graphs, nodes or links differ, and a colour to show it."""
 
 import bisect
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 from wl.exact_tests import ExactTest
 from wl.graphs import Graphs, names_of
 from wl.higher_order.colouring import Colouring
+from wl.links import pair_places
 from wl.refinement import Refinement, refine
 from wl.unfolding import Unfolder, UnfoldingTree
 
 __all__ = ["Witness"]
 
 Colours = NDArray[Any]
+Ends = tuple[tuple[int, ...], tuple[int, ...]]  # a node or a link of each graph
 
 
 @dataclass(frozen=True)
@@ -31,12 +33,12 @@ class Witness:
 
 
 @dataclass(frozen=True, eq=False)
-class Question:
-    """Two graphs, and what of them is compared: a readout, or else two nodes' own colours."""
+class Contrast:
+    """Two graphs, and what of them is compared: a readout, or else the colours at `ends`."""
 
     pair: Graphs
     readout: str
-    centres: tuple[int, int] | None  # numbered across the pair
+    ends: Ends | None  # numbered across the pair
     incoming_only: bool
 
     def first_difference(
@@ -49,7 +51,7 @@ class Question:
 
     def is_split_by(self, test: ExactTest) -> bool:
         """Until stable. Classes need no exact colours of the rounds before the last."""
-        if self.centres is None:
+        if self.ends is None:
             return bool(test.classes(self.pair, None, self.readout).any())
         return self.first_difference(test, None)[0] is not None
 
@@ -59,7 +61,7 @@ class Question:
         boundary = int(self.pair.node_offsets[1])
 
         def differs(round: int) -> bool:
-            return bool(self._telling(refinement.colors(round), boundary))
+            return bool(self._telling(refinement.colors(round), boundary, self.ends))
 
         if test.until_stable:  # colours only split, so a difference lasts
             last = refinement.last_change
@@ -72,34 +74,49 @@ class Question:
         unfolder = Unfolder(self.pair, incoming_only=self.incoming_only)
         return round, tuple(
             self._witness(colours, boundary, node, [node], unfolder.tree(node, round))
-            for node in self._telling(colours, boundary)
+            for node in self._telling(colours, boundary, self.ends)
         )
 
     def _among_tuples(
         self, test: ExactTest, rounds: int | None
     ) -> tuple[int | None, tuple[Witness, ...]]:
         for colouring in test.colourings(self.pair, rounds):
-            seen = colouring.pooled(self.readout)
-            colours = colouring.node_colors if self.centres else seen.colors
-            boundary = int((self.pair.node_offsets if self.centres else seen.offsets)[1])
-            if places := self._telling(colours, boundary):
+            seen, ends = self._read(colouring)
+            boundary = int(seen.offsets[1])
+            if places := self._telling(seen.colors, boundary, ends):
+                # A node's own colour is that of (v, ..., v).
+                repeats = colouring.pooled(self.readout).k // seen.k
                 return colouring.round, tuple(
-                    self._witness(colours, boundary, place, self._tuple_at(place, seen), None)
-                    for place in places
+                    self._witness(seen.colors, boundary, at, self._tuple_at(at, seen) * repeats)
+                    for at in places
                 )
         return None, ()
 
+    def _read(self, colouring: Colouring) -> tuple[Colouring, Ends | None]:
+        """The colours that are compared, and the places of `ends` among them."""
+        if self.ends is None:
+            return colouring.pooled(self.readout), None
+        if len(self.ends[0]) == 1:
+            return replace(colouring, k=1, colors=colouring.node_colors), self.ends
+        first, second = pair_places(colouring, self.pair, np.array(self.ends)).tolist()
+        return colouring, (tuple(first), tuple(second))
+
     def _tuple_at(self, place: int, seen: Colouring) -> list[int]:
-        if self.centres:
-            return [place] * seen.k
         graph = int(place >= seen.offsets[1])
         within = np.unravel_index(place - seen.offsets[graph], (seen.sizes[graph],) * seen.k)
         return [int(node + self.pair.node_offsets[graph]) for node in within]
 
-    def _telling(self, colours: Colours, boundary: int) -> tuple[int, ...]:
+    def _telling(self, colours: Colours, boundary: int, ends: Ends | None) -> tuple[int, ...]:
         """Places whose colours show a difference. The second graph starts at `boundary`."""
-        if self.centres is not None:
-            return self.centres if np.ptp(colours[list(self.centres)]) else ()
+        if ends is not None:
+            ours, theirs = ends
+            if (
+                not self.pair.directed
+                and np.equal(colours[[*ours]], colours[[*theirs[::-1]]]).any()
+            ):
+                theirs = theirs[::-1]
+            unlike = (at for at in zip(ours, theirs, strict=True) if np.ptp(colours[[*at]]))
+            return next(unlike, ())
         total = np.bincount(colours)
         first = np.bincount(colours[:boundary], minlength=len(total))
         second = total - first
@@ -116,7 +133,7 @@ class Question:
         boundary: int,
         place: int,
         nodes: list[int],
-        tree: UnfoldingTree | None,
+        tree: UnfoldingTree | None = None,
     ) -> Witness:
         alike = colours == colours[place]
         counts = int(alike[:boundary].sum()), int(alike[boundary:].sum())

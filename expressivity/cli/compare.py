@@ -16,7 +16,6 @@ from wl.files import write_file
 if TYPE_CHECKING:
     from wl import Comparison, Graphs
     from wl.catalogue import Pair
-    from wl.comparison import FollowUp
 
 _MAX_TREE_LINES = 40
 _MAX_STEP_NODES = 100
@@ -30,7 +29,7 @@ def command(
         typer.Argument(
             metavar="A",
             help="A file of one graph, edges:0-1,1-2 or g6:STRING. Alone, a file of two, a named "
-            "pair such as decalin, or one graph with --nodes.",
+            "pair such as decalin, or one graph with --nodes or --links.",
         ),
     ],
     second: Annotated[str | None, typer.Argument(metavar="B", help="The other graph.")] = None,
@@ -58,6 +57,14 @@ def command(
         tuple[str, str] | None,
         typer.Option(metavar="U V", help="Compare node U of A with node V of B instead."),
     ] = None,
+    links: Annotated[
+        tuple[str, str, str, str] | None,
+        typer.Option(
+            metavar="U V X Y",
+            help="Compare link U-V of A with link X-Y of B instead. The test is then endpoints, "
+            "marked or 2-fwl.",
+        ),
+    ] = None,
     incoming_only: Annotated[
         bool,
         typer.Option("--incoming-only", help="Hear along incoming arcs alone, as networks do."),
@@ -78,21 +85,20 @@ def command(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Tell two graphs apart, and say why."""
+    """Tell two graphs, nodes or links apart, and say why."""
     import wl
     from expressivity.cli.steps import steps_of
-    from wl.exact_tests import checked_test
 
-    checked_test(test, rounds, readout, incoming_only)
-    check_plot_file(plot_file, ".gif", ".html")
-    sides, titles, named = _load(reader, first, second, rooted=bool(nodes))
+    check_plot_file(plot_file, ".gif", *[".html"] * (not links))
+    sides, titles, named = _load(reader, first, second, rooted=bool(nodes or links))
     if steps and max(side.num_nodes for side in sides) > _MAX_STEP_NODES:
         raise InputError(f"--steps lists graphs of at most {_MAX_STEP_NODES} nodes")
     centres: tuple[Hashable, Hashable] | None = None
     if nodes:
         centres = _node(sides[0], nodes[0]), _node(sides[1], nodes[1])
-    elif named and named.centres:
+    elif named and named.centres and not links:
         centres, rounds = named.centres, 1 if rounds is None else rounds
+    ends = [_node(sides[place // 2], typed) for place, typed in enumerate(links or ())]
     result = wl.compare(
         sides[0],
         sides[1],
@@ -100,6 +106,7 @@ def command(
         rounds,
         readout,
         nodes=centres,
+        links=((ends[0], ends[1]), (ends[2], ends[3])) if ends else None,
         incoming_only=incoming_only,
         time_limit=time_limit,
     )
@@ -184,9 +191,8 @@ def _as_json(result: "Comparison") -> dict[str, Any]:
         "readout": result.readout,
         "witnesses": witnesses,
         "isomorphic": follow_up.isomorphic,
-        "weakest_test": follow_up.weakest_test,
-        "weakest_test_round": follow_up.round,
         "weakest_tests": follow_up.weakest_tests,
+        "first_rounds": follow_up.first_rounds,
         "untried": follow_up.untried,
     }
 
@@ -208,7 +214,7 @@ def _print(result: "Comparison", titles: list[str], steps: bool) -> None:
     if result.distinguished:
         _print_witnesses(result, names)
     else:
-        _print_follow_up(result.follow_up, rooted=bool(result.nodes))
+        _print_follow_up(result)
 
 
 def _print_witnesses(result: "Comparison", names: tuple[str, str]) -> None:
@@ -229,7 +235,8 @@ def _print_witnesses(result: "Comparison", names: tuple[str, str]) -> None:
                 say(f"  ... and {rest} more; --json has them")
 
 
-def _print_follow_up(follow_up: "FollowUp", *, rooted: bool) -> None:
+def _print_follow_up(result: "Comparison") -> None:
+    follow_up, rooted = result.follow_up, bool(result.nodes or result.links)
     if follow_up.isomorphic:
         fact = "An isomorphism takes one to the other" if rooted else "They are isomorphic"
         say(f"{fact}, so no test splits them.")
@@ -238,17 +245,12 @@ def _print_follow_up(follow_up: "FollowUp", *, rooted: bool) -> None:
         say("The search for an isomorphism ran out of time; --time-limit gives it more.")
     else:
         say("No isomorphism takes one to the other." if rooted else "They are not isomorphic.")
-    weakest, classic = follow_up.weakest_tests, follow_up.weakest_test
-    when = f"in round {follow_up.round}"
-    if weakest == (classic,):
-        say(f"The weakest test that splits them is {classic}, {when}.")
-    elif weakest:
+    found = zip(follow_up.weakest_tests, follow_up.first_rounds, strict=True)
+    if weakest := [f"{test}, in round {round}" for test, round in found]:
         subject = "tests that split them are" if len(weakest) > 1 else "test that splits them is"
-        say(f"The weakest {subject} {' and '.join(weakest)}.")
-        if classic:
-            say(f"{classic} splits them {when}.")
-    elif follow_up.untried:
-        slow = ", ".join(follow_up.untried)
-        say(f"Not tried, as too slow here: {slow}. The tests that were tried tie them.")
-    else:
-        say("Every test up to 3-fwl ties them.")
+        say(f"The weakest {subject} {', and '.join(weakest)}.")
+    if follow_up.untried:
+        others = "" if weakest else " The tests that were tried tie them."
+        say(f"Not tried, as too slow here: {', '.join(follow_up.untried)}.{others}")
+    elif not weakest:
+        say(f"Every test {'on links' if result.links else 'up to 3-fwl'} ties them.")

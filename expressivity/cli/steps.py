@@ -8,7 +8,6 @@ from expressivity.cli.output import print_table, say
 from expressivity.plot.signatures import Signature, signer
 from expressivity.plot.stages import Stage, stages_of
 from wl.comparison import Comparison, side_names
-from wl.exact_tests import exact_test
 from wl.graphs import names_of
 from wl.refinement.rules import MAX_FIXED_ROUNDS
 from wl.unfolding import UnfoldingTree
@@ -25,7 +24,7 @@ def steps_of(result: Comparison) -> list[dict[str, Any]]:
 
 
 def print_steps(result: Comparison) -> None:
-    test, sides = exact_test(result.test), side_names(result.graphs)
+    test, sides = result.colouring, side_names(result.graphs)
     say(f"{test.description}\n")
     for stage in _stages(result):
         say(f"Round {stage.round}{': nothing changes' * stage.repeats}")
@@ -38,7 +37,7 @@ def print_steps(result: Comparison) -> None:
         ]
         print_table(["", "node", heading, "colour"], rows)
         say()
-        if not result.nodes:
+        if not result.ends:
             for side, counts in zip(sides, stage.counts.tolist(), strict=True):
                 tally = ", ".join(f"{n}*{colour}" for colour, n in enumerate(counts) if n)
                 say(f"The {_COUNTED[stage.arity]} of {side}: {{{tally}}}")
@@ -64,7 +63,7 @@ def _step(result: Comparison, stage: Stage) -> dict[str, Any]:
 
 
 def _describer(result: Comparison, stage: Stage) -> Callable[[int], str]:
-    pair, test = result.graphs, exact_test(result.test)
+    pair, test = result.graphs, result.colouring
     if (rows := stage.rows) is not None:
         width = len(str(max(itertools.chain(*rows), default=0)))
         return lambda node: " ".join(f"{colour:{width}}" for colour in rows[node])

@@ -25,8 +25,7 @@ from wl.catalogue import PAIRS
 from wl.comparison import Comparison, compare, in_words, side_names
 from wl.conversion import as_graphs
 from wl.errors import InputError, require_choice
-from wl.exact_tests import exact_test
-from wl.graphs import Graphs, names_of
+from wl.graphs import Graphs
 
 MAX_CARDS = 6
 MAX_FRAMES = 30
@@ -157,9 +156,9 @@ class _Board:
             for size, title in zip(sizes, self.titles, strict=True)
         ]
         self.panel_height = max(size[1] for size in sizes)
-        bars = 0 if result.nodes else max(each.least_width for each in self.histograms)
+        bars = 0 if result.ends else max(each.least_width for each in self.histograms)
         self.card_width = max(sum(self.panel_widths) + 0.1, bars, 3.7)
-        below = 0.2 if result.nodes else histograms.HEIGHT + 0.1
+        below = 0.2 if result.ends else histograms.HEIGHT + 0.1
         self.card_height = _CARD_HEAD + self.panel_height + below
 
     def page(self, rows: int, columns: int, ax: Axes | None) -> Canvas:
@@ -184,17 +183,19 @@ class _Board:
         notes = ["Both graphs share the colours, which are numbered afresh in each round."]
         if self.label_texts and not self.key:
             notes.append("Round 0 shows the labels.")
-        if (k := exact_test(self.result.test).arity) > 1:
+        if (k := self.result.colouring.arity) > 1:
             tuples = "pairs" if k == 2 else "triples"
             notes.append(f"{self.result.test} colours {tuples} of nodes.")
             if self.stages[0].arity > 1:
                 own = ", ".join("v" * k)
                 notes.append(f"The bars count those, and a node v shows the colour of ({own}).")
-            elif not self.result.nodes:
+            elif self.result.links:
+                notes.append("It compares the ringed pairs; a node v shows the colour of (v, v).")
+            elif not self.result.ends:
                 notes.append("A node u shows one colour for all its pairs (u, v).")
-        if not self.result.nodes and (self.result.distinguished or self.is_moving):
+        if not self.result.ends and (self.result.distinguished or self.is_moving):
             notes.append("Rings mark any colours that differ.")
-        if not self.result.nodes and any(each.left_out for each in self.histograms):
+        if not self.result.ends and any(each.left_out for each in self.histograms):
             notes.append(
                 f"Of more than {histograms.MAX_BARS} colours, the bars show those that differ "
                 "most, then the commonest."
@@ -235,18 +236,22 @@ class _Board:
             borne = [texts[colour] for colour in colours] if texts else None
             marked = self._marked(side, colours, histogram)
             self.drawings[side].draw(canvas, middle, colours, borne, marked)
-        if not self.result.nodes:
+        if not self.result.ends:
             bars_top = top + _CARD_HEAD + self.panel_height + 0.05
             histogram.draw(canvas, (left, bars_top), self.card_width, self.names, texts)
 
     def _marked(self, side: int, colours: NDArray[np.int64], histogram: Histogram) -> list[int]:
-        if self.result.nodes:
-            return [names_of(self.sides[side]).tolist().index(self.result.nodes[side])]
+        if self.result.ends:
+            return [node - side * self.sides[0].num_nodes for node in self.result.ends[side]]
         return [int(node) for node in np.flatnonzero(np.isin(colours, histogram.differing))]
 
     def _status(self, stage: Stage, differs: bool) -> str:
         if stage.repeats:
             return "nothing splits: stable"
-        if self.result.nodes:
-            return "different colours" if differs else "the same colour"
+        if self.result.ends:
+            return (
+                "different colours"
+                if differs
+                else "the same colour" + "s" * bool(self.result.links)
+            )
         return "first difference" if differs else f"equal {SEEN[self.result.readout]}"

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wl.comparison import Comparison
-from wl.exact_tests import exact_test
 from wl.higher_order.colouring import Colouring
 
 Ints = NDArray[np.int64]
@@ -60,9 +59,9 @@ def stages_of(
 
 def _tuple_stages(result: Comparison, last: int | None, rows: bool) -> Iterator[Stage]:
     before = None
-    for colouring in exact_test(result.test).colourings(result.graphs, last):
+    for colouring in result.colouring.colourings(result.graphs, last):
         seen = colouring.pooled(result.readout)
-        if result.nodes:
+        if result.ends:
             seen = Colouring(1, seen.round, seen.sizes, colouring.node_colors, colouring.count)
         colours = np.concatenate([np.einsum("i" * seen.k + "->i", each) for each in _cubes(seen)])
         counts = _counts(seen.colors, int(seen.offsets[1]))

@@ -34,7 +34,7 @@ def test_a_split_names_its_round_and_colour(cli):
 def test_a_tie_goes_on(cli):
     result = cli("compare", "decalin", "--json").json
     assert (result["distinguished"], result["round"]) == (False, None)
-    assert (result["isomorphic"], result["weakest_test"]) == (False, "2-fwl")
+    assert (result["isomorphic"], result["weakest_tests"]) == (False, ["spd-wl", "subgraph-wl"])
 
 
 @pytest.mark.parametrize(
@@ -44,8 +44,15 @@ def test_a_tie_goes_on(cli):
         ([P4, P4, "--nodes", "0", "3"], "An isomorphism takes one to the other"),
         ([P4, P4, "--nodes", "0", "1"], "splits node 0 of A and node 1 of B in round 1"),
         ([P4, STAR, "--rounds", "0"], "weakest test that splits them is 1-wl, in round 1"),
-        (["decalin"], "weakest tests that split them are spd-wl and subgraph-wl."),
-        (["three-sun"], "weakest test that splits them is local-2-fwl."),
+        (["decalin"], "split them are spd-wl, in round 1, and subgraph-wl, in round 3."),
+        (["three-sun"], "weakest test that splits them is local-2-fwl, in round "),
+        (["edges:a-b-c,d-e-f", "--links", *"acaf"], "endpoints ties link 'a'-'c' of A and link"),
+        (
+            ["edges:a-b-c,d-e-f", "--links", *"acaf"],
+            "are marked, in round 1, and 2-fwl, in round 1",
+        ),
+        ([P4, "--links", *"0231"], "An isomorphism takes one to the other"),
+        ([P4, "--links", *"0203", "--test", "marked", "--steps"], "marked splits link 0-2 of A"),
         (["decalin", "--time-limit", "0"], "ran out of time"),
         (["c6-triangles", "--test", "3-wl"], "tuple (0, 1) of A is on 12 tuples of A and 0 of B"),
     ],

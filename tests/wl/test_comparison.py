@@ -86,7 +86,7 @@ def test_figure_3_compares_the_centres(name, weakest):
     pair = PAIRS[name]
     result = wl.compare(*pair.graphs, "max", 1, node_attr=pair.node_attr, nodes=pair.centres)
     assert (result.distinguished, result.isomorphic) == (False, False)
-    assert (result.weakest_test, result.follow_up.round) == (weakest, 1)
+    assert (result.weakest_tests, result.follow_up.first_rounds) == ((weakest,), (1,))
 
 
 @pytest.mark.parametrize(("test", "k"), [("2-fwl", 2), ("3-wl", 2), ("3-fwl", 3)])
@@ -110,7 +110,8 @@ def test_a_folklore_witness_is_a_tuple_of_nodes():
 )
 def test_a_tie_goes_on_to_the_weakest_test_that_splits(name, test, weakest):
     result = wl.compare(*PAIRS[name].graphs, test, 3, node_attr=PAIRS[name].node_attr)
-    assert (result.distinguished, result.isomorphic, result.weakest_test) == (False, False, weakest)
+    assert (result.distinguished, result.isomorphic) == (False, False)
+    assert result.weakest_tests == (weakest,)
 
 
 def test_no_time_settles_nothing():
@@ -131,7 +132,7 @@ def test_graphs_too_large_for_stronger_tests_still_get_an_answer():
 @given(graphs=collections(1, 1), options=label_options, random=st.randoms())
 def test_a_shuffled_copy_is_isomorphic(graphs, options, random):
     result = wl.compare(graphs[0], shuffled(graphs[0], random), **options)
-    assert (result.isomorphic, result.weakest_test) == (True, None)
+    assert (result.isomorphic, result.weakest_tests) == (True, ())
 
 
 def test_isomorphism_agrees_with_networkx_on_regular_graphs():
