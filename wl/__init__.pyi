@@ -6,6 +6,8 @@ from .comparison import compare as compare
 from .conversion import as_graphs as as_graphs
 from .digest import graph_hash as graph_hash
 from .digest import graph_hashes as graph_hashes
+from .distance import distances as distances
+from .distance.transformer import TreeDistance as TreeDistance
 from .errors import InputError as InputError
 from .exact_tests import EXACT_TESTS as EXACT_TESTS
 from .exact_tests import ExactTest as ExactTest
