@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from wl.arrays import objects, offsets
-from wl.errors import InputError, require_choice
+from wl.errors import InputError, note, require_choice
 from wl.graphs import Graphs, altered
 from wl.labels import Encoded, encode
 
@@ -19,6 +19,11 @@ Molecule = Any  # an `rdkit.Chem.Mol`
 _LONGEST_SMILES = 20_000  # RDKit takes quadratic time to list a molecule's bonds
 # Without these marks a SMILES has no stereochemistry, hydrogen atom or extension.
 _MARKS = re.compile(r"[@/\\ ]|\[[0-9]*[H#]")
+_ATOM_MAP = re.compile(r":[0-9]+(?=])")
+# RDKit's own tags depend on the order of the atoms in a SMILES. CIP descriptors do not, and take
+# the numbers of those tags, so that embeddings made for them still fit.
+_CIP_TAGS = {"R": 1, "S": 2, "r": 3, "s": 4} | {"Z": 2, "E": 3, "z": 4, "e": 5, "M": 6, "P": 7}
+_CIP_STEPS = 1_250_000  # about a second; the rules take exponential time on some cages
 
 # The methods of RDKit's atoms and of its bonds whose values make up a label.
 # `ogb` has the columns of the Open Graph Benchmark (Hu et al., 2020), in its order.
@@ -114,7 +119,7 @@ def relation(smiles: Iterable[str]) -> str:
     >>> relation(["OCC", "CCO"]), relation(["C/C=C/C", "CC=CC"]), relation(["CCO", "CC[O-]"])
     ('duplicates', 'stereoisomers', 'different structures')
     """
-    molecules = list(map(parsed, smiles))
+    molecules = [parsed(_ATOM_MAP.sub("", each)) for each in smiles]
     if len({canonical_smiles(molecule) for molecule in molecules}) == 1:
         return "duplicates"
     flat = {canonical_smiles(molecule, stereo=False) for molecule in molecules}
@@ -122,10 +127,61 @@ def relation(smiles: Iterable[str]) -> str:
 
 
 def scaffold(molecule: Molecule) -> str:
-    """The rings and the chains between them (Bemis and Murcko, 1996); empty without a ring."""
+    """The rings and the chains between them (Bemis and Murcko, 1996); empty without a ring.
+
+    Atom maps, isotopes and stereo marks make no new scaffold.
+
+    >>> scaffold(parsed("[2H]c1cc[13cH][cH:7]c1[C@H](N)O"))
+    'c1ccccc1'
+    """
     from rdkit.Chem.Scaffolds.MurckoScaffold import MurckoScaffoldSmiles
 
-    return str(MurckoScaffoldSmiles(mol=molecule, includeChirality=True))
+    # An atom that was written in brackets would become a radical where a side chain is cut off.
+    for _ in range(2):  # the maps go in the first pass, and their brackets in the second
+        flat = rdkit().Chem.MolToSmiles(molecule, isomericSmiles=False)
+        molecule = from_smiles(_ATOM_MAP.sub("", flat)) or molecule
+        if not _ATOM_MAP.search(flat):
+            break
+    return str(MurckoScaffoldSmiles(mol=molecule))
+
+
+def _with_cip_tags(smiles: str) -> Molecule | None:
+    """With what `_cip_tag` reads, and less the hydrogens that isotopes or stereo marks kept."""
+    from rdkit.Chem.rdCIPLabeler import AssignCIPLabels
+
+    chem = rdkit().Chem
+    if (molecule := from_smiles(_ATOM_MAP.sub("", smiles))) is None:  # maps sway the stereocentres
+        return None
+    if molecule.GetStereoGroups():  # a racemate can be spelt as either of its forms
+        molecule = parsed(chem.MolToCXSmiles(molecule))
+    try:
+        AssignCIPLabels(molecule, maxRecursiveIterations=_CIP_STEPS)
+    except RuntimeError:
+        note(f"the stereochemistry of {smiles!r:.60} is too involved to name, and is left out")
+        chem.RemoveStereochemistry(molecule)
+    for part in itertools.chain(*_parts(molecule)):
+        if part.HasProp("_CIPCode"):
+            part.SetIntProp("tag", _CIP_TAGS.get(part.GetProp("_CIPCode"), 0))
+    if molecule.GetNumHeavyAtoms() < molecule.GetNumAtoms():
+        every = chem.RemoveHsParameters()
+        every.removeIsotopes = every.removeDefiningBondStereo = True
+        molecule = _quietly(chem.RemoveHs, molecule, every)
+    return molecule
+
+
+def _cip_tag(part: Any) -> int:
+    if part.HasProp("tag"):
+        return int(part.GetIntProp("tag"))
+    shape = int(part.GetChiralTag()) if hasattr(part, "GetChiralTag") else 0
+    return shape if shape > 2 else 0  # square planar and the like, in any spelling
+
+
+def _parts(molecule: Molecule | None) -> tuple[list[Any], list[Any]]:
+    """The atoms and the bonds. This is much faster than GetAtoms and GetBonds."""
+    if molecule is None:
+        return [], []
+    atoms = map(molecule.GetAtomWithIdx, range(molecule.GetNumAtoms()))
+    return list(atoms), list(map(molecule.GetBondWithIdx, range(molecule.GetNumBonds())))
 
 
 def drawing(smiles: str, width: int, height: int) -> bytes:
@@ -159,29 +215,28 @@ def to_graphs(
     atom_features: str | None,
     no_bonds: bool,
     check: Callable[[str, int], None] = lambda kind, amount: None,
+    as_spelt: bool = False,
 ) -> Graphs:
     """A graph for each SMILES, empty if it does not parse. No molecule is kept: they are large.
 
-    `check` is told how many nodes and edges there are so far.
+    `check` is told how many nodes and edges there are so far. `as_spelt` keeps RDKit's own tags
+    and hydrogens, on which run folders up to version 2 were trained.
     """
     atom_features = "ogb" if atom_features is None else atom_features
     require_choice("atom features", atom_features, ATOM_FEATURES)
     chem = rdkit().Chem
     of_atoms, of_bonds = ATOM_FEATURES[atom_features]
-    atom_labels, bond_labels = _Labels(chem.Atom, of_atoms), _Labels(chem.Bond, of_bonds)
+    atom_labels = _Labels(chem.Atom, of_atoms, as_spelt)
+    bond_labels = _Labels(chem.Bond, of_bonds, as_spelt)
     sizes, bond_counts, begins, ends = [], [], array("i"), array("i")
     for smiles in molecules:
-        # Indexing is much faster than GetAtoms and GetBonds, which iterate in Python.
-        atoms: list[Any] = []
-        own_bonds: list[Any] = []
-        if (molecule := from_smiles(smiles)) is not None:
-            atoms = list(map(molecule.GetAtomWithIdx, range(molecule.GetNumAtoms())))
-            own_bonds = list(map(molecule.GetBondWithIdx, range(molecule.GetNumBonds())))
+        is_marked = _MARKS.search(smiles) is not None
+        molecule = _with_cip_tags(smiles) if is_marked and not as_spelt else from_smiles(smiles)
+        atoms, own_bonds = _parts(molecule)
         sizes.append(len(atoms))
         bond_counts.append(len(own_bonds))
         begins.extend(map(chem.Bond.GetBeginAtomIdx, own_bonds))
         ends.extend(map(chem.Bond.GetEndAtomIdx, own_bonds))
-        is_marked = _MARKS.search(smiles) is not None
         atom_labels.add(atoms, is_marked)
         bond_labels.add([] if no_bonds else own_bonds, is_marked)
         check("nodes", len(atom_labels.ids))
@@ -198,9 +253,12 @@ def to_graphs(
 class _Labels:
     """The labels of atoms or of bonds: a tuple of whole numbers each, or one number alone."""
 
-    def __init__(self, kind: type, methods: str) -> None:
-        self._methods = [getattr(kind, method) for method in methods.split()]
+    def __init__(self, kind: type, methods: str, as_spelt: bool) -> None:
         self._is_stereo = [method in ("GetChiralTag", "GetStereo") for method in methods.split()]
+        self._methods = [
+            _cip_tag if is_stereo and not as_spelt else getattr(kind, method)
+            for method, is_stereo in zip(methods.split(), self._is_stereo, strict=True)
+        ]
         self._id_of: dict[tuple[Any, ...], int] = defaultdict(itertools.count().__next__)
         self.ids = array("i")
 

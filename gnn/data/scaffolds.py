@@ -6,21 +6,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wl import chemistry
-from wl.graphs import Graphs
+from wl.graphs import Graphs, altered
 
 Positions = NDArray[np.int64]
+_EARLY = "\0early run"  # a column that marks the molecules; no file can have this heading
 
 
 def scaffold_split(graphs: Graphs) -> tuple[Positions, Positions, Positions]:
     """The sorted positions of the training, validation and test molecules: about 80, 10 and 10%.
 
-    Molecules are grouped by their Murcko scaffold, with its chirality. The groups are placed from
-    the largest down, and among equals the later first, each in the first part that has room. So
-    the rarest scaffolds are held out, as in MoleculeNet and the Open Graph Benchmark.
+    Molecules are grouped by their Murcko scaffold, whatever its stereochemistry. The groups are
+    placed from the largest down, and among equals the later first, each in the first part that has
+    room. So the rarest scaffolds are held out, as in MoleculeNet.
     """
     groups = defaultdict(list)
+    scaffold = _as_spelt if _EARLY in graphs.graph_columns else chemistry.scaffold
     for position, molecule in enumerate(chemistry.molecules_of(graphs)):
-        groups[chemistry.scaffold(molecule)].append(position)
+        groups[scaffold(molecule)].append(position)
     training: list[int] = []
     validation: list[int] = []
     test: list[int] = []
@@ -36,3 +38,24 @@ def scaffold_split(graphs: Graphs) -> tuple[Positions, Positions, Positions]:
 
 def _sorted(positions: list[int]) -> Positions:
     return np.array(sorted(positions), np.int64)
+
+
+def as_in_early_runs(graphs: Graphs) -> Graphs:
+    """Molecules with the labels and scaffolds that run folders up to version 2 were made with.
+
+    Those depended on how a SMILES was spelt. Such a run resumes on them, to its stored numbers.
+    """
+    if "smiles" not in graphs.graph_columns:
+        return graphs
+    features, no_bonds = graphs.read_with.get("atom_features"), graphs.edge_labels is None
+    spelt = chemistry.to_graphs(graphs.graph_columns["smiles"], features, no_bonds, as_spelt=True)
+    kept = ["node_offsets", "indptr", "indices", "edge_labels", "edge_vocabulary"]
+    kept += ["node_labels", "node_vocabulary"] * (graphs.node_labels is not None)
+    columns = {**graphs.graph_columns, _EARLY: np.ones(len(graphs), bool)}
+    return altered(graphs, graph_columns=columns, **{key: getattr(spelt, key) for key in kept})
+
+
+def _as_spelt(molecule: chemistry.Molecule) -> str:
+    from rdkit.Chem.Scaffolds.MurckoScaffold import MurckoScaffoldSmiles
+
+    return str(MurckoScaffoldSmiles(mol=molecule, includeChirality=True))

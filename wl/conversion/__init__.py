@@ -43,10 +43,13 @@ def as_parts(source: GraphsLike, node_attr: str | None, edge_attr: str | None) -
     """The graphs before they are joined, which would give unlabelled ones the others' label."""
     if not isinstance(node_attr, Hashable) or not isinstance(edge_attr, Hashable):
         raise InputError("node_attr and edge_attr each name one attribute; it may hold tuples")
+    named = {"node_attr": node_attr, "edge_attr": edge_attr}
+    given = {key: value for key, value in named.items() if value is not None}
     for convert, run in itertools.groupby(_items(source), key=lambda pair: pair[0]):
         items = [item for _, item in run]
         for batch in ([item] for item in items) if convert is _from_graphs else [items]:
-            yield _require_node_labels(convert(batch, node_attr, edge_attr), node_attr)
+            graphs = _require_node_labels(convert(batch, node_attr, edge_attr), node_attr)
+            yield altered(graphs, read_with=given | dict(graphs.read_with)) if given else graphs
 
 
 def _require_node_labels(graphs: Graphs, node_attr: str | None) -> Graphs:

@@ -146,6 +146,14 @@ class GraphArrays:
         return np.array([y is not None and y == y for y in self.targets.tolist()], bool)
 
     @property
+    def edge_labels_are_attributes(self) -> bool:
+        """Whether the labels only stand for the rows of `edge_attributes`, as PyG's do unasked."""
+        if self.edge_labels is None or self.edge_attributes is None or not len(self.indices):
+            return False
+        first = np.ravel(np.asarray(self.edge_vocabulary[self.edge_labels[0]]))
+        return "edge_attr" not in self.read_with and np.array_equal(first, self.edge_attributes[0])
+
+    @property
     def node_graph(self) -> NDArray[np.int64]:
         """[N]: the graph that each node is in (PyG's `batch`)."""
         return np.repeat(np.arange(len(self)), self.sizes)

@@ -1,5 +1,6 @@
 import gzip
 import itertools
+import re
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ from rdkit import Chem
 
 import gnn
 import wl
+from gnn.data.scaffolds import as_in_early_runs
 from tests.wl.formats.samples import content
 
 TABLE = """\
@@ -97,8 +99,11 @@ def test_a_smiles_without_stereo_marks_is_read_as_rdkit_reads_it(read):
     smiles = (marked + plain).split()
     graphs = read("\n".join(["smiles", *smiles]))
     found = dict(zip(column(graphs, "smiles"), map(labels, graphs), strict=True))
-    assert [found.get(each) for each in smiles] == list(map(rdkits_labels, smiles))
+    kept = [each for each in smiles if not re.search(r"[@/]|2H", each)]
+    assert [found.get(each) for each in kept] == list(map(rdkits_labels, kept))
     assert 14 < len(found) < len(smiles)
+    early = dict(zip(found, map(labels, as_in_early_runs(graphs)), strict=True))
+    assert [early.get(each) for each in smiles] == list(map(rdkits_labels, smiles))
 
 
 SEMICOLONS = TABLE.replace(",", ";").replace("; ", ", ").replace(".", ",")
@@ -248,8 +253,8 @@ def test_a_set_is_named_by_its_content(data_dir, read):
         pytest.param("BBBP", [1631, 204, 204], [5, 6, 7, 8, 13], 60956, marks=pytest.mark.slow),
     ],
 )
-def test_the_scaffold_split_is_the_open_graph_benchmarks(data_dir, name, sizes, first, total):
-    parts = gnn.scaffold_split(wl.read(name, data_dir=data_dir))
+def test_early_runs_keep_the_open_graph_benchmarks_split(data_dir, name, sizes, first, total):
+    parts = gnn.scaffold_split(as_in_early_runs(wl.read(name, data_dir=data_dir)))
     assert ([len(part) for part in parts], parts[2][:5].tolist()) == (sizes, first)
     assert parts[2].sum() == total
     assert sorted(np.concatenate(parts)) == list(range(sum(sizes)))
