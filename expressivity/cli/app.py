@@ -22,6 +22,7 @@ COMMANDS = (
     "census",
     "suite",
     "inspect",
+    "distance",
     "audit",
     "atlas",
     "train",

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 _MAX_TREE_LINES = 40
 _MAX_STEP_NODES = 100
+_DISTANCE_ROUNDS = 3
+_QUICK_SIZE, _QUICK_STEPS = 200_000, 500_000_000  # about half a second
 
 
 @with_reader
@@ -110,18 +112,39 @@ def command(
         incoming_only=incoming_only,
         time_limit=time_limit,
     )
+    depth = _DISTANCE_ROUNDS if rounds is None else rounds
+    distance = None if centres or links else _quick_distance(result, depth)
     if as_json:
-        print_json(_as_json(result) | ({"steps": steps_of(result)} if steps else {}))
+        report = _as_json(result) | {"distance": distance, "distance_rounds": depth}
+        print_json(report | ({"steps": steps_of(result)} if steps else {}))
     else:
         if named:
             say(f"{named.description}.\n")
         _print(result, titles, steps)
+        if distance is not None:
+            after = f"{depth} round{'s' * (depth != 1)}"
+            say(f"\nTheir tree mover's distance after {after} is {distance:.6g}.")
     if plot_file:
         _draw(
             result,
             titles if named else [t if is_typed(t) else Path(t).name for t in titles],
             plot_file,
         )
+
+
+def _quick_distance(result: "Comparison", rounds: int) -> float | None:
+    """From the labels that the test saw. None where it would be slow, or is past a limit."""
+    from wl.distance.metric import round_weights, tiling
+    from wl.graphs import altered
+
+    pair = altered(result.graphs, node_attributes=None, edge_attributes=None)
+    if (pair.num_nodes + len(pair.indices) + 1000) * (rounds + 1) > _QUICK_SIZE:
+        return None
+    try:
+        work = tiling(list(pair), round_weights("pascal", rounds), None, result.incoming_only)
+    except InputError:
+        return None
+    return float(work.matrix().item()) if work.steps <= _QUICK_STEPS else None
 
 
 def _draw(result: "Comparison", titles: list[str], path: Path) -> None:

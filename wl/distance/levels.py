@@ -15,7 +15,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
-from scipy.spatial.distance import cdist
 
 from wl.distance.matching import Bags
 from wl.distance.transport import Reals
@@ -105,6 +104,10 @@ class Packed:
             return np.zeros((len(self.kinds[items]), len(other.kinds)))
         kinds, which = np.unique(self.kinds[items], return_inverse=True)
         if inputs.real or inputs.table is not None:
+            from scipy.spatial.distance import (
+                cdist,
+            )  # slow to import, and `compare` seldom needs it
+
             ours, theirs = (np.pad(inputs.rows(x.rows), ((1, 0), (0, 0))) for x in (self, other))
             table = cdist(ours[kinds], theirs)
         else:  # one-hot, and perhaps too wide to write out

@@ -1,0 +1,104 @@
+"""What `expressivity distance` prints."""
+
+from typing import Any
+
+from expressivity.cli.output import print_table, say
+from expressivity.similarity.pairs import Pair
+from expressivity.similarity.report import Survey, TargetFindings, graph_names
+from gnn.objectives.objective import Objective
+from wl.features import has_edge_features
+
+
+def print_survey(found: Survey, neighbours: int, show: int) -> None:
+    sizes = " against ".join(f"{side.name or 'graphs'} ({len(side):,})" for side in found.sides)
+    edges = " and those of the edges" * any(map(has_edge_features, found.sides))
+    weights = ", ".join(f"{weight:.3g}" for weight in found.weights) or "none"
+    say(f"Tree mover's distance of {sizes}, from {found.features} features{edges}.")
+    say(f"Rounds: {len(found.weights)}. Weights from the leaves up: {weights}.")
+    _print_neighbours(found, neighbours, show)
+    if found.split is not None:
+        say("\nDistance to the nearest other training graph\n")
+        print_table(
+            ["part", "graphs", "at 0", "lower quartile", "median", "upper quartile", "greatest"],
+            (
+                [part, f"{gap.graphs:,}", f"{gap.tied:,}", *map(_number, gap.quartiles)]
+                for part, gap in found.gaps().items()
+            ),
+        )
+    if found.objective is not None:
+        _print_cliffs(found, show)
+        _print_scores(found, found.objective)
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if 1e3 <= value < 1e9 else f"{value:.4g}"
+
+
+def _print_neighbours(found: Survey, neighbours: int, show: int) -> None:
+    ours, theirs = graph_names(found.sides[0]), graph_names(found.sides[-1])
+    matrix, nearest = found.distances.matrix, found.distances.nearest(neighbours)
+    say("\nNearest neighbours\n")
+    print_table(
+        ["graph", "neighbour", "distance"],
+        (
+            ["" if place else ours[graph], theirs[near], _number(matrix[graph, near])]
+            for graph in range(min(show, len(ours)))
+            for place, near in enumerate(nearest[graph])
+        ),
+    )
+    if len(ours) > show:
+        say(f"... and {len(ours) - show:,} more graphs; --show lists more, and --json all.")
+    if tied := sum(matrix[graph, near[0]] == 0 for graph, near in enumerate(nearest)):
+        say(f"Graphs with a neighbour at distance 0: {tied:,} of {len(ours):,}.")
+
+
+def _print_cliffs(found: Survey, show: int) -> None:
+    names = [graph_names(side) for side in found.sides]
+
+    def described(pair: Pair, end: int, column: int) -> list[Any]:
+        graph, targets = pair.graphs[end], found.sides[-end].targets
+        assert targets is not None
+        value = targets.reshape(len(targets), -1)[graph, column]
+        return [names[-end][graph], f"{value:g}" if isinstance(value, float) else value]
+
+    for column, target in enumerate(found.targets):
+        name = f" of {target.name}" * (len(found.targets) > 1)
+        if cliffs := target.cliffs[: max(1, show // len(found.targets))]:
+            say(f"\nCliffs{name}: the pairs whose targets differ most for their distance\n")
+            print_table(
+                ["graph", "target", "graph", "target", "distance"],
+                (
+                    [*described(c, 0, column), *described(c, 1, column), _number(c.distance)]
+                    for c in cliffs
+                ),
+            )
+        say(f"\n{_lipschitz(target)}")
+
+
+def _lipschitz(target: TargetFindings) -> str:
+    steepest = max((cliff.difference / cliff.distance for cliff in target.cliffs), default=0)
+    unit = "" if target.metric in ("rmse", "mae") else ", where a change of class counts as 1"
+    need = f"a Lipschitz constant of at least {_number(steepest)} in this distance{unit}."
+    if not target.tied_pairs:
+        return f"To fit these targets exactly, a model needs {need}"
+    return (
+        f"Pairs at distance 0 with different targets: {target.tied_pairs:,}. No finite Lipschitz "
+        f"constant fits those, and `inspect` lists such ties. The other pairs need {need}"
+    )
+
+
+def _print_scores(found: Survey, objective: Objective) -> None:
+    source = "each graph gets the target of its nearest other graph"
+    if found.split is not None:
+        source = "each test graph gets the target of its nearest training graph"
+    elif len(found.sides) > 1:
+        source = "each graph gets the target of its nearest in the other data set"
+    say(f"\nNearest-neighbour {objective.heading}{'' if objective.is_error else ', %'}: {source}\n")
+    constant = "the commonest class" if objective.metric == "accuracy" else "the mean"
+    print_table(
+        ["target", "nearest neighbour", f"always {constant}"],
+        (
+            [target.name, *map(objective.shown, (target.score, target.constant_score))]
+            for target in found.targets
+        ),
+    )

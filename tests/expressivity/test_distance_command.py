@@ -1,0 +1,113 @@
+"""`expressivity distance`, and the distance in `compare`, on data whose answers are known."""
+
+import csv
+import itertools
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import wl
+from expressivity.similarity import pairs
+from expressivity.similarity.report import survey
+
+# With elements alone and no rounds, two chains are as far apart as their lengths.
+CHAINS = ["--rounds", 0, "--atom-features", "elements"]
+
+
+def chains(path, lengths, targets, parts=None):
+    rows = zip(lengths, targets, parts or itertools.repeat(""), strict=False)
+    header = "id,smiles,y" + ",part" * bool(parts)
+    lines = [f"c{n},{'C' * n},{y}" + f",{part}" * bool(parts) for n, y, part in rows]
+    path.write_text("\n".join([header, *lines]))
+    return path
+
+
+@pytest.fixture
+def table(tmp_path):
+    return chains(tmp_path / "chains.csv", [1, 2, 5, 9], [0.5, 1.5, 7.5, 8.5])
+
+
+def test_neighbours_cliffs_and_the_score(cli, table):
+    report = cli("distance", table, *CHAINS, "--neighbours", 2, "--json").json
+    nearest = [[(n["name"], n["distance"]) for n in row["nearest"]] for row in report["neighbours"]]
+    assert nearest[0] == [("c2", 1), ("c5", 4)] and nearest[3] == [("c5", 4), ("c2", 7)]
+    (target,) = report["targets"]
+    assert target["cliffs"][0] == {"graphs": [1, 2], "distance": 3, "difference": 6}
+    assert len(target["cliffs"]) == 6 and target["lipschitz"] == 2
+    assert target["score"] == pytest.approx(np.sqrt((1 + 1 + 36 + 1) / 4))
+    assert target["constant_score"] == pytest.approx(np.std([0.5, 1.5, 7.5, 8.5]))
+    assert "Lipschitz constant of at least 2 in" in cli("distance", table, *CHAINS).out
+
+
+def test_tied_graphs_with_different_targets_allow_no_constant(cli, tmp_path):
+    table = chains(tmp_path / "t.csv", [2, 2, 4], [0.5, 1.5, 4.5])
+    (target,) = cli("distance", table, *CHAINS, "--json").json["targets"]
+    assert target["lipschitz"] is None and target["tied_pairs"] == 1
+    # The longest chain gets the mean of the two that are equally near.
+    assert target["score"] == pytest.approx(np.sqrt((1 + 1 + 3.5**2) / 3))
+    printed = cli("distance", table, *CHAINS).out
+    assert "No finite Lipschitz" in printed and "at least 2 in" in printed and "c2 (1)" in printed
+
+
+def test_a_split_predicts_from_training_alone(cli, tmp_path):
+    parts = ["train", "train", "test", "test"]
+    table = chains(tmp_path / "t.csv", [1, 3, 8, 9], [0.5, 1.5, 4.5, 5.5], parts)
+    options = [*CHAINS, "--split", "part", "--plot", tmp_path / "map.png"]
+    report = cli("distance", table, *options, "--json").json
+    assert report["split"]["test"] == {"graphs": 2, "tied": 0, "quartiles": [5.25, 5.5, 5.75, 6]}
+    assert report["split"]["training"]["quartiles"][1] == 2
+    assert report["targets"][0]["score"] == pytest.approx(np.sqrt((9 + 16) / 2))
+    assert (tmp_path / "map.png").stat().st_size
+
+
+def test_two_data_sets_and_the_matrix_as_a_file(cli, table, tmp_path):
+    new = chains(tmp_path / "new.csv", [4, 10], [7.0, 8.25])
+    outcome = cli("distance", new, table, *CHAINS, "--out", tmp_path / "d.csv", "--json")
+    assert outcome.json["targets"][0]["score"] == pytest.approx(np.sqrt((0.25 + 0.0625) / 2))
+    header, first, _ = csv.reader((tmp_path / "d.csv").read_text().splitlines())
+    assert header == ["graph", "c1", "c2", "c5", "c9"] and first[:2] == ["c4", "3.0"]
+    options = ["--out", tmp_path / "d.npy", "--plot", tmp_path / "map.svg"]
+    assert cli("distance", "smiles:CCC", table, *CHAINS, *options).status == 0
+    assert np.load(tmp_path / "d.npy").tolist() == [[2, 1, 2, 6]]
+
+
+@pytest.mark.parametrize(
+    ("targets", "score", "steepest"),
+    [
+        (["a", "a", "c", "b", "b"], [4 / 5], [1 / 3]),
+        ([0.5, 1.5, np.nan, 2.5, 2.5], [np.sqrt(2 / 4)], [1]),
+        (np.array([[0, 0], [0, np.nan], [0, 1], [1, 1], [1, np.nan]]), [1, 1 / 4], [1 / 4, 1 / 4]),
+    ],
+)
+def test_classes_gaps_and_several_targets(monkeypatch, targets, score, steepest):
+    monkeypatch.setattr(pairs, "_ENTRIES_AT_ONCE", 3)
+    graphs = wl.as_graphs(map(nx.path_graph, [1, 2, 5, 9, 10])).with_targets(targets)
+    found = survey([graphs], rounds=0).targets
+    assert [target.score for target in found] == pytest.approx(score)
+    assert [target.lipschitz for target in found] == pytest.approx(steepest)
+
+
+def test_refusals(cli, table):
+    before = table.read_text()
+    for arguments, message in [
+        ([table, "--out", table], "is an input"),
+        ([table, "--out", table.with_suffix(".txt")], "a table's name"),
+        ([table, "--weights", "1,2"], "one for each round"),
+        ([table, table, "--split", "scaffold"], "either --split or OTHER"),
+        ([table, "--split", "scaffold"], "two training graphs"),
+        (["g6:Ch"], "at least two graphs"),
+    ]:
+        outcome = cli("distance", *arguments)
+        assert outcome.status == 2 and message in outcome.err
+    assert table.read_text() == before
+
+
+def test_compare_gives_the_distance_where_that_is_quick(cli, tmp_path):
+    assert cli("compare", "g6:Ch", "g6:Cs", "--json").json["distance"] == pytest.approx(38)
+    assert "distance after 1 round is 2." in cli("compare", "g6:Ch", "g6:Cs", "--rounds", 1).out
+    assert cli("compare", "decalin", "--json").json["distance"] == 0
+    assert cli("compare", "g6:Ch", "--nodes", 0, 1, "--json").json["distance"] is None
+    dense = wl.as_graphs([nx.gnp_random_graph(150, 0.5, seed) for seed in (0, 1)])
+    dense.write_graph6(tmp_path / "dense.g6")
+    assert cli("compare", tmp_path / "dense.g6", "--json").json["distance"] is None
