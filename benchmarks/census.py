@@ -78,7 +78,7 @@ def reddit(data):
     for name in ("PTC", "IMDB-BINARY"):
         ours("inspect", name, "--data-dir", data)
     inspected = ours("inspect", "REDDIT-MULTI-5K", "--data-dir", data)
-    result = "ceiling {stable_ceiling:,} of {graphs:,}".format(**inspected.result)
+    result = "ceiling {targets[0][stable][correct]:,} of {graphs:,}".format(**inspected.result)
     row("`inspect REDDIT-MULTI-5K`", result, inspected)
 
 

@@ -1,6 +1,7 @@
 """`expressivity inspect`: what a data set holds, and what accuracy or error it allows."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -45,6 +46,14 @@ def command(
         str | None,
         typer.Option(metavar="COLUMN", help="Bound the nodes on this column of the node table."),
     ] = None,
+    unit: Annotated[
+        str | None,
+        typer.Option(metavar="U", help="graph (default), node, or link: all pairs, to find edges."),
+    ] = None,
+    links: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Bound these pairs: source, target and class, 1 or 0."),
+    ] = None,
     time_limit: Annotated[
         float,
         typer.Option(metavar="SECONDS", help="For isomorphism checks; again for stronger tests."),
@@ -65,6 +74,8 @@ def command(
         time_limit=time_limit,
         metric=metric,
         node_target=node_target,
+        unit=unit,
+        links=links,
     )
     if json:
         print_json(_as_json(report))
@@ -79,7 +90,6 @@ def command(
 def _as_json(report: "Inspection") -> dict[str, Any]:
     examples = {target.name: target.examples for target in report.targets}
     return asdict(report) | {
-        "class_sizes": [{"class": value, "graphs": size} for value, size in report.class_sizes],
         "ceilings": [
             vars(each) | {"accuracy": each.correct / examples[each.target]}
             for each in report.ceilings
@@ -101,6 +111,9 @@ def _show(report: "Inspection") -> None:
     if report.hierarchy:
         _show_conflicts(report)
         _show_table(wording.hierarchy_table(report), names=1)
+    if report.link_conflicts:
+        _show_link_conflicts(report)
+    if report.answer:
         say(f"\n{report.answer}")
 
 
@@ -117,7 +130,7 @@ def _show_table(table: "Table", names: int) -> None:
 
 
 def _show_colours(report: "Inspection") -> None:
-    width = 2 if report.unit == "node" else 3
+    width = 3 if report.unit == "graph" else 2
     rows = zip(range(report.rounds + 1), report.colors, report.graph_classes, strict=True)
     say()
     print_table(
@@ -157,6 +170,19 @@ def _show_conflicts(report: "Inspection") -> None:
             f"\nOver {len(report.twins)} folds, {twins:,} of {report.graphs:,} validation graphs "
             f"({share(twins, report.graphs)}) have a twin in their training fold."
         )
+
+
+def _show_link_conflicts(report: "Inspection") -> None:
+    from expressivity.inspection.link_wording import conflict_line
+    from expressivity.inspection.wording import SHOWN
+
+    assert report.links is not None
+    say(f"\nClasses that tie positives with negatives at any depth: {report.links.conflicts:,}")
+    say("  The costliest first, with each link's common neighbours in brackets:")
+    for conflict in report.link_conflicts[:SHOWN]:
+        say(f"    {conflict_line(conflict, report)}")
+    if report.links.conflicts > SHOWN:
+        say("    ...")
 
 
 def _show_graphs(conflict: "Conflict", report: "Inspection") -> None:

@@ -50,8 +50,8 @@ def climb(
                 distinct, copy = np.unique(stand_ins[members], return_inverse=True)
                 if len(distinct) == 1:
                     continue
-                if time.monotonic() < deadline and _is_quick(test, group := graphs[distinct]):
-                    parts[members] = test.classes(group)[copy]
+                if time.monotonic() < deadline and is_quick(test, graphs.sizes[distinct]).all():
+                    parts[members] = test.classes(graphs[distinct])[copy]
                 else:
                     is_left[members] = True
             found[test.name] = joined(start, parts)
@@ -62,8 +62,12 @@ def climb(
             )
 
 
-def _is_quick(test: ExactTest, graphs: Graphs) -> bool:
-    return test.fits(graphs) and int(graphs.sizes.max()) ** (test.arity + 1) <= _MOST_STEPS
+def is_quick(test: ExactTest, sizes: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """For graphs of each size, whether `test` takes them and a round is short."""
+    if test.max_nodes is None:
+        return np.ones(len(sizes), bool)
+    steps = sizes.astype(float) ** (test.arity + 1)
+    return np.asarray((sizes <= test.max_nodes) & (steps <= _MOST_STEPS))
 
 
 def weakest_at_the_top(levels: tuple[Level, ...]) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from typing import Any
 from expressivity.inspection.bounds import Ceiling, Floor
 from expressivity.inspection.conflicts import Conflict
 from expressivity.inspection.hierarchy import Level
+from expressivity.inspection.links import LinkCeiling, LinkConflict, LinkCounts
 from expressivity.inspection.targets import Best
 
 
@@ -43,18 +44,17 @@ class Findings:
     stable_graph_classes: int
     stable_round: int  # the last round that splits a colour
     useful_depth: int  # the last round that splits a group of graphs
-    # These three repeat `targets`, where that is a single column of classes.
-    class_sizes: tuple[tuple[Any, int], ...] = ()  # each class, and how many examples are in it
-    majority: int | None = None  # examples in the largest class
-    stable_ceiling: int | None = None  # of 1-WL at any depth
     ceilings: tuple[Ceiling, ...] = ()
     conflicts: tuple[Conflict, ...] = ()
     twins: tuple[int, ...] | None = None  # by fold: scored graphs tied with a training graph
-    unit: str = "graph"  # or "node": what has a target
+    unit: str = "graph"  # or "node" or "link": what has a target
     targets: tuple[Target, ...] = ()
     floors: tuple[Floor, ...] = ()
     hierarchy: tuple[Level, ...] = ()
     weakest_tests: tuple[str, ...] = ()  # that do as well as any in `hierarchy`
+    links: LinkCounts | None = None
+    link_ceilings: tuple[LinkCeiling, ...] = ()
+    link_conflicts: tuple[LinkConflict, ...] = ()  # the costliest, in that order
 
     def costliest(self) -> list[Conflict]:
         """The conflicts, dearest first. Squared errors count against their target's variance."""

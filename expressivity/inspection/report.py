@@ -17,6 +17,7 @@ from expressivity.inspection.conflicts import (
     twins_by_fold,
 )
 from expressivity.inspection.hierarchy import climb, weakest_at_the_top
+from expressivity.inspection.links import link_findings
 from expressivity.inspection.record import Findings, Target
 from expressivity.inspection.targets import Groups, TargetColumn, joined
 from gnn.data.defaults import defaults_for
@@ -24,7 +25,8 @@ from gnn.data.features import Encoding, is_molecules
 from gnn.learners.settings import MAX_SEED, whole_number
 from gnn.objectives.registry import objective_for
 from wl.conversion import GraphsLike
-from wl.errors import InputError, note
+from wl.errors import InputError, note, require_choice
+from wl.formats.links import LinksLike
 from wl.formats.targets import node_targets
 from wl.graphs import Graphs, altered
 from wl.refinement import RULES, Refinement
@@ -58,6 +60,8 @@ def inspect(
     time_limit: float = 30.0,
     metric: str | None = None,
     node_target: str | None = None,
+    unit: str | None = None,
+    links: LinksLike | None = None,
 ) -> Inspection:
     """Describe `data` (graphs, a path or a name) and bound every network's score on it.
 
@@ -65,15 +69,19 @@ def inspect(
     the same defaults. Bounds cover depths 0 to `rounds`. `time_limit` is the seconds to spend on
     telling duplicates from non-isomorphic ties, and again on the tests above 1-WL.
 
+    With `unit="link"` the examples are all pairs of nodes within a graph, and an edge is a
+    positive. `links` gives others: a file, or rows of two nodes' names and a class, 1 or 0.
+
     >>> import networkx as nx
     >>> triangle, path = nx.complete_graph(3), nx.path_graph(3)
     >>> report = inspect([triangle, triangle, path], targets=[0, 1, 0])
-    >>> report.stable_ceiling, report.conflicts[0].graphs, report.conflicts[0].kind
+    >>> report.targets[0].stable.correct, report.conflicts[0].graphs, report.conflicts[0].kind
     (2, (0, 1), 'duplicates')
     """
     rounds = whole_number("rounds", rounds, 0, MAX_ROUNDS)
     folds = whole_number("folds", folds, 2, 2**31 - 1)
     seed = whole_number("the seed", seed, 0, MAX_SEED)
+    unit = _unit(unit, node_target, links)
     if not time_limit >= 0:
         raise InputError(f"the time limit must be 0 seconds or more, not {time_limit}")
     if isinstance(data, str | PathLike):
@@ -85,12 +93,13 @@ def inspect(
         graphs = graphs.with_targets(targets)
     if not graphs.num_nodes:
         raise InputError(f"{graphs.name or 'the data'} has no nodes to inspect")
-    unit = "graph" if node_target is None else "node"
-    features = features or defaults_for(graphs, unit)["features"]
+    features = features or defaults_for(graphs, "graph" if unit == "graph" else "node")["features"]
     if graphs.directed:
         note("the graphs are directed; colours follow incoming arcs only, as networks do")
     stable = wl.refine(_as_networks_see(graphs, features), incoming_only=True)
     report = replace(_describe(graphs, stable, features, rounds), unit=unit)
+    if unit == "link":
+        return replace(report, **link_findings(stable, links, rounds, time_limit))
     if node_target is None:
         values, names, known = graphs.targets, graphs.target_names, np.ones(len(graphs), bool)
     else:
@@ -117,6 +126,17 @@ def inspect(
     return _with_conflicts(report, stable, columns, time_limit)
 
 
+def _unit(unit: str | None, node_target: str | None, links: LinksLike | None) -> str:
+    """The one named, which the other options must agree with."""
+    unit = unit or ("link" if links is not None else "graph" if node_target is None else "node")
+    require_choice("unit", unit, ("graph", "node", "link"))
+    if (unit == "node") != (node_target is not None):
+        raise InputError("--unit node needs --node-target, which goes with no other unit")
+    if links is not None and unit != "link":
+        raise InputError("--links goes only with --unit link")
+    return unit
+
+
 def _as_networks_see(graphs: Graphs, features: str) -> Graphs:
     labelled = Encoding.fit(graphs, features).encode(graphs).labelled()
     return altered(labelled, use_edge_labels=graphs.use_edge_labels)
@@ -125,17 +145,19 @@ def _as_networks_see(graphs: Graphs, features: str) -> Graphs:
 def _describe(graphs: Graphs, stable: Refinement, features: str, rounds: int) -> Inspection:
     heads = np.repeat(np.arange(graphs.num_nodes, dtype=np.int32), graphs.degrees)
     has_arc = graphs.degrees > 0
-    has_arc[graphs.indices] = True
+    if graphs.directed:
+        has_arc[graphs.indices] = True
+    arcs, loops = len(graphs.indices), int(np.count_nonzero(graphs.indices == heads))
     return Inspection(
         name=graphs.name,
         graphs=len(graphs),
         nodes=graphs.num_nodes,
-        edges=graphs.num_edges,
+        edges=arcs if graphs.directed else (arcs + loops) // 2,
         directed=graphs.directed,
         fewest_nodes=int(graphs.sizes.min()),
         most_nodes=int(graphs.sizes.max()),
         isolated_nodes=int(np.count_nonzero(~has_arc)),
-        self_loops=int(np.count_nonzero(graphs.indices == heads)),
+        self_loops=loops,
         node_labels=0 if graphs.node_labels is None else len(np.unique(graphs.node_labels)),
         edge_labels=0 if graphs.edge_labels is None else len(np.unique(graphs.edge_labels)),
         features=features,
@@ -165,17 +187,9 @@ def _with_bounds(report: Inspection, stable: Refinement, columns: list[TargetCol
     for rule in RULES:
         bounds += bounds_by_depth(stable.graphs, rule, report.rounds, columns, of_nodes)
     tied = stable.colors().astype(np.int64) if of_nodes else stable.classes()
-    first, *others = (_summary(column, tied) for column in columns)
-    if not others:
-        report = replace(
-            report,
-            class_sizes=first.class_sizes,
-            majority=first.constant.correct,
-            stable_ceiling=first.stable.correct,
-        )
     return replace(
         report,
-        targets=(first, *others),
+        targets=tuple(_summary(column, tied) for column in columns),
         ceilings=tuple(each for each in bounds if isinstance(each, Ceiling)),
         floors=tuple(each for each in bounds if isinstance(each, Floor)),
     )

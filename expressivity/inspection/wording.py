@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from expressivity.inspection import link_wording
 from expressivity.inspection.bounds import Ceiling, Floor
 from expressivity.inspection.conflicts import Conflict
 from expressivity.inspection.hierarchy import BASE
@@ -53,6 +54,7 @@ def _in_full(best: Best, target: Target) -> str:
 def size_table(report: Findings) -> Table:
     spread = f"{report.fewest_nodes:,} to {report.most_nodes:,} a graph"
     spread = f" ({spread}, mean {report.nodes / report.graphs:,.1f})" * (report.graphs > 1)
+    classes = report.targets[0].class_sizes if len(report.targets) == 1 else ()
     rows = {
         "graphs": f"{report.graphs:,}",
         "nodes": f"{report.nodes:,}{spread}",
@@ -64,7 +66,8 @@ def size_table(report: Findings) -> Table:
         "targets" if len(report.targets) > 1 else "target": listed(
             [t.name for t in report.targets]
         ),
-        "classes": listed([f"{value!r} ({size:,})" for value, size in report.class_sizes]),
+        "classes": listed([f"{value!r} ({size:,})" for value, size in classes]),
+        "links": link_wording.examples(report) if report.links else "",
         "features": report.features,
     }
     return Table("", ["data set", report.name], [[*row] for row in rows.items() if row[1]])
@@ -72,6 +75,10 @@ def size_table(report: Findings) -> Table:
 
 def bound_tables(report: Findings) -> Iterator[Table]:
     """By depth: every rule and readout for one target, or 1-WL with sum readout for several."""
+    if report.links:
+        columns = ["test", "rounds", "classes of positives", "tied with a negative", "ROC-AUC"]
+        caption = "Link ceilings: the best ranking by any model that the test bounds"
+        yield Table(caption, columns, link_wording.ceiling_rows(report))
     bounds: tuple[Ceiling | Floor, ...] = report.ceilings + report.floors
     by_name = {target.name: target for target in report.targets}
     depths = list(map(str, range(report.rounds + 1)))
@@ -163,6 +170,8 @@ def hierarchy_table(report: Findings) -> Table:
 
 def answer(report: Findings) -> str:
     """Whether more power than 1-WL would help, on these graphs and features."""
+    if report.links:
+        return link_wording.answer(report)
     if not report.hierarchy:
         return ""
     tests, is_one = report.weakest_tests, len(report.targets) == 1
@@ -204,4 +213,4 @@ def as_html(report: Findings) -> str:
     if report.hierarchy:
         tables.append(hierarchy_table(report))
     html = "".join(html_table(*table) for table in tables)
-    return html + (html_table(answer(report), [], []) if report.hierarchy else "")
+    return html + (html_table(text, [], []) if (text := answer(report)) else "")

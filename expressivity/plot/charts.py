@@ -46,12 +46,15 @@ def ceilings(report: "Inspection", *, figure: FigureBase | None = None) -> Figur
     """Draw the ceilings or RMSE floors of `expressivity.inspect` by depth, a panel a readout.
 
     It draws the first of several targets. With none, it draws how many graphs 1-WL tells apart.
+    For links, it draws the ceiling under `endpoints` and the positives that it confuses.
 
     >>> import expressivity, gnn
     >>> len(ceilings(expressivity.inspect(gnn.generated.hubs(10))).axes)
     3
     """
     name, depths = shortened(report.name or "The data", 40), np.arange(report.rounds + 1)
+    if report.link_ceilings:
+        return _link_ceilings(report, name, figure)
     if not report.targets:
         figure = _figure(figure, 6, 3.8, f"{name} has no targets, so it has no ceilings")
         ax = figure.subplots()
@@ -93,6 +96,20 @@ def ceilings(report: "Inspection", *, figure: FigureBase | None = None) -> Figur
         _tidy(ax, "rounds", axis if readout == readouts[0] else "")
         if report.ceilings:
             _as_percent(ax)
+    _legend(figure, list(ax.lines))
+    return figure
+
+
+def _link_ceilings(report: "Inspection", name: str, figure: FigureBase | None) -> FigureBase:
+    title = f"{name}: the best that a decoder of two rows can do from {report.features} features"
+    figure = _figure(figure, 10.5, 3.9, title)
+    *by_depth, stable = (each for each in report.link_ceilings if each.test == "endpoints")
+    panels = {"roc_auc": "ROC-AUC ceiling", "confused": "positives tied with a negative"}
+    for ax, (key, label) in zip(figure.subplots(1, 2), panels.items(), strict=True):
+        ax.plot([getattr(each, key) for each in by_depth], "o-", color=BLUE, label="endpoints")
+        ax.axhline(getattr(stable, key), color=MUTED, ls=":", label="at any depth")
+        _tidy(ax, "rounds", label)
+    ax.yaxis.set_major_locator(MaxNLocator(integer=True))
     _legend(figure, list(ax.lines))
     return figure
 

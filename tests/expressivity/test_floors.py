@@ -160,7 +160,7 @@ def test_the_nodes_of_cora(data_dir, cli):
     report = expressivity.inspect(cora, node_target="topic", features="constant")
     assert [report.colors[depth] for depth in (0, 1, 2, 4)] == [1, 37, 1589, 2363]
     assert [at(report.ceilings, d).correct for d in (0, 1, 2, 4)] == [818, 851, 2069, 2606]
-    assert expressivity.inspect(cora, node_target="topic").stable_ceiling == 2708
+    assert expressivity.inspect(cora, node_target="topic").targets[0].stable.correct == 2708
 
 
 def test_a_numeric_node_target_is_no_feature_and_may_have_gaps(tmp_path, cli):

@@ -64,9 +64,12 @@ def test_the_papers_sets(data_dir, name):
     )
     assert OTHER_CEILINGS.get(name, {}).items() <= ceilings.items()
     assert OTHER_FACTS.get(name, {}).items() <= vars(report).items()
-    assert all(report.majority <= correct <= report.stable_ceiling for correct in ceilings.values())
+    assert all(
+        report.targets[0].constant.correct <= correct <= report.targets[0].stable.correct
+        for correct in ceilings.values()
+    )
     lost = sum(len(c.graphs) - max(Counter(c.targets).values()) for c in report.conflicts)
-    assert lost == report.graphs - report.stable_ceiling
+    assert lost == report.graphs - report.targets[0].stable.correct
     assert all(conflict.kind != "undecided" for conflict in report.conflicts)
 
 
@@ -114,7 +117,11 @@ def test_conflicts_are_named_and_sorted_by_kind(caplog):
         ((0, 1), ("a", "b"), (0, 0), "duplicates"),
         ((3, 4, 5), ("a", "b", "b"), (3, 4, 3), "non-isomorphic"),
     ]
-    assert (report.stable_ceiling, report.majority, report.twins) == (5, 4, None)
+    assert (report.targets[0].stable.correct, report.targets[0].constant.correct, report.twins) == (
+        5,
+        4,
+        None,
+    )
     assert "twins across folds are skipped" in caplog.text
 
 
@@ -128,26 +135,29 @@ def test_useful_depth_can_lie_past_the_table_and_before_the_stable_round():
     report = expressivity.inspect(graphs, targets=[0, 1, 0], features="constant", rounds=2)
     # The middle of P21 looks like a node of the triangle until it sees the ends' degrees.
     assert (report.useful_depth, report.stable_round) == (4, 11)
-    assert (by_setting(report)["1-wl", 2, "sum"], report.stable_ceiling) == (2, 3)
+    assert (by_setting(report)["1-wl", 2, "sum"], report.targets[0].stable.correct) == (2, 3)
 
 
 def test_edge_labels_raise_the_ceiling_only_on_request():
     graphs = [nx.Graph([(0, 1, {"bond": bond})]) for bond in (1, 2)]
-    assert expressivity.inspect(graphs, targets=[0, 1]).stable_ceiling == 1
-    assert expressivity.inspect(graphs, targets=[0, 1], edge_attr="bond").stable_ceiling == 2
+    assert expressivity.inspect(graphs, targets=[0, 1]).targets[0].stable.correct == 1
+    assert (
+        expressivity.inspect(graphs, targets=[0, 1], edge_attr="bond").targets[0].stable.correct
+        == 2
+    )
 
 
 def test_directed_graphs_are_seen_as_networks_see_them():
     fork, apart = nx.DiGraph([(0, 1), (0, 2)]), nx.DiGraph([(0, 1), (3, 2)])
     fork.add_node(3)
     report = expressivity.inspect([fork, apart], targets=[0, 1], features="constant")
-    assert (report.stable_ceiling, report.edges, report.isolated_nodes) == (1, 4, 1)
+    assert (report.targets[0].stable.correct, report.edges, report.isolated_nodes) == (1, 4, 1)
 
 
 @pytest.mark.parametrize(("targets", "reason"), [(None, "no classes"), ([1, 1], "one class")])
 def test_what_needs_classes_is_skipped_with_a_note(caplog, targets, reason):
     report = expressivity.inspect([K3, P3], targets=targets)
-    assert (report.edges, report.colors[0], report.ceilings, report.majority) == (5, 2, (), None)
+    assert (report.edges, report.colors[0], report.ceilings, report.targets) == (5, 2, (), ())
     assert reason in caplog.text
 
 
