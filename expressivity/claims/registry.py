@@ -1,6 +1,7 @@
 """Every claim, by id."""
 
 from expressivity.claims import (
+    distance,
     edge_labels,
     figures,
     hierarchy,
@@ -36,5 +37,7 @@ CLAIMS = {
         *higher_order.NETWORKS,
         hierarchy.HIERARCHY,
         hierarchy.COUNTING,
+        distance.DISTANCE_ZERO,
+        distance.DISTANCE_BOUND,
     )
 }

@@ -19,6 +19,7 @@ from expressivity.claims.rules import is_real_tie
 from expressivity.claims.running import run_check
 from expressivity.constructions import Surd
 from gnn.aggregators import Max, Mean, Sum
+from wl.distance import metric
 
 
 class DropsTheCentre(Sum):
@@ -167,6 +168,13 @@ BROKEN = {
     "a test too weak to count": (passed_off("spd-wl", "subgraph-wl"), "counting", "cycle-3", 6),
     "a test that is too strong": (passed_off("subgraph-wl", "spd-wl"), "hierarchy", "spd-wl", 16),
     "unread edge labels": (lab_where("gine", ignore_edge_labels), "edge-labels", "gine ties", 4),
+    "a refinement coarser than the distance": (
+        Laboratory(refine=ignores_multiplicity),
+        "distance-zero",
+        "apart",
+        8,
+    ),
+    "a layer past the distance": (lab_with("gin-0", CountsTriangles), "distance-bound", "past", 8),
     "an LSTM that ignores order": (lab_with("lstm", Sum), "lstm", "lstm ties", 3),
     "a max passed off as a mean": (
         Laboratory(aggregators={"sum": Sum, "mean": Max, "max": Max}),
@@ -201,6 +209,12 @@ def test_a_broken_part_is_caught(defect):
 def test_a_broken_construction_is_caught(claim_id, name, broken, monkeypatch):
     monkeypatch.setattr(constructions, name, broken)
     assert 0 < len(first_failure(claim_id, Laboratory()).counterexample) <= 2
+
+
+def test_pascals_weights_in_the_wrong_order_are_caught(monkeypatch):
+    pascal = metric.round_weights
+    monkeypatch.setattr(metric, "round_weights", lambda *given: pascal(*given)[::-1])
+    assert "past" in first_failure("distance-bound", Laboratory()).failure
 
 
 def test_a_property_of_two_random_graphs_fails_for_want_of_cases():

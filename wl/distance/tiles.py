@@ -1,7 +1,6 @@
 """Fill the matrix tile by tile, so that no table of distances between trees outgrows memory."""
 
 import itertools
-import math
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -141,8 +140,9 @@ class _Workers(ThreadPoolExecutor):
     def _state(self) -> str:
         if (share := self._done / self._steps) < 1e-6:
             return "0%"
-        minutes = (time.monotonic() - self._start) * (1 - share) / share / 60
-        return f"{share:.0%}, with about {math.ceil(minutes):,} min to go"
+        seconds = (time.monotonic() - self._start) * (1 - share) / share
+        left = f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:,.0f} min"
+        return f"{share:.0%}, with about {left} to go"
 
     def __exit__(self, *_: object) -> None:
         self.stop[0] = True
