@@ -1,9 +1,10 @@
 """A map of a data set under the tree mover's distance, its split, and a model beside it."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
 from matplotlib.figure import FigureBase
 from scipy.linalg import eigh
 from scipy.spatial.distance import pdist, squareform
@@ -54,7 +55,7 @@ def _draw_map(ax: Axes, survey: "Survey") -> None:
     _scatter_by_target(ax, points, survey, shown)
     if is_ringed.any():
         label = shortened(ring, 24)
-        ax.scatter(*points[is_ringed].T, s=36, c="none", edgecolors=INK, lw=0.7, label=label)
+        _dots(ax, points[is_ringed], s=36, c="none", edgecolors=INK, lw=0.7, label=label)
     if ax.get_legend_handles_labels()[0]:
         for text in ax.legend(fontsize=9).get_texts():
             text.update(PLAIN)
@@ -78,17 +79,22 @@ def _classical_scaling(matrix: Reals) -> Reals:
 
 def _scatter_by_target(ax: Axes, points: Reals, survey: "Survey", shown: Ints) -> None:
     if (objective := survey.objective) is None:
-        ax.scatter(*points.T, s=14, color=BLUE, lw=0)
+        _dots(ax, points, color=BLUE)
         return
     codes, name = np.concatenate(survey.codes)[shown, 0], shortened(survey.targets[0].name, 50)
-    ax.scatter(*points[np.isnan(codes)].T, s=14, color=FAINT, lw=0)
+    _dots(ax, points[np.isnan(codes)], color=FAINT)
     if objective.is_error:
-        dots = ax.scatter(*points.T, s=14, c=codes, lw=0)
+        dots = _dots(ax, points, c=codes)
         ax.figure.colorbar(dots).set_label(name, **PLAIN)
         return
     for code, value in enumerate(objective.classes):
         label = f"class {shortened(str(value), 18)}" if code < _MOST_CLASSES else None
-        ax.scatter(*points[codes == code].T, s=14, color=class_colour(code), lw=0, label=label)
+        _dots(ax, points[codes == code], color=class_colour(code), label=label)
+
+
+def _dots(ax: Axes, points: Reals, **style: Any) -> PathCollection:
+    style = {"s": 14, "lw": 0, **style}
+    return ax.scatter(points[:, 0], points[:, 1], **style)
 
 
 def _draw_split(ax: Axes, survey: "Survey") -> None:

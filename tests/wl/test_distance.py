@@ -125,6 +125,14 @@ def test_known_figures_of_unlabelled_graphs(rounds, expected):
     assert found.dtype == np.float64 and found[0] == pytest.approx(expected)
 
 
+def test_repeated_measurements_in_pyg_data_stay_numbers():
+    import torch
+    from torch_geometric.data import Data
+
+    graphs = [Data(x=torch.tensor([[0.25], [0.25], [last]])) for last in (0.25, 0.5)]
+    assert wl.distances(graphs)[0, 1] == 0.25
+
+
 def test_each_column_of_an_atom_counts_apart():
     water, ammonia = (to_graph(smiles, None, False) for smiles in "ON")
     # The element, the degree and the hydrogens differ, each in two columns.

@@ -89,8 +89,17 @@ def chosen_features(sides: list[Graphs], features: str | None) -> str:
         return features
     graphs = Graphs.concatenate([side for side in sides if side.node_attributes is not None])
     if graphs.num_nodes:
-        return "label" if default_features(graphs) == "label" else "attributes"
+        is_label = default_features(graphs) == "label" and not _labels_are_measurements(graphs)
+        return "label" if is_label else "attributes"
     return "constant" if all(side.node_labels is None for side in sides) else "label"
+
+
+def _labels_are_measurements(graphs: Graphs) -> bool:
+    """PyG nodes are labelled by their rows of `x`. One-hot, 0.1 would be as far from 0.2 as 9."""
+    if (rows := graphs.node_attributes) is None or graphs.node_labels is None:
+        return False
+    first = np.ravel(np.asarray(graphs.node_vocabulary[graphs.node_labels[0]]))
+    return np.array_equal(first, rows[0]) and bool((rows != rows.round()).any())
 
 
 def tiling(
