@@ -95,6 +95,10 @@ def parsed(smiles: str) -> Molecule:
     return molecule
 
 
+def is_molecule(value: object) -> bool:
+    return hasattr(type(value), "GetAtomWithIdx")
+
+
 def from_mol_block(block: str) -> Molecule | None:
     return _quietly(rdkit().Chem.MolFromMolBlock, block)
 
@@ -204,10 +208,17 @@ def molecules_of(graphs: Graphs) -> Iterator[Molecule]:
     return map(parsed, graphs.graph_columns["smiles"])
 
 
-def to_graph(smiles: str, atom_features: str | None, no_bonds: bool) -> Graphs:
-    parsed(smiles.strip())
-    graphs = to_graphs([smiles.strip()], atom_features, no_bonds)
-    return altered(graphs, graph_columns={"smiles": objects([smiles.strip()])}, name=smiles)
+def of_molecules(items: Sequence[Any], atom_features: str | None, no_bonds: bool) -> Graphs:
+    """A graph for each SMILES or RDKit molecule. None is skipped, as that would shift the rest."""
+    smiles = [own if isinstance(own, str) else canonical_smiles(own) for own in items]
+    smiles = [own.removeprefix("smiles:").strip() for own in smiles]
+    graphs = to_graphs(smiles, atom_features, no_bonds)
+    if not graphs.sizes.all():
+        place = int(graphs.sizes.argmin())
+        which = f"item {place}: " * (len(smiles) > 1)
+        raise InputError(f"{which}{smiles[place]!r:.80} is not a SMILES that RDKit accepts")
+    name = smiles[0] if len(smiles) == 1 else ""
+    return altered(graphs, graph_columns={"smiles": objects(smiles)}, name=name)
 
 
 def to_graphs(
@@ -242,7 +253,7 @@ def to_graphs(
         check("nodes", len(atom_labels.ids))
         check("edges", len(begins))
     pairs = np.array([begins, ends]) + np.repeat(offsets(sizes)[:-1], bond_counts)  # [2, B]
-    fields: dict[str, Any] = {}
+    fields: dict[str, Any] = {"unread": ["bond labels"] * no_bonds}
     fields["node_labels"], fields["node_vocabulary"] = atom_labels.encoded()
     if not no_bonds:
         ids, fields["edge_vocabulary"] = bond_labels.encoded()

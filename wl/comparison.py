@@ -10,7 +10,7 @@ import numpy as np
 
 from wl.conversion import GraphsLike, as_graphs
 from wl.differences import Contrast, Ends, Witness
-from wl.display import html_table
+from wl.display import html_table, leaving_out
 from wl.errors import InputError
 from wl.exact_tests import EXACT_TESTS, ExactTest, checked_test, exact_test
 from wl.graphs import Graphs, names_of
@@ -115,10 +115,11 @@ def in_words(result: Comparison) -> str:
         what = f"link {one} of {a} and link {other} of {b}"
     elif result.readout != "sum":
         test += f" with {result.readout} readout"
+    rest = leaving_out(result.graphs.left_out)
     if result.distinguished:
-        return f"{test} splits {what} in round {result.round}"
+        return f"{test} splits {what} in round {result.round}{rest}"
     depth = "in every round" if result.rounds is None else f"up to round {result.rounds}"
-    return f"{test} ties {what} {depth}"
+    return f"{test} ties {what} {depth}{rest}"
 
 
 def compare(

@@ -12,7 +12,7 @@ from numba import int64, uint64
 from numpy.typing import NDArray
 
 from wl.compiling import kernel
-from wl.conversion import GraphsLike, as_graphs, as_parts
+from wl.conversion import EdgeAttr, GraphsLike, as_graphs, as_parts
 from wl.errors import InputError
 from wl.graphs import Graphs
 from wl.labels import canonical
@@ -30,7 +30,7 @@ def graph_hash(
     rounds: int = 3,
     node_attr: str | None = None,
     *,
-    edge_attr: str | None = None,
+    edge_attr: EdgeAttr = None,
     incoming_only: bool = False,
 ) -> str:
     """A digest that is equal for graphs that 1-WL ties for `rounds` rounds.
@@ -53,7 +53,7 @@ def graph_hashes(
     rounds: int = 3,
     node_attr: str | None = None,
     *,
-    edge_attr: str | None = None,
+    edge_attr: EdgeAttr = None,
     incoming_only: bool = False,
 ) -> list[str]:
     """`graph_hash` of each graph, in one pass.

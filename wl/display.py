@@ -50,3 +50,12 @@ def _row(tag: str, cells: Sequence[object]) -> str:
 def _text(value: object) -> str:
     # For viewers that ignore the classes: no formula spans the boundary of an element.
     return escape(str(value)).replace("$", "<span>$</span>")
+
+
+def leaving_out(names: Sequence[str]) -> str:
+    """The end of a sentence that gives an answer, for `Graphs.left_out`.
+
+    >>> "They are isomorphic" + leaving_out(["edge labels"])
+    'They are isomorphic, leaving out the edge labels'
+    """
+    return f", leaving out the {' and '.join(names)}" if names else ""

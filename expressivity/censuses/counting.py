@@ -3,7 +3,7 @@
 import gzip
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,7 +14,7 @@ from expressivity.censuses.lines import Lines
 from expressivity.censuses.streaming import Ints, StreamCensus
 from expressivity.suites.parts import generated
 from wl.conversion import GraphsLike
-from wl.display import html_table
+from wl.display import html_table, leaving_out
 from wl.errors import InputError
 from wl.exact_tests import exact_test
 from wl.formats.options import DEFAULT_LIMITS, Limits
@@ -48,6 +48,7 @@ class Census:
     tied_groups: int  # classes of two graphs or more
     largest_class: int
     first_groups: tuple[TiedGroup, ...]
+    left_out: tuple[str, ...] = ()  # what the graphs carry and the test did not see
 
     def _repr_html_(self) -> str:
         return html_table(*as_table(self))
@@ -64,7 +65,8 @@ def as_table(report: Census) -> tuple[str, list[str], list[list[str]]]:
         "largest class": report.largest_class,
     }
     row = [f"{count:,}" for count in counts.values()]
-    return f"{report.test}, {depth}, {report.readout} readout", list(counts), [row]
+    caption = f"{report.test}, {depth}, {report.readout} readout{leaving_out(report.left_out)}"
+    return caption, list(counts), [row]
 
 
 def census(
@@ -147,10 +149,13 @@ def census(
         source = wl.read(
             path, format=format, node_attr=node_attr, edge_attr=edge_attr, limits=limits
         )
-    classes = wl.classes(source, test, rounds, readout, node_attr=node_attr, edge_attr=edge_attr)
-    first_of_class = np.unique(classes, return_index=True)[1]
-    ids = source.graph_columns.get("id") if isinstance(source, wl.Graphs) else None
-    return summary(len(classes), np.arange(len(classes)), first_of_class[classes], ids=ids)
+    graphs = wl.as_graphs(source, node_attr=node_attr, edge_attr=edge_attr)
+    classes = wl.classes(graphs, test, rounds, readout)
+    firsts = np.unique(classes, return_index=True)[1][classes]
+    report = summary(
+        len(classes), np.arange(len(classes)), firsts, ids=graphs.graph_columns.get("id")
+    )
+    return replace(report, left_out=graphs.left_out)
 
 
 def is_streamed(path: Path, format: str | None) -> bool:

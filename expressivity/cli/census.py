@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from expressivity.cli.inputs import Reader, is_typed, with_reader
+from expressivity.cli.inputs import Reader, is_typed, with_reader_of_graphs
 from expressivity.cli.output import JsonOption, print_json, print_table, progress_bar, say
 from wl.errors import InputError
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from expressivity.censuses import Census
 
 
-@with_reader
+@with_reader_of_graphs
 def command(
     file: Annotated[
         str, typer.Argument(metavar="FILE", help="A path or a name; - reads graph6 from a pipe.")

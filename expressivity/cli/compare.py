@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from expressivity.cli.inputs import Reader, is_typed, with_reader
+from expressivity.cli.inputs import Reader, is_typed, with_reader_of_graphs
 from expressivity.cli.output import JsonOption, print_json, print_table, say
 from expressivity.cli.plotting import check_plot_file, write_plot
+from wl.display import leaving_out
 from wl.errors import InputError, require_choice
 from wl.files import write_file
 
@@ -23,7 +24,7 @@ _DISTANCE_ROUNDS = 3
 _QUICK_SIZE, _QUICK_STEPS = 200_000, 500_000_000  # about half a second
 
 
-@with_reader
+@with_reader_of_graphs
 def command(
     reader: Reader,
     first: Annotated[
@@ -91,7 +92,7 @@ def command(
     import wl
     from expressivity.cli.steps import steps_of
 
-    check_plot_file(plot_file, ".gif", *[".html"] * (not links))
+    check_plot_file(plot_file, ".gif", *[".html"] * (not links), inputs=reader.files(first, second))
     sides, titles, named = _load(reader, first, second, rooted=bool(nodes or links))
     if steps and max(side.num_nodes for side in sides) > _MAX_STEP_NODES:
         raise InputError(f"--steps lists graphs of at most {_MAX_STEP_NODES} nodes")
@@ -212,6 +213,7 @@ def _as_json(result: "Comparison") -> dict[str, Any]:
         "test": result.test,
         "rounds": result.rounds,
         "readout": result.readout,
+        "left_out": result.graphs.left_out,
         "witnesses": witnesses,
         "isomorphic": follow_up.isomorphic,
         "weakest_tests": follow_up.weakest_tests,
@@ -262,7 +264,7 @@ def _print_follow_up(result: "Comparison") -> None:
     follow_up, rooted = result.follow_up, bool(result.nodes or result.links)
     if follow_up.isomorphic:
         fact = "An isomorphism takes one to the other" if rooted else "They are isomorphic"
-        say(f"{fact}, so no test splits them.")
+        say(f"{fact}{leaving_out(result.graphs.left_out)}, so no test splits them.")
         return
     if follow_up.isomorphic is None:
         say("The search for an isomorphism ran out of time; --time-limit gives it more.")

@@ -65,6 +65,9 @@ class Reader:
     encoding: Annotated[
         str | None, _option("--encoding", "NAME", "The encoding of text that is not UTF-8.")
     ] = None
+    sheet: Annotated[
+        str | None, _option("--sheet", "NAME", "The sheet to read, if a workbook has several.")
+    ] = None
     graph_column: Annotated[
         str | None, _option("--graph-column", "NAME", "The column that says which graph.")
     ] = None
@@ -127,9 +130,9 @@ class Reader:
 
             return hubs()
         if str(source).startswith("smiles:"):
-            from wl.chemistry import to_graph
+            from wl.chemistry import of_molecules
 
-            return to_graph(str(source).removeprefix("smiles:"), self.atom_features, self.no_bonds)
+            return of_molecules([str(source)], self.atom_features, self.no_bonds)
         if str(source).startswith("edges:"):
             return self._typed_edges(str(source).removeprefix("edges:"))
         if str(source).startswith("g6:"):
@@ -185,9 +188,12 @@ def is_typed(source: str) -> bool:
     return source.startswith(("g6:", "edges:", "smiles:"))
 
 
-def with_reader(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Show typer the fields of `Reader` in place of a command's `reader` parameter."""
-    shared = inspect.signature(Reader).parameters
+def with_reader(command: Callable[..., Any], without: Sequence[str] = ()) -> Callable[..., Any]:
+    """Show typer the fields of `Reader` in place of a command's `reader` parameter.
+
+    Those in `without` cannot matter to the command. Without `target`, none is read.
+    """
+    shared = {k: v for k, v in inspect.signature(Reader).parameters.items() if k not in without}
     own = inspect.signature(command, eval_str=True).parameters
     parameters = [
         parameter.replace(kind=parameter.KEYWORD_ONLY)
@@ -197,9 +203,12 @@ def with_reader(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(command)
     def run(**arguments: Any) -> Any:
-        reader = Reader(**{name: arguments.pop(name) for name in shared})
-        return command(reader=reader, **arguments)
+        given: dict[str, Any] = {"target": []} | {name: arguments.pop(name) for name in shared}
+        return command(reader=Reader(**given), **arguments)
 
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
+
+
+with_reader_of_graphs = functools.partial(with_reader, without=("target", "target_table"))

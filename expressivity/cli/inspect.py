@@ -62,7 +62,7 @@ def command(
     json: JsonOption = False,
 ) -> None:
     """Describe a data set, its accuracy ceilings or error floors, and what power it needs."""
-    check_plot_file(plot_file)
+    check_plot_file(plot_file, inputs=reader.files(data, links))
     from expressivity.inspection import inspect
 
     report = inspect(

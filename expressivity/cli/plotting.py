@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -27,7 +28,9 @@ PlotOption = Annotated[
 ]
 
 
-def check_plot_file(path: Path | None, *also: str, made: Path | None = None) -> None:
+def check_plot_file(
+    path: Path | None, *also: str, made: Path | None = None, inputs: Iterable[Path] = ()
+) -> None:
     """`also` are further suffixes, and `made` is a folder that the command is about to make."""
     if path is None:
         return
@@ -36,7 +39,7 @@ def check_plot_file(path: Path | None, *also: str, made: Path | None = None) -> 
     if made and not made.exists() and path.parent.resolve() == made.resolve():
         return
     try:
-        require_writable(path)
+        require_writable(path, inputs)
     except WriteError as error:
         raise InputError(f"--plot {error}") from None
 

@@ -59,7 +59,9 @@ def ceiling(
     >>> ceiling(refinement), ceiling(refinement, subset=[0, 1]), ceiling(refinement, 0, "max")
     (2, 1, 2)
     """
-    _, targets = number_classes(refinement.graphs.targets)
+    known = refinement.graphs.has_target
+    targets = np.zeros(len(known), np.int64)
+    _, targets[known] = number_classes(refinement.graphs.without_missing_targets().targets)
     chosen = np.arange(len(targets))
     if subset is not None:
         if not np.size(subset):
@@ -70,7 +72,7 @@ def ceiling(
             raise InputError(
                 f"subset does not select from {len(targets)} graphs: {error}"
             ) from None
-    tied = refinement.classes(rounds, readout)
+    tied, chosen = refinement.classes(rounds, readout), chosen[known[chosen]]
     return most_correct(tied[chosen], targets[chosen]) if len(chosen) else 0
 
 

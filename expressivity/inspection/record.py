@@ -47,6 +47,7 @@ class Findings:
     ceilings: tuple[Ceiling, ...] = ()
     conflicts: tuple[Conflict, ...] = ()
     twins: tuple[int, ...] | None = None  # by fold: scored graphs tied with a training graph
+    left_out: tuple[str, ...] = ()  # what the graphs carry and the colours do not start from
     unit: str = "graph"  # or "node" or "link": what has a target
     targets: tuple[Target, ...] = ()
     floors: tuple[Floor, ...] = ()

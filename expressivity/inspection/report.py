@@ -91,8 +91,14 @@ def inspect(
         graphs = wl.as_graphs(data, node_attr=node_attr, edge_attr=edge_attr)
     if targets is not None:
         graphs = graphs.with_targets(targets)
+    positions = np.flatnonzero(graphs.has_target)
+    graphs = graphs.without_missing_targets() if unit == "graph" and len(positions) else graphs
     if not graphs.num_nodes:
         raise InputError(f"{graphs.name or 'the data'} has no nodes to inspect")
+    if node_target is None:
+        values, names, known = graphs.targets, graphs.target_names, np.ones(len(graphs), bool)
+    else:
+        (values, known), names = node_targets(graphs, node_target), (node_target,)
     features = features or defaults_for(graphs, "graph" if unit == "graph" else "node")["features"]
     if graphs.directed:
         note("the graphs are directed; colours follow incoming arcs only, as networks do")
@@ -100,10 +106,6 @@ def inspect(
     report = replace(_describe(graphs, stable, features, rounds), unit=unit)
     if unit == "link":
         return replace(report, **link_findings(stable, links, rounds, time_limit))
-    if node_target is None:
-        values, names, known = graphs.targets, graphs.target_names, np.ones(len(graphs), bool)
-    else:
-        (values, known), names = node_targets(graphs, node_target), (node_target,)
     if values is None:
         note("ceilings, conflicts and twins are skipped: the data has no classes or other targets")
         return report
@@ -123,7 +125,11 @@ def inspect(
         report = replace(report, twins=twins)
     except InputError as error:
         note(f"twins across folds are skipped: {error}")
-    return _with_conflicts(report, stable, columns, time_limit)
+    report = _with_conflicts(report, stable, columns, time_limit)
+    among_all = (
+        replace(c, graphs=tuple(positions[[*c.graphs]].tolist())) for c in report.conflicts
+    )
+    return replace(report, conflicts=tuple(among_all))
 
 
 def _unit(unit: str | None, node_target: str | None, links: LinksLike | None) -> str:
@@ -150,6 +156,7 @@ def _describe(graphs: Graphs, stable: Refinement, features: str, rounds: int) ->
     arcs, loops = len(graphs.indices), int(np.count_nonzero(graphs.indices == heads))
     return Inspection(
         name=graphs.name,
+        left_out=tuple(name for name in graphs.left_out if name != f"node {features}"),
         graphs=len(graphs),
         nodes=graphs.num_nodes,
         edges=arcs if graphs.directed else (arcs + loops) // 2,

@@ -11,7 +11,7 @@ from expressivity.inspection.conflicts import Conflict
 from expressivity.inspection.hierarchy import BASE
 from expressivity.inspection.record import Findings, Target
 from expressivity.inspection.targets import Best
-from wl.display import html_table
+from wl.display import html_table, leaving_out
 
 SHOWN = 5  # conflicts, graphs in each, and classes; the report has them all
 
@@ -120,9 +120,10 @@ def bound_sentences(report: Findings) -> str:
         start = f"The majority class scores {share(target.constant.correct, target.examples)}."
         end = f"can get every {report.unit} right" * (target.stable.correct == target.examples)
         limit = f"passes {stable}"
+    start += f"\nOn these features{leaving_out(report.left_out)},"
     if end:
-        return f"{start}\nOn these features, a deep enough message-passing network {end}."
-    return f"{start}\nOn these features, no message-passing network of any depth {limit}."
+        return f"{start} a deep enough message-passing network {end}."
+    return f"{start} no message-passing network of any depth {limit}."
 
 
 def cost(conflict: Conflict, report: Findings) -> str:
@@ -170,8 +171,13 @@ def hierarchy_table(report: Findings) -> Table:
 
 def answer(report: Findings) -> str:
     """Whether more power than 1-WL would help, on these graphs and features."""
-    if report.links:
-        return link_wording.answer(report)
+    text = link_wording.answer(report) if report.links else _of_hierarchy(report)
+    if text and report.left_out:
+        return f"Leaving out the {' and '.join(report.left_out)}, {text[0].lower()}{text[1:]}"
+    return text
+
+
+def _of_hierarchy(report: Findings) -> str:
     if not report.hierarchy:
         return ""
     tests, is_one = report.weakest_tests, len(report.targets) == 1

@@ -1,6 +1,8 @@
 import pytest
 
+import wl
 from expressivity.cli.inputs import Reader
+from expressivity.inspection.bounds import ceiling
 from tests.wl.formats.samples import ADJACENCY, edges, node_labels, put, tu_folder
 
 
@@ -92,3 +94,38 @@ def test_inspect_and_train_take_the_same_generated_set(cli):
     inspected = cli("inspect", "HUBS", "--json").json
     trained = cli("train", "HUBS", "--model=wl-kernel", "--rounds=1", "--folds=2", "--json").json
     assert inspected["features"] == trained["features"] == "constant"
+
+
+def test_the_answer_says_what_was_left_out(cli, tmp_path):
+    folder = tu_folder(tmp_path, node_attributes=None)
+    for command in ("census", "inspect"):
+        assert "leaving out the edge labels" in cli(command, folder).out
+        assert "eaving out" not in cli(command, folder, "--edge-attr", "label").out
+    assert cli("inspect", folder, "--json").json["answer"].startswith("Leaving out the edge labels")
+    pair = ["smiles:CC", "smiles:C=C", "--atom-features", "elements", "--no-bonds"]
+    assert "isomorphic, leaving out the bond labels" in cli("compare", *pair).out
+    weighted = [put(tmp_path, f"{weight}.csv", f"a,b,{weight}\n") for weight in (1, 2)]
+    assert cli("compare", *weighted, "--json").json["left_out"] == ["edge attributes"]
+
+
+def test_inspect_skips_graphs_without_a_target_and_keeps_the_others_places(cli, tmp_path):
+    path = put(tmp_path, "a.csv", "smiles,y\nN,\nCCO,1\nC,0\nOCC,0\n")
+    report = cli("inspect", path, "--json").json
+    assert (report["graphs"], report["conflicts"][0]["graphs"]) == (3, [1, 3])
+    assert ceiling(wl.refine(wl.read(path))) == 2
+
+
+@pytest.mark.parametrize("command", ["compare", "census"])
+def test_a_command_that_predicts_nothing_asks_for_no_target(cli, tmp_path, command, caplog):
+    assert "--target" not in cli(command, "--help").out
+    assert not cli(command, put(tmp_path, "a.csv", "smiles,p,q\nC,1,2\nN,3,4\n")).status
+    assert "target" not in caplog.text
+
+
+@pytest.mark.parametrize("command", ["compare", "inspect", "distance"])
+@pytest.mark.parametrize("source", ["set", "set/edges.csv"])
+def test_no_figure_is_written_over_an_input(cli, tmp_path, command, source):
+    table = put(tmp_path, "set/edges.csv", text := "graph,source,target\ng,a,b\nh,a,b\n")
+    (link := tmp_path / "figure.svg").symlink_to(table)
+    outcome = cli(command, tmp_path / source, "--plot", link)
+    assert (outcome.status, "is an input" in outcome.err, table.read_text()) == (2, True, text)

@@ -65,8 +65,22 @@ def test_an_edge_index_is_taken_as_given():
 def test_pyg_labels_by_name():
     item = data([(0, 1), (1, 0)], x=[[0.1], [0.2]], z=[6, 6], edge_attr=[1, 2])
     assert node_labels(wl.as_graphs(item, node_attr="z")) == [6, 6]
-    assert not wl.as_graphs(item).directed
-    assert wl.as_graphs(item, edge_attr="edge_attr").directed
+    assert not wl.as_graphs(item, edge_attr=False).directed
+    assert wl.as_graphs(item).directed
+
+
+def test_pygs_edge_features_count_unless_they_are_left_out():
+    single, double, bare = (
+        data([(0, 1), (1, 0)], x=[[6], [6]], **edges)
+        for edges in ({"edge_attr": [[1, 0]] * 2}, {"edge_attr": [[2, 0]] * 2}, {})
+    )
+    assert wl.compare(single, double).distinguished
+    graphs = wl.as_graphs([single, double])
+    assert (graphs.left_out, graphs.edge_labels_are_attributes) == ((), True)
+    assert wl.graph_hashes([single, double], edge_attr=False) == [wl.graph_hash(bare)] * 2
+    tie = wl.compare(single, double, edge_attr=False)
+    assert "ties A and B in every round, leaving out the edge labels" in tie._repr_html_()
+    assert wl.as_graphs([single, bare]).left_out == ("edge_attr",)
 
 
 def test_to_pyg_and_back_keeps_names_labels_and_targets():

@@ -18,7 +18,6 @@ from sklearn.pipeline import make_pipeline
 import wl
 from expressivity.strategies.graphs import labelled_graphs, shuffled
 from tests.wl.plain_distance import plain_distance
-from wl.chemistry import to_graph
 from wl.distance import tiles
 from wl.higher_order import progress
 
@@ -134,7 +133,7 @@ def test_repeated_measurements_in_pyg_data_stay_numbers():
 
 
 def test_each_column_of_an_atom_counts_apart():
-    water, ammonia = (to_graph(smiles, None, False) for smiles in "ON")
+    water, ammonia = (wl.as_graphs(smiles) for smiles in "ON")
     # The element, the degree and the hydrogens differ, each in two columns.
     assert wl.distances(water, ammonia).item() == pytest.approx(np.sqrt(6))
 

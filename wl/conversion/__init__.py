@@ -4,14 +4,17 @@ import itertools
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sized
 from numbers import Number
 from os import PathLike
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from wl import chemistry
 from wl.conversion.matrices import from_matrices
 from wl.conversion.networkx_graphs import from_networkx
 from wl.conversion.pyg import from_pyg
+from wl.conversion.tables import from_frame, from_molecules, is_matrix_frame
 from wl.errors import InputError
+from wl.formats.options import is_frame
 from wl.graphs import Graphs, altered
 
 __all__ = ["GraphsLike", "as_graphs"]
@@ -19,18 +22,26 @@ __all__ = ["GraphsLike", "as_graphs"]
 # A Graphs, a networkx graph, PyG data, an adjacency matrix, or an iterable of any of these.
 # All but the first are recognised by their attributes, so no type can be named for them.
 GraphsLike: TypeAlias = Any
+EdgeAttr: TypeAlias = str | Literal[False] | None
 _Converter = Callable[[list[Any], str | None, str | None], Graphs]
 
 
 def as_graphs(
-    source: GraphsLike, *, node_attr: str | None = None, edge_attr: str | None = None
+    source: GraphsLike, *, node_attr: str | None = None, edge_attr: EdgeAttr = None
 ) -> Graphs:
-    """Convert networkx graphs, PyG data, adjacency matrices, or a sequence of any of these.
+    """Convert networkx graphs, PyG data, matrices, SMILES, RDKit molecules, or a sequence of these.
 
-    Graphs are taken as given: direction, parallel edges and self-loops all stay. `node_attr` and
-    `edge_attr` name the attributes that serve as labels. Without `node_attr`, networkx graphs are
-    unlabelled and a PyG node is labelled by its row of `x`. Where labels have no name (in a
-    `Graphs`, or the entries of a matrix), any `node_attr` or `edge_attr` stands for them.
+    Graphs are taken as given: direction, parallel edges and self-loops all stay.
+
+    Args:
+        source: The graphs. A DataFrame is read as `wl.read` reads it.
+        node_attr: The attribute that labels nodes. Without it, networkx graphs are unlabelled and
+            a PyG node is labelled by its row of `x`.
+        edge_attr: The same for edges, and PyG's `edge_attr`. False leaves edge labels out. Where
+            labels have no name (in a `Graphs`, or a matrix's entries), any name stands for them.
+
+    Returns:
+        All of them, in order.
 
     >>> import networkx as nx
     >>> as_graphs([nx.path_graph(3), np.array([[0, 1], [1, 0]])])
@@ -39,7 +50,7 @@ def as_graphs(
     return Graphs.concatenate(as_parts(source, node_attr, edge_attr))
 
 
-def as_parts(source: GraphsLike, node_attr: str | None, edge_attr: str | None) -> Iterator[Graphs]:
+def as_parts(source: GraphsLike, node_attr: str | None, edge_attr: EdgeAttr) -> Iterator[Graphs]:
     """The graphs before they are joined, which would give unlabelled ones the others' label."""
     if not isinstance(node_attr, Hashable) or not isinstance(edge_attr, Hashable):
         raise InputError("node_attr and edge_attr each name one attribute; it may hold tuples")
@@ -47,8 +58,16 @@ def as_parts(source: GraphsLike, node_attr: str | None, edge_attr: str | None) -
     given = {key: value for key, value in named.items() if value is not None}
     for convert, run in itertools.groupby(_items(source), key=lambda pair: pair[0]):
         items = [item for _, item in run]
-        for batch in ([item] for item in items) if convert is _from_graphs else [items]:
-            graphs = _require_node_labels(convert(batch, node_attr, edge_attr), node_attr)
+        for batch in (
+            ([item] for item in items) if convert in (_from_graphs, from_frame) else [items]
+        ):
+            if edge_attr is not False:
+                graphs = convert(batch, node_attr, edge_attr)
+            elif convert is from_pyg:
+                graphs = _without_edge_labels(from_pyg(batch, node_attr, None, count_edges=False))
+            else:
+                graphs = _without_edge_labels(convert(batch, node_attr, None))
+            graphs = _require_node_labels(graphs, node_attr)
             yield altered(graphs, read_with=given | dict(graphs.read_with)) if given else graphs
 
 
@@ -69,6 +88,15 @@ def _with_edge_labels_on(graphs: Graphs) -> Graphs:
     return altered(graphs, edge_labels=np.empty(0, np.int32), use_edge_labels=True)
 
 
+def _without_edge_labels(graphs: Graphs) -> Graphs:
+    unread = graphs.unread + ("edge attributes",) * (
+        graphs.edge_attributes is not None and not graphs.edge_labels_are_attributes
+    )
+    return altered(
+        graphs, use_edge_labels=False, edge_attributes=None, edge_attribute_names=(), unread=unread
+    )
+
+
 def _from_graphs(parts: list[Graphs], node_attr: str | None, edge_attr: str | None) -> Graphs:
     (graphs,) = parts
     return _with_edge_labels_on(graphs) if edge_attr is not None else graphs
@@ -77,7 +105,7 @@ def _from_graphs(parts: list[Graphs], node_attr: str | None, edge_attr: str | No
 def _items(source: Any) -> Iterator[tuple[_Converter, Any]]:
     if convert := _converter(source):
         yield convert, source
-    elif isinstance(source, str | bytes | PathLike):
+    elif isinstance(source, bytes | PathLike):
         raise InputError(f"expected graphs, not {source!r:.60}; wl.read loads files and names")
     elif hasattr(type(source), "metadata"):
         raise InputError("heterogeneous PyG data must go through to_homogeneous() first")
@@ -89,7 +117,7 @@ def _items(source: Any) -> Iterator[tuple[_Converter, Any]]:
             yield from _items(source[position])
     else:
         raise InputError(
-            "expected a networkx graph, PyG data, an adjacency matrix or a sequence of them, "
+            "expected a networkx graph, PyG data, a matrix, a molecule or a sequence of them, "
             f"not {type(source).__name__}"
         )
 
@@ -99,6 +127,10 @@ def _converter(item: Any) -> _Converter | None:
         return from_networkx
     if isinstance(item, Graphs):
         return _from_graphs
+    if isinstance(item, str) or chemistry.is_molecule(item):
+        return from_molecules
+    if is_frame(item):
+        return from_matrices if is_matrix_frame(item) else from_frame
     if hasattr(item, "edge_index") and not _is_pyg_data_set(item):
         return from_pyg
     return from_matrices if _is_matrix(item) else None
@@ -119,4 +151,5 @@ def _is_matrix(item: Any) -> bool:
     if isinstance(item, list | tuple):
         row = item[0] if item else None
         return isinstance(row, list | tuple) and len(row) > 0 and isinstance(row[0], Number)
-    return getattr(item, "ndim", 3) <= 2 and str(getattr(item, "dtype", "")) != "object"
+    is_words = getattr(getattr(item, "dtype", None), "kind", "") in tuple("OUT")
+    return getattr(item, "ndim", 3) <= 2 and not is_words

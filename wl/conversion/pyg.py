@@ -15,8 +15,12 @@ from wl.graphs import Graphs
 from wl.graphs.validation import owned
 from wl.labels import encode_rows
 
+_OF_EDGES = ("edge_attr", "edge_weight", "edge_type")
 
-def from_pyg(items: list[Any], node_attr: str | None, edge_attr: str | None) -> Graphs:
+
+def from_pyg(
+    items: list[Any], node_attr: str | None, edge_attr: str | None, count_edges: bool = True
+) -> Graphs:
     """Each item is a `Data` or a `Batch`. The result is undirected if every arc has its reverse."""
     arcs = [_edge_index(item) for item in items]
     sizes = [_sizes(item, own) for item, own in zip(items, arcs, strict=True)]
@@ -43,11 +47,17 @@ def from_pyg(items: list[Any], node_attr: str | None, edge_attr: str | None) -> 
         extras |= {"edge_labels": ids, "edge_vocabulary": vocabulary, "use_edge_labels": True}
         extras["directed"] = not is_symmetric(sources, destinations, ids)
     elif edge_rows is not None:
-        # Unused labels are kept for later, unless they would make an undirected graph directed.
-        with suppress(InputError):
+        try:
             ids, vocabulary = encode_rows(edge_rows, describe_arc)
-            if extras["directed"] or is_symmetric(sources, destinations, ids):
+        except InputError as error:
+            note(f"{error}, so edge_attr is left out")
+        else:
+            is_one_way = extras["directed"] or not is_symmetric(sources, destinations, ids)
+            if count_edges or is_one_way == extras["directed"]:
                 extras |= {"edge_labels": ids, "edge_vocabulary": vocabulary}
+                extras |= {"use_edge_labels": count_edges, "directed": is_one_way}
+    if "edge_labels" not in extras and len(sources):
+        extras["unread"] = [name for name in _OF_EDGES if _has(items, name)]
     with suppress(InputError):  # a ragged `y` is no target
         extras["targets"] = _targets(items, [len(own) for own in sizes])
     return Graphs.from_arcs(

@@ -142,7 +142,7 @@ class MoleculeSource(Source):
     """A table of MoleculeNet (Wu et al., 2018), and the headings that matter in it."""
 
     targets: tuple[str, ...]
-    smiles: str = "smiles"
+    others: tuple[str, ...] = ()  # what else could be taken for a target
 
 
 _TOX21_ASSAYS = """
@@ -155,12 +155,18 @@ MOLECULES = (
         f"{_ATTENTIVE}/delaney-processed.csv",
         "8c06a76f0c6487d29ab0f903e6a7a7139f189ab3c1178f159c8be8964602f189",
         targets=("measured log solubility in mols per litre",),
+        others=(
+            *("ESOL predicted log solubility in mols per litre", "Minimum Degree"),
+            *("Molecular Weight", "Number of H-Bond Donors", "Number of Rings"),
+            *("Number of Rotatable Bonds", "Polar Surface Area"),
+        ),
     ),
     MoleculeSource(
         "FreeSolv",
         f"{_ATTENTIVE}/SAMPL.csv",
         "ab5895d914ee87cb563bd7b9611e869527bba45bec6b014d34dc495a0f9dcb72",
         targets=("expt",),
+        others=("calc",),
     ),
     MoleculeSource(
         "BBBP",
@@ -179,6 +185,7 @@ MOLECULES = (
         f"{_ATTENTIVE}/HIV.csv",
         "9ffa7fe57dc86c342627ee1d5255e937e2ab812393c73c4d16c697022f6e1d22",
         targets=("HIV_active",),
+        others=("activity",),
     ),
     MoleculeSource(
         "Lipophilicity",
@@ -191,7 +198,6 @@ MOLECULES = (
         f"{_ATTENTIVE}/bace.csv",
         "f3fb9ce90bada3e2bd6148b0df13f8f8145a357bf87df0dd5b391ede974fc737",
         targets=("Class",),
-        smiles="mol",
     ),
 )
 

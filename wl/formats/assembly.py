@@ -75,7 +75,7 @@ def assemble(listing: Listing, options: Options, **node_and_graph_fields: Any) -
             if options.edge_attr is not None:
                 raise InputError(f"{cause}; {remedy}")
             note(f"{cause}, so edge labels are left out; {remedy}")
-            labels = None
+            labels, node_and_graph_fields["unread"] = None, ("edge labels",)
     node_offsets = offsets(listing.sizes)
     arcs = len(tails) + (np.count_nonzero(tails != heads) if mirror else 0)
     indptr, indices = np.zeros(node_offsets[-1] + 2, np.int64), np.empty(arcs, np.int32)

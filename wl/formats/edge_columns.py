@@ -14,21 +14,21 @@ from wl.arrays import objects
 from wl.errors import InputError, note
 from wl.formats.numbers import number_or_word
 from wl.formats.options import Options
-from wl.formats.tables import SAMPLE_ROWS, SPACE, TITLE_ROWS, Column, Table, heading_key
+from wl.formats.tables import SPACE, TITLE_ROWS, Column, Table, heading_key
 
 GRAPH_HEADINGS = ("graph", "graphid", "graphname", "graphindex", "graphidx", "gid")
 _SOURCES = ("source", "src", "from", "node1", "id1", "vertex1", "nodea", "startid")
 _TARGETS = ("target", "dst", "to", "node2", "id2", "vertex2", "nodeb", "endid")
 _ENDINGS = ("name", "nodeid", "id", "node", "")  # as in `source_id`; of several, the last counts
+_VALUES = ("weight", "label")
 _MOST_UNNAMED = 4  # two ends, a weight and a time
 _SAY_WHICH = "could be a header or an edge; say which with --header or --no-header"
 _CONNECTOR = re.compile("[-=<>\u2013\u2014←→↔]+")
 # For a row's cells joined by tabs: `(1, 2)`, and `1: 2 3`.
 _BRACKETED = re.compile(r"[(\[][^)\]\t]*\t(.*\t)?[^(\[\t]*[)\]]\t*")
 _NEIGHBOURS = re.compile(r"[^:\t]+\t?(:|->)[^:]*")
-_ZEROS = ("", "0", "0.0", "FALSE", "False")
-_BINARY = ("1", "1.0", "TRUE", "True", *_ZEROS)
-_NAMED_MATRIX = "a matrix whose rows and columns have the same names"
+_LIKE_HEADING = re.compile(r"[^\W\d][\w .]+|[uvijxy]")
+_BINARY = ("0", "1", "0.0", "1.0", "FALSE", "TRUE", "False", "True")
 _NUMPY_SCALAR = re.compile(r"(?<=[ \[(])np\.(?:\w+\(([^()]*)\)|(True|False)_)")
 
 
@@ -46,7 +46,12 @@ def with_headings(table: Table, options: Options) -> Table:
         if options.header is None and (recurs or not is_title.all()):
             table.refuse(named, f"{table.shown(named)} {_SAY_WHICH}")
         return body
-    _refuse_lookalikes(table, options)
+    first, rest = table.cells[0], table.cells[1:]
+    is_square = len(first) > 2 and list(first[1:]) == list(rest[:, 0])
+    if is_square and not first[0].isdigit() and _are_numbers(rest[:, 1:].flat):
+        table.refuse(0, "a matrix whose rows and columns have the same names is no edge list")
+    if all(_BRACKETED.fullmatch("\t".join(row)) for row in table.cells[[0, -1]]):
+        table.refuse(0, "brackets span the columns; remove them, or give --delimiter")
     if _has_header(table, options) if options.header is None else options.header:
         return table.below(0)
     return _unnamed(table, options)
@@ -60,7 +65,16 @@ def take_ends(edges: Table) -> tuple[Column, Column]:
         raise InputError(f"{edges.where}: edges could run {ways}; rename the other columns")
     if pairs:
         return edges.require(pairs[0][0]), edges.require(pairs[0][1])
-    if len(edges.left) < 2 or (edges.left[2:] and named_ends([edges.left[1].heading, "to"])):
+    first_two = [column.heading for column in edges.left[:2]]
+    # A target comes second and a source first, and a weight or a label is neither.
+    if (
+        len(first_two) < 2
+        or named_ends(["from", first_two[0]])
+        or (
+            heading_key(first_two[1]) in _VALUES
+            or (edges.left[2:] and named_ends([first_two[1], "to"]))
+        )
+    ):
         raise InputError(f"{edges.where} needs two columns of nodes; call them source and target")
     first, second, *edges.left = edges.left
     if edges.left and not first.heading.isdigit():
@@ -96,88 +110,66 @@ def _without_connectors(table: Table, directed: bool) -> Table:
     return replace(table, cells=np.delete(table.cells, 1, axis=1))
 
 
-def _refuse_lookalikes(table: Table, options: Options) -> None:
-    """Tables that split cleanly into columns, but are not two nodes on each line."""
-    top = table.cells[: SAMPLE_ROWS + table.cells.shape[1]]
-    if all(_BRACKETED.fullmatch("\t".join(row)) for row in top[[0, -1]]):
-        table.refuse(0, "brackets span the columns; remove them, or give --delimiter")
-    kind = "a neighbour list" if _lists_neighbours(table.cells) else _matrix_kind(top)
-    is_settled = options.graph_column or _has_known_heading(table, options)
-    if kind is None or (is_settled and kind != _NAMED_MATRIX):
-        return
-    cause = f"this looks like {kind}, not an edge on each line"
-    if options.header is None or kind == _NAMED_MATRIX:
-        advice = "if the first two columns are nodes, say so with --header or --no-header"
-        table.refuse(0, cause + f"; {advice}" * (kind != _NAMED_MATRIX))
-    note(f"{table.where}: {cause}, but is read as edges")
-
-
-def _lists_neighbours(cells: NDArray[Any]) -> bool:
-    """`1: 2 3` on every line; or a line for each node, with several in a cell or all mutual."""
-    if all(_NEIGHBOURS.fullmatch("\t".join(row)) for row in cells):
+def _has_header(table: Table, options: Options) -> bool:
+    """Judge a first row that does not use the usual words for the two ends, or ask."""
+    first, rest = table.cells[0], table.cells[1:]
+    keys = ["" if word.isdigit() else heading_key(word) for word in first]
+    graphs = {*GRAPH_HEADINGS, heading_key(options.graph_column or "graph")}
+    values = {*_VALUES, heading_key(options.edge_attr or "label")}
+    if len(first) > 2 and (graphs & {*keys} or values & {*keys[2:]}):
         return True
-    if len(names := set(cells[:, 0])) < len(cells):
+    if table.is_headed:
+        if len(first) > 2:
+            raise InputError(f"{table.where} has no columns source and target, or smiles")
+        return True
+    if len(first) > 2 and not first[0] and all(map(str.isdigit, rest[:, 0])):
+        return not _are_numbers(first[1:]) or first[1] == "0"  # the row numbers of pandas and R
+    if options.graph_column is None and (kind := _other_kind(table.cells)):
+        advice = "if the first two columns are nodes, say so with --header or --no-header"
+        table.refuse(0, f"this looks like {kind}, not an edge on each line; {advice}")
+    if not len(rest) or len(first) < 2:
         return False
+    ends, nodes = list(first[:2]), set(rest[:, :2].flat)
+    is_new = nodes.isdisjoint(ends) and not any(_are_numbers([end]) for end in ends)
+    heads_numbers = [
+        is_new and not _are_numbers(own[:1]) and any(own[1:]) and _are_numbers(own[1:])
+        for own in table.cells.T
+    ]
+    if any(heads_numbers[2:]) and not any(heads_numbers[:2]):
+        return True
+    if (
+        any(heads_numbers)
+        or (is_new and "" not in nodes and all(map(_LIKE_HEADING.fullmatch, ends)))
+        or (ends == ["0", "1"] and not any(map(str.isdigit, nodes)))  # pandas' default headings
+        or list(first) == [str(len(nodes)), str(len(rest))]  # the numbers of nodes and edges
+    ):
+        table.refuse(0, f"{table.shown(0)} {_SAY_WHICH}")
+    return False
+
+
+def _other_kind(cells: NDArray[Any]) -> str | None:
+    """Tables that split cleanly into columns, but do not have an edge on each line."""
+    width, names = cells.shape[1], set(cells[:, 0])
+    if width > 2 and len(cells) > 1:
+        is_zero = np.isin(cells[-width:], ("0", "0.0"))
+        is_square = len(cells) == width and (is_zero.diagonal().all() or (cells == cells.T).all())
+        is_binary = np.isin(cells[1:], _BINARY).all() and len(cells) > 2
+        is_ticked = np.isin(cells[1:, 1:], _BINARY).all() and not _are_numbers(names)
+        if is_binary or (is_ticked and len(names) == len(cells)) or (is_square and is_zero.any()):
+            return "a matrix"
+    if width > _MOST_UNNAMED:
+        return "a matrix"
+    if all(_NEIGHBOURS.fullmatch("\t".join(row)) for row in cells):
+        return "a neighbour list"
+    if len(names) < len(cells):
+        return None
+    # A line for each node, with several others in a cell, or with all of them mutual.
     parts = [re.findall(r"[^\s,;\[\]']+", word) for word in set(cells[:, 1:2].flat) - names]
     others = {name: set(rest) - {""} for name, *rest in cells}
     arcs = [(name, other) for name in cells[1:, 0] for other in others[name]]  # below any header
     is_mutual = len(arcs) >= len(cells) and all(a in others.get(b, ()) for a, b in arcs)
-    return is_mutual or any(len(words) > 1 and names.issuperset(words) for words in parts)
-
-
-def _matrix_kind(cells: NDArray[Any]) -> str | None:
-    """Look for a block of numbers, below any column names and beside any row names."""
-    width = cells.shape[1]
-    is_counting = len(cells) == width + 1 and list(cells[0]) == list(map(str, range(width)))
-    has_header = is_counting or not _are_numbers(cells[0, 1:]) or not cells[0, 0]
-    body = cells[int(has_header) :]
-    if width > _MOST_UNNAMED and not has_header:
-        return "a matrix"
-    if width < 3 or len(body) < 2 or not _are_numbers(set(body[:, 1:].flat) - set(_BINARY)):
-        return None
-    if has_header and list(cells[0, 1:]) == list(body[:, 0]):
-        return _NAMED_MATRIX
-    is_zero, is_binary = np.isin(body, _ZEROS), np.isin(body, _BINARY)
-    is_square = len(body) == width and (is_zero.diagonal().all() or (body == body.T).all())
-    if (is_square and is_zero.any()) or (is_binary.all() and len(body) > 2):
-        return "a matrix"
-    has_names = not _are_numbers(body[:, 0])
-    has_gaps = has_names and is_zero[:, 1].any() and is_zero[:, 2:].any()
-    is_ticked = (has_header or has_names) and is_binary[:, 1:].all()
-    is_incidence = len(set(body[:, 0])) == len(body) and (has_gaps or is_ticked)
-    return "an incidence table" if is_incidence else None
-
-
-def _has_known_heading(table: Table, options: Options) -> bool:
-    """A graph column anywhere, or a weight or a label after the two ends."""
-    keys = ["" if word.isdigit() else heading_key(word) for word in table.cells[0]]
-    graphs = {*GRAPH_HEADINGS, heading_key(options.graph_column or "graph")}
-    values = {"weight", "label", heading_key(options.edge_attr or "label")}
-    return table.cells.shape[1] > 2 and bool(graphs & {*keys} or values & {*keys[2:]})
-
-
-def _has_header(table: Table, options: Options) -> bool:
-    """Judge a first row that does not use the usual words for the two ends."""
-    first, rest = table.cells[0], table.cells[1:]
-    if not len(rest) or len(first) < 2:
-        return False
-    if not first[0] and len(first) > 2 and all(map(str.isdigit, rest[:, 0])):
-        return not _are_numbers(first[1:]) or first[1] == "0"  # the row numbers of pandas and R
-    if list(first[:2]) == ["0", "1"] and not any(map(str.isdigit, rest[:, :2].flat)):
-        table.refuse(0, f"{table.shown(0)} {_SAY_WHICH}")  # pandas' default headings
-    if any(_are_numbers([end]) or (rest[:, :2] == end).any() for end in first[:2]):
-        return False
-    heads_numbers = [
-        not _are_numbers(words[:1]) and any(words[1:]) and _are_numbers(words[1:])
-        for words in table.cells.T
-    ]
-    if _has_known_heading(table, options) or any(heads_numbers[2:]):
-        return True
-    if any(heads_numbers):
-        table.refuse(0, f"{table.shown(0)} {_SAY_WHICH}")
-    if len(first) == 2:
-        note(f"{table.at(0)}: {table.shown(0)} is read as an edge, not a header (--header)")
-    return False
+    is_listed = is_mutual or any(len(words) > 1 and names.issuperset(words) for words in parts)
+    return "a neighbour list" if is_listed else None
 
 
 def _unnamed(table: Table, options: Options) -> Table:
@@ -192,8 +184,6 @@ def _unnamed(table: Table, options: Options) -> Table:
     if len(words := re.split(r"[\s,;]+", "".join(above[-1:]))) == width and named_ends(words):
         return table.under(words)
     headings = [str(position + 1) for position in range(width)]
-    if width == 2 and list(cells[0]) == [str(len(set(cells[1:].flat))), str(len(cells) - 1)]:
-        note(f"{table.at(0)}: read as an edge; if it counts the nodes and edges, give --header")
     if width == 3 and cells[0, 2].startswith("{"):
         return _with_dictionaries(table.under(headings[:2]), options)
     if width > 2 and options.graph_column is None and options.edge_attr != "3":

@@ -14,21 +14,31 @@ from numpy.typing import NDArray
 from wl.arrays import objects
 from wl.errors import InputError, note
 from wl.formats.assembly import Listing, assemble
+from wl.formats.cells import as_file
 from wl.formats.edge_columns import GRAPH_HEADINGS, named_ends, take_ends, with_headings
-from wl.formats.files import File, single_file
+from wl.formats.files import File
 from wl.formats.numbers import number_or_word
 from wl.formats.options import PathLike
-from wl.formats.tables import SPACE, TITLE_ROWS, Column, Table, read_headed, read_table
-from wl.formats.targets import target_fields
+from wl.formats.tables import (
+    MISSING_NUMBER,
+    SPACE,
+    TITLE_ROWS,
+    Column,
+    Table,
+    read_headed,
+    read_table,
+)
+from wl.formats.targets import only_target, target_fields
 from wl.graphs import Graphs
-from wl.graphs.validation import owned
 
 _NODE_HEADINGS = ("node", "nodeid", "id", "vertex", "nodename", "name")
-_TARGET_HEADINGS = ("target", "class", "y", "label", "graphlabel")
 _NODE_TABLES = ("nodes", "vertices")
 _TARGET_TABLES = ("targets", "graphs", "labels")
 _SAYS_DIRECTED = re.compile(r"\b(directed|asym)\b", re.IGNORECASE)
 _REMARK = re.compile(r"[#%][#%=*-]*\s")
+_NO_CLASS = re.compile(
+    rf"{MISSING_NUMBER.pattern}|[#<>].*|[-+]?(inf|[0-9]*[.,][0-9]+)", re.IGNORECASE
+)
 
 _Numbering = defaultdict[Any, int]  # numbers its keys in the order in which they are first met
 
@@ -49,7 +59,8 @@ def read(file: File) -> Graphs:
 
     graph_ids: _Numbering = defaultdict(count().__next__)
     nodes: _Numbering = defaultdict(count().__next__)  # by graph and name
-    of_graphs, has_target = _targets(target_file, graph, graph_ids) if target_file else ({}, None)
+    of_graphs = _targets(target_file, graph, graph_ids) if target_file else {}
+    with_row = len(graph_ids)
     fields = _node_table(node_file, graph, nodes) if node_file else {}
     node_columns = fields.pop("node_columns", {})
     if options.target and not target_file:
@@ -64,8 +75,8 @@ def read(file: File) -> Graphs:
         raise InputError(f"{file.where} lists no edges")
     options.limits.check("nodes", len(nodes), file.where)
     graph_of = _number(graph_ids, (graph_id for graph_id, _ in nodes))
-    if target_file and has_target is not None and len(graph_ids) > len(has_target):
-        stranger = list(graph_ids)[len(has_target)]
+    if target_file and len(graph_ids) > with_row:
+        stranger = list(graph_ids)[with_row]
         raise InputError(f"{target_file.where} has no row for the graph {stranger!r}")
     sizes = np.bincount(graph_of, minlength=len(graph_ids))
     if not sizes.all():
@@ -94,8 +105,7 @@ def read(file: File) -> Graphs:
     )
     if graph:
         of_graphs.setdefault("graph_columns", {}).setdefault("id", objects(graph_ids))
-    graphs = assemble(listing, options, **of_graphs, **fields)
-    return graphs if has_target is None or has_target.all() else graphs[has_target]
+    return assemble(listing, options, **of_graphs, **fields)
 
 
 def _chosen(table: Table, chosen: str | None, *usual: str) -> Column | None:
@@ -116,7 +126,7 @@ def _number_once(numbering: _Numbering, keys: Iterable[Any], column: Column, wha
 
 def _companion(file: File, given: PathLike | None, stems: Collection[str]) -> File | None:
     if given is not None:
-        return single_file(given, file.options)
+        return as_file(given, file.options)
     found = [other for other in file.beside if other.stem.lower() in stems]
     if len(found) > 1:
         raise InputError(f"{found[0].where} and {found[1].name} would both be read; remove one")
@@ -133,10 +143,8 @@ def _note_unread(file: File, *companions: File | None) -> None:
         note(f"{file.where}: tables beside it are not read ({unread:.200}); {advice}")
 
 
-def _targets(
-    file: File, graph: Column | None, graph_ids: _Numbering
-) -> tuple[dict[str, Any], NDArray[np.bool_]]:
-    """The graphs' fields, and which to keep. Also numbers the graphs, in this table's order."""
+def _targets(file: File, graph: Column | None, graph_ids: _Numbering) -> dict[str, Any]:
+    """The graphs' fields. Also numbers the graphs, in this table's order."""
     if graph is None:
         raise InputError(f"{file.where} needs a graph column in the edge table (--graph-column)")
     headings = (graph.heading, *GRAPH_HEADINGS, "id", "name")
@@ -145,11 +153,16 @@ def _targets(
     _number_once(graph_ids, graph.filled(), graph, "graph")
     fields: dict[str, Any] = {"graph_columns": _set_aside(table, file)}
     if file.options.target is not None:
-        targets, has_target = target_fields(table, list(map(table.require, file.options.target)))
-        table.note_skipped(~has_target, "no target")
-        return fields | targets, has_target
-    column = table.left[0] if len(table.left) == 1 else table.require(*_TARGET_HEADINGS)
-    return fields | {"targets": owned("targets", column.targets())}, np.ones(len(table), bool)
+        return fields | target_fields(table, list(map(table.require, file.options.target)))
+    columns = table.left if len(table.left) == 1 else only_target(table)
+    # Unasked, any words are classes as typed, `NA` and `007` too, and so are numbers among them.
+    for column in columns:
+        words = {value for value in column.values() if isinstance(value, str)}
+        if all(column.words) and not all(_NO_CLASS.fullmatch(word) for word in words):
+            if len(words) < len(set(column.words)):
+                note(f"{file.where}: {min(words)!r:.60} is not a number, so targets are words")
+            return fields | {"targets": column.words.astype(str), "target_names": (column.heading,)}
+    return fields | target_fields(table, columns)
 
 
 def _set_aside(table: Table, file: File) -> dict[str, NDArray[np.object_]]:

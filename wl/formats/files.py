@@ -23,6 +23,8 @@ _QUICKLY_PARSED = 1 << 18
 _DEFLATE_RATIO = 1032  # the most that one deflated byte can expand to
 _FOLDER_DEPTH = 3  # as far down as ROOT/NAME/raw/NAME_A.txt
 
+Row = tuple[int, Sequence[str]]  # its number in messages, and its cells
+
 
 @dataclass(frozen=True)
 class File:
@@ -34,6 +36,7 @@ class File:
     stream: Callable[[], AbstractContextManager[IO[bytes]]]
     stated_size: int  # 0 for a pipe
     beside: Sequence["File"] = ()  # the rest of its folder, if the folder is what was asked for
+    rows: Sequence[Row] | None = None  # of a table that is not text, once `cells` has read them
 
     def among(self, files: list["File"]) -> "File":
         return replace(self, beside=[f for f in files if f.path.parent == self.path.parent])

@@ -17,7 +17,7 @@ from wl.conversion import as_graphs
 from wl.errors import InputError, note
 from wl.formats.files import File, blaming
 from wl.formats.numbers import number_or_word
-from wl.graphs import Graphs
+from wl.graphs import Graphs, altered
 from wl.labels import plain
 
 _Data = dict[str, Any]
@@ -32,6 +32,7 @@ _IS_ARC = _TRUTH | {"directed": True, "undirected": False, "mutual": False}
 _GML_ENTRY = re.compile(r'#.*|([^\s\[\]"#]+)(\s+)(?:("[^"]*"|\[)|([^\s\[\]"]+))')
 _GML_OPENING = re.compile(r"^\s*graph\s*\[", re.MULTILINE)
 _PAJEK_WORD = re.compile(r'"([^"]*)"|([^\s"]+)')
+_PAJEK_RELATION = re.compile(r"\s*\*\w+\s*:\s*(\d+)")
 
 
 class _Edge(NamedTuple):
@@ -45,14 +46,16 @@ class _Edge(NamedTuple):
 def _read(file: File, kind: str, parse: Callable[[File], list[nx.Graph]]) -> Graphs:
     options = file.options
     with blaming(file.where, f"is not valid {kind}"):
-        graphs = parse(file)
+        graphs, unread = parse(file), []
         for item, chosen in (("node", options.node_attr), ("edge", options.edge_attr)):
             data = [own for graph in graphs for own in getattr(graph, f"{item}s").values()]
             options.limits.check(f"{item}s", len(data), file.where)
             if chosen is None and (unused := ", ".join(sorted(set().union(*data)))):
                 advice = f"--{item}-attr names one as the label"
                 note(f"{file.where}: {item} attributes are unused ({unused:.200}); {advice}")
-        return as_graphs(graphs, node_attr=options.node_attr, edge_attr=options.edge_attr)
+                unread.append(f"{item} attributes")
+        read = as_graphs(graphs, node_attr=options.node_attr, edge_attr=options.edge_attr)
+        return altered(read, unread=tuple(unread))
 
 
 def _graph(file: File, nodes: list[tuple[Any, _Data]], edges: list[_Edge], directed: bool) -> Any:
@@ -120,12 +123,14 @@ def _xml_attributes(root: Element, kind: str, chosen: str | None) -> Callable[[E
     defaults = {key.get("id"): own.text or "" for key in keys for own in key.iterfind("{*}default")}
     type_of = {key.get("id"): key.get("attr.type") or key.get("type") for key in keys}
 
+    is_weighted = kind == "edge" and root.tag.endswith("gexf") and chosen == "weight"
+
     def attributes(element: Element) -> _Data:
         texts = defaults | {own.get("key"): own.text or "" for own in element.iterfind("{*}data")}
         texts |= {own.get("for"): own.attrib["value"] for own in element.iterfind("*/*[@value]")}
-        data: _Data = {key: element.get(key) for key in ("label", "weight") if element.get(key)}
-        if "weight" in data:
-            data["weight"] = number_or_word(data["weight"])
+        data: _Data = {key: element.get(key) for key in ("label", "kind") if element.get(key)}
+        if element.get("weight") or is_weighted:  # Gephi leaves out a weight of 1
+            data["weight"] = number_or_word(element.get("weight") or "1")
         if (drawn := element.find(f"{{*}}data//{{*}}{kind.title()}Label")) is not None:
             data["label"] = drawn.text  # as yEd draws it
         for key, text in texts.items():
@@ -190,25 +195,35 @@ def _pajek(file: File) -> list[nx.Graph]:
     nodes: dict[int, _Data] = {}
     edges: list[_Edge] = []
     section, row = "", 0
-    for number, line in enumerate(file.text().splitlines(), 1):
+    usual: _Data = {}
+    # Each section ends at the next star, so the last needs one too.
+    for number, line in enumerate([*file.text().splitlines(), "*"], 1):
         words = [quoted or bare for quoted, bare in _PAJEK_WORD.findall(line)]
         try:
             if not words or words[0].startswith("%"):
                 continue
             if words[0].startswith("*"):
+                if section == "*matrix" and row != len(nodes):
+                    raise ValueError(f"the *Matrix above has {row} rows for {len(nodes)} vertices")
                 section, row = words[0].lower(), 0
-                if section == "*vertices" and nodes:
-                    raise ValueError("a second list of vertices is not read")
+                usual = {"weight": 1} if file.options.edge_attr == "weight" else {}
+                if relation := _PAJEK_RELATION.match(line):
+                    usual["relation"] = int(relation[1])
+                if section == "*vertices" and (nodes or int(words[1]) < 0):
+                    raise ValueError("expected one list of vertices, and their number")
                 if section == "*vertices":
                     file.options.limits.check("nodes", int(words[1]), file.where)
                     nodes = {node + 1: {} for node in range(int(words[1]))}
             elif section == "*vertices":
                 nodes[int(words[0])].update(zip(["label"], words[1:], strict=False))
             else:
-                edges += _pajek_edges(section, words, row := row + 1, len(nodes))
+                own = {"relation": int(words.pop(0)[:-1])} if words[0].endswith(":") else {}
+                listed = _pajek_edges(section, words, row := row + 1, len(nodes))
+                edges += [edge._replace(data=usual | own | edge.data) for edge in listed]
         except (ValueError, LookupError) as error:
-            raise ValueError(f"line {number}: {line.strip()!r:.60} ({error})") from error
-    if not section:
+            shown = "" if line == "*" else f"line {number}, {line.strip()!r:.60}: "
+            raise ValueError(f"{shown}{error}") from error
+    if not re.search(r"(?im)^\s*\*vertices", file.text()):
         raise ValueError("it has no line *Vertices")
     return [_named_by_labels(file, _graph(file, list(nodes.items()), edges, directed=False))]
 

@@ -25,7 +25,12 @@ def read_market(file: File) -> Graphs:
         # SciPy stops at the first odd character of a line, and would read 0,5 as 0.
         if odd := _NOT_NUMBERS.search(data):
             raise ValueError(f"line {len(data[: odd.end()].splitlines())} is not plain numbers")
-        rows, columns, entries, *_ = scipy.io.mminfo(io.BytesIO(data))
+        rows, columns, entries, layout, field, _ = scipy.io.mminfo(io.BytesIO(data))
+        # It would also cut 2.9 down to 2, where an index or an integer belongs.
+        whole = 3 if field in ("integer", "pattern") else 2 * (layout == "coordinate")
+        fraction = rb"(?m)^(?!%%)(?:[-+0-9]++[ \t]++){0,%d}[-+0-9]*+[.eE](?!0*\s)" % (whole - 1)
+        if whole and (odd := re.search(fraction, data)):
+            raise ValueError(f"line {len(data[: odd.end()].splitlines())} needs a whole number")
         file.options.limits.check("nodes", max(rows, columns), file.where)
         file.options.limits.check("edges", entries, file.where)
         if entries > len(data):

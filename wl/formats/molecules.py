@@ -10,70 +10,112 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wl import chemistry
-from wl.datasets.sources import MOLECULES
+from wl.datasets.sources import MOLECULES, MoleculeSource
 from wl.errors import InputError, note
-from wl.formats.files import File
+from wl.formats import tables
+from wl.formats.edge_columns import named_ends
+from wl.formats.files import File, Row
 from wl.formats.options import Options
-from wl.formats.tables import SPACE, TITLE_ROWS, Column, Table, heading_key, read_headed
-from wl.formats.targets import target_fields
+from wl.formats.tables import TITLE_ROWS, Column, Table, heading_key
+from wl.formats.targets import only_target, target_fields
 from wl.graphs import Graphs, altered
 
-_LIKE_SMILES = re.compile(r"(\[[^]]+]|Br|Cl|[BCNOPSFIcnos])(\[[^]]+]|[BCNOPSFIcnoslr\W\d])*+")
+_SMILES_HEADING = re.compile(r".*smiles.*|smi|(ro)?mol|molecule")
+_ATOM = r"\[\d*[A-Za-z*#][a-z]?[-+:@\dA-Z]*]|Br|Cl|[BCNOPSFI]"
+# Aromatic atoms come with a ring, and a ring's number twice: `son` and `C1` are other words.
+_LIKE_SMILES = re.compile(
+    rf"(?=[^cnos]*$|.*\d|.*\[)(?=[^\d]*$|.*\[|.*(\d).*[^\d].*\1)"
+    rf"({_ATOM}|[cnos*])({_ATOM}|[-cnops*=#$:/\\().%\d<>])*+( \|.*\|)?"
+)
+_LISTED = re.compile(r"(\S+)(?:\s+(\|[^|]*\|)(?!\S))?\s*(.*)")  # with CXSMILES extensions
 _ID_HEADINGS = (
     re.compile(r"(.*[\W_]|c|mol|molecule|compound|zinc|.*chembl)?id", re.IGNORECASE),
     re.compile(r"(.*[\W_])?name|iupac|title|compound|molecule", re.IGNORECASE),
 )
-_USUAL_TARGETS = [*(source.targets for source in MOLECULES), ("target",), ("y",), ("label",)]
-_NUMBER_OR_TRUTH = re.compile(r"(?i)\W?[0-9][-+0-9.,e]*|true|false")
 _SD_PROPERTY = re.compile(r"^>[^<\n]*<(.+)>.*\n((?:.*\S.*\n)*)", re.MULTILINE)
 
 
 def recognises(file: File) -> bool:
     """An edge table may have a column of SMILES too, if they name its graphs."""
     options = file.options
-    is_edges = options.graph_column or options.node_table or options.target_table or file.beside
-    return options.smiles_column is not None or not (is_edges or _smiles_heading(file) is None)
+    of_edges = (options.graph_column, options.node_table, options.target_table)
+    is_edges = file.beside or any(option is not None for option in of_edges)
+    return options.smiles_column is not None or not (is_edges or _smiles_column(file) is None)
 
 
-def _smiles_heading(file: File) -> str | None:
-    """`smiles` in any case; or else the one heading like `canonical_smiles`, or a named set's."""
-    lines = [line for line in file.opening().splitlines()[:200] if line.strip(",;\t ")]
-    marks = r"[\t;,|]" if re.search(r"[\t;,|]", "".join(lines[:TITLE_ROWS])) else " "
-    rows = [[cell.strip('" ') for cell in re.split(marks, line)] for line in lines[:20]]
-    for number, cells in enumerate(rows[:TITLE_ROWS]):
-        found = [cell for cell in cells if heading_key(cell) == "smiles"]
-        if found and not number:
-            return found[0]
-        found = found or [cell for cell in cells if heading_key(cell).endswith("smiles")]
-        found = found or [s.smiles for s in MOLECULES if {s.smiles, *s.targets} <= set(cells)]
+def _smiles_column(file: File) -> str | None:
+    """The heading or the position of the molecules, if there are any."""
+    top = tables.sample(file)
+    holds = [place for place, words in enumerate(top.cells.T) if _are_smiles(words)]
+    if holds == [0] and top.delimiter == " " and heading_key(top.shown(0)).endswith("smiles"):
+        return " ".join(top.cells[0])  # one column, with a space in its heading
+    for number, cells in enumerate(top.cells[:TITLE_ROWS]):
+        keys = list(map(heading_key, cells))
         # Further down, it may be a node that is called so.
-        below = (cell for row in rows[number + 1 :] for cell in row)
-        if len(found) == 1 and any(map(_LIKE_SMILES.fullmatch, below)):
-            return found[0]
-    return None
+        if "smiles" in keys and (not number or _is_smiles_below(top, number, keys.index("smiles"))):
+            return str(cells[keys.index("smiles")])
+        like = [place for place, key in enumerate(keys) if _SMILES_HEADING.fullmatch(key)]
+        like = [place for place in like if _is_smiles_below(top, number, place)]
+        if len(like) == 1 and ("smiles" in keys[like[0]] or not named_ends(cells)):
+            return str(cells[like[0]])
+        if named_ends(cells):
+            return None
+    if not holds:
+        return None
+    name = top.cells[0, holds[0]] if _is_headed(top, holds[0]) else ""
+    if top.cells.shape[1] == 1:
+        return "1"
+    raise InputError(
+        f"{file.where}: column {name or holds[0] + 1!r} holds SMILES; for molecules name it with "
+        f"--smiles-column {name or holds[0] + 1}, and for edges give --format edgelist"
+    )
+
+
+def _are_smiles(words: NDArray[Any]) -> bool:
+    """Most are, and some have several atoms: `C`, `N` and `O` may be the names of nodes."""
+    like = [word for word in set(words) if _LIKE_SMILES.fullmatch(word[:300])]
+    return 2 * len(like) >= len(set(words) - {""}) and any(len(word) > 2 for word in like)
+
+
+def _is_smiles_below(table: Table, row: int, place: int) -> bool:
+    return any(_LIKE_SMILES.fullmatch(word[:300]) for word in table.cells[row + 1 :, place])
+
+
+def _is_headed(table: Table, place: int) -> bool:
+    return table.is_headed or not _LIKE_SMILES.fullmatch(table.cells[0, place][:300])
 
 
 def read_table(file: File) -> Graphs:
-    if (heading := file.options.smiles_column or _smiles_heading(file)) is None:
+    options = file.options
+    if (heading := options.smiles_column or _smiles_column(file)) is None:
         raise InputError(f"{file.where} has no column 'smiles'; name it with --smiles-column")
-    table = read_headed(file, [heading], "graphs", comments=False)
+    if heading.isdecimal():
+        table = tables.read_table(file, "graphs", comments=False)
+        if not 0 <= (place := int(heading) - 1) < table.cells.shape[1]:
+            raise InputError(f"{file.where} has no column {heading}; they count from 1")
+        is_headed = _is_headed(table, place) if options.header is None else options.header
+        numbers = [str(own + 1) for own in range(table.cells.shape[1])]
+        table = table.below(0) if is_headed else table.under(numbers)
+        heading = table.header[place]
+    else:
+        table = tables.read_headed(file, [heading], "graphs", comments=False)
     checksum = hashlib.sha256(file.binary()).hexdigest()
-    name = next((source.name for source in MOLECULES if source.sha256 == checksum), "")
-    return altered(_molecules(table, table.require(heading), file.options), name=name)
+    known = next((source for source in MOLECULES if source.sha256 == checksum), None)
+    return _molecules(table, table.require(heading), options, known)
 
 
 def read_list(file: File) -> Graphs:
     """A SMILES a line, then its name; or any table with a header."""
-    numbered = enumerate(file.text().splitlines(), 1)
-    lines = {number: line.strip() for number, line in numbered if line.strip()[:1] not in "#"}
-    rows = {number: line.split(None, 1) for number, line in lines.items()}
-    headings = ["smiles", "name"][: max(map(len, rows.values()), default=1)]
-    first = min(lines, default=0)
-    if re.fullmatch(r"(?i)smiles +\w+", lines.get(first, "")):
-        headings = rows.pop(first)  # two columns, of which the second may hold spaces
-    elif file.options.smiles_column or re.search(r"(?i)smiles\b", lines.get(first, "")):
-        return read_table(file)
-    table = _table(file.where, headings, rows)
+    rows: list[Row] = []
+    for number, line in enumerate(file.text().splitlines(), 1):
+        if (parts := _LISTED.match(line.strip())) and not parts[1].startswith("#"):
+            rows.append((number, [f"{parts[1]} {parts[2] or ''}", parts[3]]))
+    first = "".join(rows[0][1]) if rows else ""
+    if not re.fullmatch(r"(?i)smiles \w*", first):  # whose second column may hold spaces
+        if file.options.smiles_column or re.search(r"(?i)smiles\b", first):
+            return read_table(file)
+        rows.insert(0, (0, ["smiles", "name" * any(name for _, (_, name) in rows)]))
+    table = tables.of_rows(rows, file.where).below(0)
     return _molecules(table, table.left.pop(0), file.options)
 
 
@@ -90,22 +132,18 @@ def read_sdf(file: File) -> Graphs:
             records[line] = smiles, block.partition("\n")[0].strip(), fields
         line += block.count("\n") + 1
     keys = list(dict.fromkeys(key for *_, fields in records.values() for key in fields))
-    rows = {
-        line: [smiles, title, *(fields.get(key, "") for key in keys)]
-        for line, (smiles, title, fields) in records.items()
-    }
-    table = _table(file.where, ["smiles", "title", *keys], rows)
+    rows: list[Row] = [(0, ["smiles", "title", *keys])]
+    for line, (smiles, title, fields) in records.items():
+        rows.append((line, [smiles or "?", title, *(fields.get(key, "") for key in keys)]))
+    table = tables.of_rows(rows, file.where)
+    table.cells[table.cells[:, 0] == "?", 0] = ""  # a damaged record still counts as a row
+    table = table.below(0)
     return _molecules(table, table.left.pop(0), file.options)
 
 
-def _table(where: str, headings: list[str], rows: dict[int, list[str]]) -> Table:
-    cells = np.full((len(rows), len(headings)), "", object)
-    for row, words in zip(cells, rows.values(), strict=True):
-        row[: len(words)] = words
-    return Table(where, SPACE, cells, np.array(list(rows), np.int64), []).under(headings)
-
-
-def _molecules(table: Table, smiles: Column, options: Options) -> Graphs:
+def _molecules(
+    table: Table, smiles: Column, options: Options, known: MoleculeSource | None = None
+) -> Graphs:
     options.limits.check("graphs", len(table), table.where)
     columns: dict[str, NDArray[Any]] = {c.heading: c.words for c in [smiles, *table.left]}
     columns |= {heading: table.require(heading).words for heading in options.set_aside}
@@ -123,19 +161,18 @@ def _molecules(table: Table, smiles: Column, options: Options) -> Graphs:
     # A row of units or totals is no molecule, and its other cells do not matter.
     targeted = [
         replace(column, words=np.where(parses, column.words, ""))
-        for column in (_usual_targets(table) if chosen is None else chosen)
+        for column in (_usual_targets(table, known) if chosen is None else chosen)
     ]
     try:
-        targets, has_target = target_fields(table, targeted)
+        targets = target_fields(table, targeted)
     except InputError as error:
         if chosen is not None:
             raise
         note(f"{error}; so no target is read")
-        targets, has_target = target_fields(table, [])
-    table.note_skipped(parses & ~has_target, "no target")
+        targets = {}
     source = tuple(map(tuple, [table.header, *table.cells]))
-    graphs = altered(graphs, graph_columns=columns, source_table=source, **targets)
-    return graphs[parses & has_target]
+    name = known.name if known else ""
+    return altered(graphs, graph_columns=columns, source_table=source, name=name, **targets)[parses]
 
 
 def _take_id(table: Table) -> dict[str, NDArray[Any]]:
@@ -147,23 +184,10 @@ def _take_id(table: Table) -> dict[str, NDArray[Any]]:
     return {}
 
 
-def _usual_targets(table: Table) -> list[Column]:
-    """Those of a named set, a column called `target` or the like, or the only column left."""
-    present = {heading_key(column.heading) for column in table.left}
-    for headings in _USUAL_TARGETS:
-        if present >= set(map(heading_key, headings)):
-            return list(map(table.require, headings))
-    filled = [column for column in table.left if any(column.words)]
-    if len(filled) == 1 and not _is_remarks(filled[0]):
-        return filled
-    if filled:
-        listed = ", ".join(column.heading for column in filled)
-        note(f"{table.where}: --target says which columns to predict, of {listed:.200}")
-    return []
-
-
-def _is_remarks(column: Column) -> bool:
-    """Words that most rows lack, or that never repeat, are notes or names rather than classes."""
-    words = [word for word in column.words if word]
-    is_rare = 2 * len(words) < len(column.words) or len(set(words)) == len(words)
-    return is_rare and not any(_NUMBER_OR_TRUTH.fullmatch(word) for word in words)
+def _usual_targets(table: Table, known: MoleculeSource | None) -> list[Column]:
+    """Those of a named set, if the table is one or has its very columns; or the only one left."""
+    present = {column.heading for column in table.left}
+    for source in MOLECULES:
+        if source is known or present == {*source.targets, *source.others}:
+            return list(map(table.require, source.targets))
+    return only_target(table)

@@ -35,7 +35,8 @@ def read_konect(file: File) -> Graphs:
     rows = Rows(re.sub(rb"(?m)^[%#].*", b"", text), file.where)
     counts = [None] * 3 if header[3] is None else list(map(int, header[3].split()))
     sides = {"L": counts[1], "R": counts[2]} if header[1] == b"bip" else {"": counts[1]}
-    return _graph(file, rows, header[1] == b"asym", sides, counts[0])
+    has_counts = file.options.multigraph and header[2].split()[:1] == [b"positive"]
+    return _graph(file, rows, header[1] == b"asym", sides, counts[0], has_counts)
 
 
 def _plain_lines(file: File) -> bytes:
@@ -43,20 +44,32 @@ def _plain_lines(file: File) -> bytes:
 
 
 def _graph(
-    file: File, rows: Rows, directed: bool, sides: dict[str, int | None], edges: int | None
+    file: File,
+    rows: Rows,
+    directed: bool,
+    sides: dict[str, int | None],
+    edges: int | None,
+    has_counts: bool = False,
 ) -> Graphs:
-    """`sides` has the prefix of each set of nodes, and its size if the file states one."""
+    """`sides` has the prefix of each set of nodes, and its size if the file states one.
+
+    With `has_counts`, a third column says how many parallel edges a line stands for.
+    """
     options = replace(file.options, directed=directed or file.options.directed)
     options.limits.check("nodes", sum(filter(None, sides.values())), file.where)
     options.limits.check("edges", max(len(rows), edges or 0), file.where)
     width = max(2, *rows.widths[:1], 0)
     rows.require_width(width, f"{width} numbers for an edge")
-    if edges is not None and edges != len(rows):
+    fields = np.arange(len(rows.values)).reshape(-1, width)
+    times = rows.wholes(fields[:, 2]) if has_counts and width > 2 else np.ones(len(rows), int)
+    if (times < 1).any():
+        rows.refuse_field(fields[times.argmin(), 2], "{} is no number of edges")
+    options.limits.check("edges", total := int(times.sum()), file.where)
+    if edges is not None and edges not in (len(rows), total):
         cause = f"{file.where} announces {edges:,} edges, but lists {len(rows):,}"
         if edges != 2 * len(rows) and 2 * edges != len(rows):
             raise InputError(cause)
         note(f"{cause}, as files do that count or list each edge both ways")
-    fields = np.arange(len(rows.values)).reshape(-1, width)
     ends = np.empty((len(rows), 2), np.int32)
     names: list[str] = []
     for side, (prefix, size) in enumerate(sides.items()):
@@ -68,7 +81,9 @@ def _graph(
         ends[:, columns] = len(names) + np.searchsorted(known, ids).reshape(-1, len(columns))
         names += [f"{prefix}{node}" for node in known.tolist()]
     options.limits.check("nodes", len(names), file.where)
-    values = rows.reals(fields[:, 2:])
+    values = rows.reals(fields[:, 2 + has_counts :])
+    if total > len(rows):
+        ends, values = ends.repeat(times, axis=0), values.repeat(times, axis=0)
     listing = Listing(
         sizes=np.array([len(names)]),
         tails=ends[:, 0],

@@ -9,6 +9,11 @@ from wl.arrays import MOST_NODES
 from wl.errors import InputError
 
 PathLike = str | os.PathLike[str]
+DataFrame = Any  # of pandas or Polars, which are never imported
+
+
+def is_frame(source: object) -> bool:
+    return hasattr(type(source), "columns") and hasattr(type(source), "dtypes")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +62,7 @@ class Options:
     header: bool | None = None
     delimiter: str | None = None
     encoding: str | None = None
+    sheet: str | None = None
     graph_column: str | None = None
     node_table: PathLike | None = None
     target_table: PathLike | None = None

@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from wl import datasets
-from wl.conversion import as_graphs
+from wl.conversion import EdgeAttr, as_graphs
 from wl.datasets.sources import paper_name
 from wl.errors import InputError, note, require_choice
-from wl.formats.files import File, folder_files, single_file, zip_files
-from wl.formats.options import DEFAULT_LIMITS, Limits, Options, PathLike
+from wl.formats.cells import as_file, with_rows
+from wl.formats.files import File, folder_files, zip_files
+from wl.formats.options import DEFAULT_LIMITS, DataFrame, Limits, Options, PathLike, is_frame
 from wl.formats.registry import FORMAT_OF_SUFFIX, FORMATS
 from wl.formats.tu import ARCS
 from wl.graphs import Graphs, altered
@@ -23,20 +24,21 @@ _KONECT = re.compile(r"^out\.", re.IGNORECASE)  # as its files are named
 
 
 def read(
-    source: PathLike,
+    source: PathLike | DataFrame,
     *,
     format: str | None = None,
     node_attr: str | None = None,
-    edge_attr: str | None = None,
+    edge_attr: EdgeAttr = None,
     data_dir: PathLike | None = None,
     directed: bool = False,
     multigraph: bool = False,
     header: bool | None = None,
     delimiter: str | None = None,
     encoding: str | None = None,
+    sheet: str | None = None,
     graph_column: str | None = None,
-    node_table: PathLike | None = None,
-    target_table: PathLike | None = None,
+    node_table: PathLike | DataFrame | None = None,
+    target_table: PathLike | DataFrame | None = None,
     smiles_column: str | None = None,
     target: str | Sequence[str] | None = None,
     atom_features: str | None = None,
@@ -45,7 +47,7 @@ def read(
     node_labels: bool = True,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Graphs:
-    r"""Read a file, a folder, a zip, or a data set by name (see `wl.datasets.locate`).
+    r"""Read a file, a folder, a zip, a DataFrame, or a data set by name (see `wl.datasets.locate`).
 
     `format` is one of `wl.formats.FORMATS`; by default the suffix and the content decide.
     `node_attr` and `edge_attr` name the attributes or columns that serve as labels. Edge lists, TU
@@ -60,29 +62,32 @@ def read(
     ...     read(path).node_names.tolist()
     ['New York', 'Boston']
     """
-    keywords = locals()
+    keywords: dict[str, Any] = locals() | {"edge_attr": None if edge_attr is False else edge_attr}
     options = Options(**{field.name: keywords[field.name] for field in fields(Options)})
-    if not isinstance(source, str | os.PathLike):
+    if not isinstance(source, str | os.PathLike) and not is_frame(source):
         raise InputError(
-            f"expected a path or a name, not {type(source).__name__}; "
+            f"expected a path, a name or a DataFrame, not {type(source).__name__}; "
             "wl.as_graphs converts graphs in memory"
         )
     if format is not None:
         require_choice("format", format, FORMATS)
-    path = datasets.locate(source, data_dir)
+    path = Path("DataFrame") if is_frame(source) else datasets.locate(source, data_dir)
     try:
-        if path.is_dir() or path.suffix.lower() == ".zip":
+        if is_frame(source):
+            graphs = _read_file(as_file(source, options), format)
+        elif path.is_dir() or path.suffix.lower() == ".zip":
             within = folder_files if path.is_dir() else zip_files
             graphs = _read_among(within(path, options), path, format)
         else:
-            graphs = _read_file(single_file(path, options), format)
+            graphs = _read_file(as_file(path, options), format)
     except MemoryError:
         raise InputError(f"{path} is within the limits but does not fit in memory") from None
     if not len(graphs):
         raise InputError(f"{path} holds no graphs")
     if node_attr is not None and graphs.node_labels is None and graphs.num_nodes:
         raise InputError(f"the node label {node_attr!r} was asked for, but {path} has no labels")
-    graphs = graphs if node_labels else graphs.with_node_labels(None)
+    if not node_labels and graphs.node_labels is not None:
+        graphs = altered(graphs.with_node_labels(None), unread=(*graphs.unread, "node labels"))
     name = graphs.name or path.stem
     graphs = altered(graphs, name=paper_name(name) or name, read_with=options.meaning)
     return as_graphs(graphs, edge_attr=edge_attr)
@@ -128,11 +133,15 @@ def _read_all(files: list[File], container: Path, format: str | None) -> Graphs:
 
 
 def _read_file(file: File, format: str | None) -> Graphs:
+    file = with_rows(file)  # once, to recognise and to read
     format = format or _format_of(file)
     # An option that would be ignored is a misunderstanding, so say so.
     particular = {option for other in FORMATS.values() for option in other.options.split()}
     for option in sorted(particular - set(FORMATS[format].options.split())):
-        if getattr(file.options, option) not in (getattr(Options, option), ()):
+        if is_frame(given := getattr(file.options, option)) or given not in (
+            getattr(Options, option),
+            (),
+        ):
             note(f"{file.where}: --{option.replace('_', '-')} does not apply to {format}")
     if format in ("tu", "adjacency") and (label := file.options.node_attr) not in (None, "label"):
         note(f"{file.where}: this format has one node label, which stands for {label!r}")

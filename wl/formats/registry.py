@@ -14,9 +14,10 @@ class Format(NamedTuple):
 
 
 _LISTED = "directed multigraph"
-_TABLE = f"{_LISTED} header delimiter graph_column node_table target_table target"
+_TABLE = f"{_LISTED} header delimiter sheet graph_column node_table target_table target"
 _ATOMS = "target atom_features no_bonds"
-_SMILES = f"{_ATOMS} delimiter smiles_column"
+_SMILES = f"{_ATOMS} header delimiter sheet smiles_column"
+_TABLES = ".csv .tsv .txt .xlsx .parquet"
 _DIMACS = r"(c\b.*+\s++)*+p[ \t]+(edges?|col|tw|sp)[ \t]+\d+[ \t]+\d"
 _KONECT = r"%\s*(bip\b|a?sym([ \t]+\w+)?[ \t,;]*\n)"
 
@@ -29,10 +30,10 @@ FORMATS = {
     "graphml": Format("interchange:read_xml", ".graphml"),
     "gml": Format("interchange:read_gml", ".gml"),
     "json": Format("interchange:read_node_link", ".json"),
-    "smiles": Format("molecules:read_table", ".csv .tsv .txt", _SMILES, "molecules:recognises"),
+    "smiles": Format("molecules:read_table", _TABLES, _SMILES, "molecules:recognises"),
     "smi": Format("molecules:read_list", ".smi .smiles", _SMILES),
     "sdf": Format("molecules:read_sdf", ".sdf .mol", _ATOMS),
-    "edgelist": Format("edge_tables:read", ".csv .tsv .edges .edgelist .txt", _TABLE),
+    "edgelist": Format("edge_tables:read", f"{_TABLES} .edges .edgelist", _TABLE),
     "gexf": Format("interchange:read_xml", ".gexf"),
     "pajek": Format("interchange:read_pajek", ".net", header=r"(%.*+\s++)*+\*(network|vertices)\b"),
     "mtx": Format("matrices:read_market", ".mtx", header=r"%+ ?MatrixMarket"),

@@ -1,13 +1,13 @@
-"""Text in columns, as spreadsheets, scripts and people write it."""
+"""The one table reader: text, workbooks, Parquet files and DataFrames become a `Table` of words."""
 
 import csv
 import io
 import re
 import sys
 from array import array
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, NoReturn
 
 import numpy as np
@@ -15,23 +15,29 @@ from numpy.typing import NDArray
 
 from wl.arrays import objects
 from wl.errors import InputError, note
-from wl.formats.files import File
+from wl.formats.cells import with_rows
+from wl.formats.files import File, Row
 from wl.formats.numbers import number_or_word
 from wl.labels import Encoded, encode
 
 SPACE = " "  # as a delimiter, any run of white space
 TITLE_ROWS = 10  # how far down a header is looked for
 SAMPLE_ROWS = 200  # how many rows show a table's form
+MISSING = re.compile(r"|n/?a|nan|null|#n/a", re.IGNORECASE)
+MISSING_NUMBER = re.compile(rf"{MISSING.pattern}|none|n\.?d\.?|[-?.]", re.IGNORECASE)
 _NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": SPACE}
-_DECLARED_DELIMITER = re.compile(rb'(?i)"?sep=([\t -~])"?(?=\n)')  # Excel's first line
-_DICTIONARY = re.compile(r"[\s,;](\{(?:['\"][^{]*)?\})$")  # what networkx writes after an edge
-_BEFORE_COMMENT = re.compile(r'(?:"[^"]*"|[^"])*?(?<=[^\s,;])(?= +#(?![0-9])|\t+# )')
-_OPAQUE = re.compile(rf'"[^"]*"|{_DICTIONARY.pattern}| #(?![0-9]).*')  # holds no delimiters
+_DECLARED_DELIMITER = re.compile(r'(?i)"?sep=([\t -~])"?(?=\n)')  # Excel's first line
+_QUOTED = r'(?<![^\s,;|])"(?:[^"]|"")*+"'
+# A quoted cell, which stays; a line of comment; a comment after two cells; networkx's attributes.
+_REMARKS = re.compile(
+    rf"""({_QUOTED})|^[ \t]*([#%].*)|(?<=[^\s,;])((?: +#(?![0-9])|\t+# ).*)"""
+    r"""|(?<=[ \t,;])(\{(?:['"][^{\n]*)?\})(?= *$)""",
+    re.MULTILINE,
+)
 _DECIMAL_COMMA = re.compile(r"[^\s,]+\s+[^\s,]+\s+-?[0-9]+,[0-9]+")
 _COMMA_NUMBER = re.compile(r"[+-]?[0-9]*,[0-9]*([eE][+-]?[0-9]+)?")
 _SWAPPED_MARKS = str.maketrans(",.", ".,")  # beside 12,5 the cell 1.600 is not 1.6
 _ZERO_PADDED = re.compile(r"[+-]?0[0-9]+")
-_MISSING = re.compile(r"n/?a|nan|null|none|-?inf(inity)?|[-?]|#.*", re.IGNORECASE)
 
 
 def heading_key(heading: str) -> str:
@@ -67,30 +73,17 @@ class Column:
         self.filled()
         return encode(self.values(), str)
 
-    def targets(self) -> list[Any]:
-        """Numbers if all are, else the words. A gap among numbers is not taken for a class."""
-        words, values = self.filled(), self.values()
-        if (row := _first_word(values)) is None:
-            return values
-        if values != list(words):
-            if _MISSING.fullmatch(words[row]):
-                self.table.refuse(row, f"the target is missing ({words[row]!r})")
-            note(f"{self.table.at(row)}: {words[row]!r} is not a number, so targets are words")
-        return list(words)
-
     def reals(self) -> NDArray[np.float64] | None:
-        """The column as numbers, if every cell is one."""
+        """The column as numbers, NaN where one is missing; None if it holds anything else."""
         values = self.values()
-        if (row := _first_word(values)) is None:
-            return np.array(values, np.float64) if values else None
-        if values != list(self.words):
-            cause = f"{values[row]!r} is not a plain number"
-            note(f"{self.table.at(row)}: {cause}, so column {self.heading!r} is not an attribute")
-        return None
-
-
-def _first_word(values: list[Any]) -> int | None:
-    return next((row for row, value in enumerate(values) if isinstance(value, str)), None)
+        words = [value for value in dict.fromkeys(values) if isinstance(value, str)]
+        if len(words) == len(set(values)):
+            return None
+        if (odd := next((w for w in words if not MISSING_NUMBER.fullmatch(w)), None)) is not None:
+            cause = f"{odd!r:.60} is not a plain number, so column {self.heading!r} is no attribute"
+            note(f"{self.table.at(values.index(odd))}: {cause}")
+            return None
+        return np.array([np.nan if isinstance(value, str) else value for value in values], float)
 
 
 @dataclass(eq=False)
@@ -101,7 +94,8 @@ class Table:
     delimiter: str
     cells: NDArray[Any]  # [R, W], short rows padded with ""
     lines: NDArray[np.int64]  # [R]
-    comments: list[tuple[int, str]]  # whole-line comments and their line numbers
+    unit: str = "line"  # or "row", where there is no text
+    comments: Sequence[tuple[int, str]] = ()  # whole-line comments and their line numbers
     headings: Sequence[str] = ()
     left: list[Column] = field(default_factory=list)  # the columns that nobody has taken
     header: Sequence[str] = ()  # [W], with the empty headings too
@@ -109,8 +103,13 @@ class Table:
     def __len__(self) -> int:
         return len(self.cells)
 
+    @property
+    def is_headed(self) -> bool:
+        """Whether its first row is sure to be a header, as a DataFrame's is."""
+        return bool(self.lines[:1].sum() < 0)
+
     def at(self, row: Any) -> str:
-        return f"{self.where}, line {self.lines[row]}"
+        return f"{self.where}, {self.unit} {self.lines[row]}"
 
     def refuse(self, row: Any, cause: str) -> NoReturn:
         raise InputError(f"{self.at(row)}: {cause}")
@@ -118,7 +117,7 @@ class Table:
     def note_skipped(self, is_skipped: NDArray[np.bool_], lack: str) -> None:
         if count := len(lines := self.lines[is_skipped].tolist()):
             first, s = ", ".join(map(str, lines[:5])) + ", ..." * (count > 5), "s" * (count > 1)
-            note(f"{self.where}: skipped {count:,} row{s} with {lack} (line{s} {first})")
+            note(f"{self.where}: skipped {count:,} row{s} with {lack} ({self.unit}{s} {first})")
 
     def shown(self, row: Any) -> str:
         return f"{self.delimiter.join(self.cells[row]).rstrip(self.delimiter)!r:.60}"
@@ -163,61 +162,90 @@ def read_headed(file: File, headings: Collection[str], limit: str, comments: boo
     """The table below the first row that has one of `headings`."""
     keys = set(map(heading_key, headings))
     table = read_table(file, limit, comments)
-    if table.delimiter == SPACE and heading_key(table.shown(0) if len(table) else "") in keys:
+    if table.delimiter in " |" and len(table) and heading_key(table.shown(0)) in keys:
         table = read_table(file, limit, comments, "tab")  # one column, with spaces in its cells
     for row, words in enumerate(table.cells[:TITLE_ROWS]):
-        is_title = len(words) > 1 and np.count_nonzero(words) == 1 and row + 1 < len(table)
+        is_title = len(words) > 1 and not any(words[1:]) and row + 1 < len(table)
         if not is_title and keys.intersection(map(heading_key, words)):
             return table.below(row)
-    raise InputError(f"{file.where} needs a header with a column {next(iter(headings))!r}")
+    present = f"; it begins {table.shown(0)}" if len(table) else ""
+    raise InputError(f"{file.where} needs a header with a column {next(iter(headings))!r}{present}")
 
 
 def read_table(file: File, limit: str, comments: bool = True, delimiter: str = "") -> Table:
-    """Split a file into cells. `limit` names the limit that bounds its rows."""
+    """All the cells of a file. `limit` names the limit that bounds its rows."""
+    if (rows := with_rows(file).rows) is not None:
+        return of_rows(rows, file.where, unit="row")
     file.screen("nodes" if limit == "graphs" else limit, spare=SAMPLE_ROWS)
-    data, marks = file.utf8(), ("#", "%") if comments else ()
-    if declared := _DECLARED_DELIMITER.match(data):
-        data, delimiter = data[declared.end() :], declared[1].decode()
-    sample = (line for _, line in _numbered(data) if not line.lstrip().startswith(marks))
-    delimiter = file.options.delimiter or delimiter or _delimiter(sample, file.where)
+    return _of_text(file.text(), file, comments, delimiter)
+
+
+def sample(file: File) -> Table:
+    """The first rows, which show what kind of table this is. Damage is left for `read_table`."""
+    if (rows := with_rows(file).rows) is not None:
+        return of_rows(rows[:SAMPLE_ROWS], file.where, unit="row")
+    lines = file.opening().splitlines()[:SAMPLE_ROWS]
+    return _of_text("\n".join(lines), file, comments=False, delimiter="", strict=False)
+
+
+def _of_text(text: str, file: File, comments: bool, delimiter: str, strict: bool = True) -> Table:
+    if declared := _DECLARED_DELIMITER.match(text):
+        text, delimiter = text[declared.end() :], declared[1]
+    start = _without_remarks(text[: 2**17], file)[0] if comments else text[: 2**17]
+    delimiter = file.options.delimiter or delimiter or _delimiter(start, file.where)
     delimiter = _NAMED_DELIMITERS.get(delimiter, delimiter)
     if len(delimiter) != 1 or delimiter in '"\r\n':
         raise InputError(f"a delimiter is one character, `tab` or `space`, not {delimiter!r}")
-    words: list[str] = []
-    widths, numbers, remarks = array("q"), array("q"), []
-    numbered, separator, trimmed = _numbered(data), delimiter.strip(SPACE) or None, 0
-    for number, line in numbered:
-        if line.lstrip().startswith(marks):
-            remarks.append((number, line.strip()))
-            continue
-        tail = []
-        if line.endswith("}") and (dictionary := _DICTIONARY.search(line)):
-            line, tail = line[: dictionary.start()], [dictionary[1]]
-        before = _BEFORE_COMMENT.match(line) if comments and "#" in line else None
-        if before and len(before[0].split(separator)) > 1:
-            line, trimmed = before[0], trimmed or number
+    text, remarks = _without_remarks(text, file, delimiter) if comments else (text, [])
+    if '"' in text:  # csv takes no space after a closing quote
+        text = re.sub(r'(?m)"[ \t]+$', '"', text)
+    lines = _lines(text.replace("\t", SPACE) if delimiter == SPACE else text)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+    def rows() -> Iterator[Row]:
+        line = 1
         try:
-            fields = _quoted(line, numbered, delimiter) if '"' in line else line.split(separator)
+            for cells in reader:
+                yield line, cells
+                line = reader.line_num + 1
         except csv.Error as error:
-            raise InputError(f"{file.where}, line {number}: a quote is out of place") from error
-        words += map(sys.intern, map(str.strip, fields + tail))
-        widths.append(len(fields + tail))
-        numbers.append(number)
-    if trimmed and separator:
-        note(f"{file.where}, line {trimmed}: ' #' starts a comment; quote a name that holds it")
-    table = Table(file.where, delimiter, objects(words), np.asarray(numbers), remarks)
-    return _as_grid(table, np.asarray(widths))
+            raise InputError(f"{file.where}, line {line}: a quote is out of place") from error
+
+    return replace(of_rows(rows(), file.where, delimiter), comments=remarks)
 
 
-def _numbered(data: bytes) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(io.TextIOWrapper(io.BytesIO(data), encoding="utf-8"), 1):
-        if not line.isspace():
-            yield number, line.rstrip(" \n")
+def _lines(text: str) -> Iterator[str]:
+    """`StringIO` would take four bytes for each character."""
+    return io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), "utf-8")
 
 
-def _delimiter(lines: Iterator[str], where: str) -> str:
+def _without_remarks(text: str, file: File, mark: str = "") -> tuple[str, list[tuple[int, str]]]:
+    """Less the comments, which it lists, and with each dictionary of networkx quoted as a cell."""
+    remarks, trimmed, line, counted = [], [], 1, 0
+
+    def kept(found: re.Match[str]) -> str:
+        nonlocal line, counted
+        quoted, remark, trailing, dictionary = found.groups()
+        line, counted = line + text.count("\n", counted, found.start()), found.start()
+        if remark:
+            remarks.append((line, remark.strip()))
+        elif trailing and mark:
+            before = text[text.rfind("\n", 0, counted) + 1 : counted]
+            if len(before.split(mark.strip(SPACE) or None)) < 2:
+                return trailing
+            trimmed.append(line)
+        return '"' + dictionary.replace('"', '""') + '"' if dictionary else quoted or ""
+
+    bare = _REMARKS.sub(kept, text) if any(sign in text for sign in "#%{") else text
+    if trimmed and mark != SPACE:
+        note(f"{file.where}, line {trimmed[0]}: ' #' starts a comment; quote a name that holds it")
+    return bare, remarks
+
+
+def _delimiter(text: str, where: str) -> str:
     """The mark that splits the most lines, if that is half of them; else white space."""
-    bare = [_OPAQUE.sub("x", x).strip() for x in islice(lines, SAMPLE_ROWS) if x.strip(",;\t ")]
+    lines = (line.strip() for line in _lines(re.sub(_QUOTED, "x", text)))
+    bare = list(islice((line for line in lines if line.strip(",;")), SAMPLE_ROWS))
     count, _, mark = max((sum(m in line for line in bare), -i, m) for i, m in enumerate("\t;,|"))
     if 2 * count < len(bare):
         return SPACE
@@ -228,20 +256,21 @@ def _delimiter(lines: Iterator[str], where: str) -> str:
     return SPACE if mark == "\t" and len(words) == 1 < len(tabs) else mark
 
 
-def _quoted(line: str, rest: Iterator[tuple[int, str]], delimiter: str) -> list[str]:
-    """A quoted cell may run on into the `rest` of the lines."""
-    line = line.strip().replace("\t", SPACE) if delimiter == SPACE else line
-    text = chain([f"{line}\n"], (f"{later}\n" for _, later in rest))
-    return next(csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=True))
-
-
-def _as_grid(table: Table, widths: NDArray[np.int64]) -> Table:
-    """From cells in a flat vector to a grid, less the rows and columns that are wholly empty."""
-    width = int(widths.max(initial=0))
-    if width * len(widths) > 8 * len(table.cells) + 10**6:
-        table.refuse(widths.argmax(), f"the line has {width:,} fields, unlike the others")
+def of_rows(rows: Iterable[Row], where: str, delimiter: str = ",", unit: str = "line") -> Table:
+    """A grid of trimmed cells, less the rows and columns that are wholly empty."""
+    words: list[str] = []
+    counts, numbers = array("q"), array("q")
+    for number, cells in rows:
+        words += map(sys.intern, map(str.strip, cells))
+        counts.append(len(cells))
+        numbers.append(number)
+    widths, lines = np.asarray(counts), np.asarray(numbers)
+    if (width := int(widths.max(initial=0))) * np.count_nonzero(widths) > 8 * len(words) + 10**6:
+        cause = f"it has {width:,} fields, unlike the others"
+        raise InputError(f"{where}, {unit} {lines[widths.argmax()]}: {cause}")
+    widths, lines = widths[widths > 0], lines[widths > 0]
     grid = np.full((len(widths), width), "", object)
-    grid[np.arange(width) < widths[:, None]] = table.cells
+    grid[np.arange(width) < widths[:, None]] = objects(words)
     is_filled = grid != ""
-    rows, columns = is_filled.any(axis=1), is_filled.any(axis=0)
-    return replace(table, cells=grid[np.ix_(rows, columns)], lines=table.lines[rows])
+    kept = is_filled.any(axis=1)
+    return Table(where, delimiter, grid[np.ix_(kept, is_filled.any(axis=0))], lines[kept], unit)

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wl.errors import InputError
+from wl.errors import InputError, note
 from wl.formats.numbers import number_or_word
-from wl.formats.tables import Column, Table
+from wl.formats.tables import MISSING, MISSING_NUMBER, Column, Table
 from wl.graphs import Graphs, names_of
 
-_UNKNOWN = re.compile(r"|n/?a|nan|null|#n/a", re.IGNORECASE)
-_UNKNOWN_NUMBER = re.compile(r"(?i)none|n\.?d\.?|[-?.]")  # among words, these are classes
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}(,[0-9]{3})+")
 _TRUTH = {"false": 0, "true": 1}
+_NUMBER_OR_TRUTH = re.compile(r"(?i)\W?[0-9][-+0-9.,e]*|true|false")
+_PART_OF_SPLIT = re.compile(r"(?i)train(ing)?|val(id(ation)?)?|dev|test(ing)?")
 
 
 def known_targets(
@@ -30,12 +30,12 @@ def known_targets(
     >>> known_targets(["1,5", "", "NA", "-2"], at=str)
     (array([ 1.5,  0. ,  0. , -2. ]), array([ True, False, False,  True]))
     """
-    words = [word for word in dict.fromkeys(cells) if not _UNKNOWN.fullmatch(word)]
+    words = [word for word in dict.fromkeys(cells) if not MISSING.fullmatch(word)]
     value_of = {word: _value(word) for word in words}
     numbers = [word for word in words if not isinstance(value_of[word], str)]
     others = [word for word in words if isinstance(value_of[word], str)]
     if numbers:
-        others = [word for word in others if not _UNKNOWN_NUMBER.fullmatch(word)]
+        others = [word for word in others if not MISSING_NUMBER.fullmatch(word)]
         value_of = {word: value_of[word] for word in numbers}
         commas = [word for word in numbers if "," in word]
         could_be_thousands = not decimal_comma and all(map(_THOUSANDS.fullmatch, commas))
@@ -72,22 +72,45 @@ def _value(word: str) -> int | float | str:
     return value if abs(value) < 2**63 else float(value)
 
 
-def target_fields(table: Table, columns: list[Column]) -> tuple[dict[str, Any], NDArray[np.bool_]]:
-    """The fields of `Graphs` for these columns, and the rows to keep: one target has no gaps."""
+def only_target(table: Table) -> list[Column]:
+    """The one column left that could be a target. Of several, the user must name one."""
+    filled = [column for column in table.left if any(column.words)]
+    possible = [column for column in filled if not _is_no_target(column)]
+    if len(possible) == 1:
+        words = [word for word in possible[0].words if word]  # those that most rows lack are notes
+        if 2 * len(words) >= len(table) or any(map(_NUMBER_OR_TRUTH.fullmatch, words)):
+            return possible
+    if listed := ", ".join(column.heading for column in possible or filled):
+        note(f"{table.where}: no target is read; --target says which to predict, of {listed:.200}")
+    return []
+
+
+def _is_no_target(column: Column) -> bool:
+    """Row numbers, the parts of a split, or words that never repeat, as names do."""
+    words = [word for word in column.words if word]
+    if column.heading == "Unnamed: 0" or all(map(_PART_OF_SPLIT.fullmatch, words)):
+        return True
+    is_usual = column.heading.lower() in ("target", "class", "y", "label")
+    is_unique = len(set(words)) == len(words)
+    return is_unique and not is_usual and not any(map(_NUMBER_OR_TRUTH.fullmatch, words))
+
+
+def target_fields(table: Table, columns: list[Column]) -> dict[str, Any]:
+    """The fields of `Graphs` for these columns. Classes stay as they are, with None in a gap."""
     found = []
     for column in columns:
         at = partial(_cell, column)
         values, is_known = known_targets([*column.words], at, table.delimiter == ";")
         if not is_known.any():
             raise InputError(f"{table.where}: the target {column.heading!r} has no values")
-        if len(columns) == 1:
-            return {"targets": values, "target_names": (column.heading,)}, is_known
-        if values.dtype.kind == "U":
+        if len(columns) > 1 and values.dtype.kind == "U":
             raise InputError(f"{at(int(is_known.argmax()))}: several targets must all be numbers")
-        found.append(np.where(is_known, values, np.nan))
-    names = tuple(column.heading for column in columns)
-    fields = {"targets": np.stack(found, axis=1), "target_names": names} if found else {}
-    return fields, np.ones(len(table), bool)
+        gap: Any = np.nan if len(columns) > 1 or values.dtype.kind == "f" else None
+        found.append(values if is_known.all() and gap is None else np.where(is_known, values, gap))
+    if not found:
+        return {}
+    targets = found[0] if len(found) == 1 else np.stack(found, axis=1)
+    return {"targets": targets, "target_names": tuple(column.heading for column in columns)}
 
 
 def _cell(column: Column, row: int) -> str:

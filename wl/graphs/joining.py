@@ -31,6 +31,7 @@ def joined_fields(parts: Sequence[GraphArrays]) -> dict[str, Any]:
         edge_attributes=_common(parts, "edge_attributes", arc_counts),
         targets=_common(parts, "targets", [len(part) for part in parts]),
         node_names=_names(parts),
+        unread=tuple(dict.fromkeys(name for part in parts for name in part.unread)),
         graph_columns=_common_columns([part.graph_columns for part in parts]),
         node_columns=_common_columns([part.node_columns for part in parts]),
         **_agreed(parts, "name", "target_names", "source_table", "drawn_from", "read_with"),
@@ -91,7 +92,8 @@ def _merge_labels(kind: str, parts: Sequence[GraphArrays], counts: list[int]) ->
         if len(np.unique(ids)) > 1:
             bare = next(i for i, own in enumerate(given) if own is None and counts[i])
             graph = sum(map(len, parts[:bare]))
-            raise InputError(f"graph {graph} has no {kind} labels, but other graphs have them")
+            way = "; edge_attr=False leaves them out" * (kind == "edge")
+            raise InputError(f"graph {graph} has no {kind} labels, but other graphs have them{way}")
         if not len(ids):
             vocabulary = vocabulary or (0,)
         ids = np.full(sum(counts), ids[0] if len(ids) else 0, np.int32)

@@ -46,6 +46,7 @@ class GraphArrays:
     node_columns: Columns = field(default_factory=dict)  # each [N], and no part of the features
     source_table: tuple[tuple[str, ...], ...] = ()  # a header, then what the column "row" numbers
     name: str = ""
+    unread: tuple[str, ...] = ()  # what the source says of nodes or edges, and these graphs lack
     # The keywords of `wl.read` that were given and that decide what the graphs are.
     read_with: Mapping[str, Any] = field(default_factory=dict)
     drawn_from: tuple[int, int] | None = None  # of a selection: the graphs and nodes of the whole
@@ -148,10 +149,18 @@ class GraphArrays:
     @property
     def edge_labels_are_attributes(self) -> bool:
         """Whether the labels only stand for the rows of `edge_attributes`, as PyG's do unasked."""
-        if self.edge_labels is None or self.edge_attributes is None or not len(self.indices):
-            return False
-        first = np.ravel(np.asarray(self.edge_vocabulary[self.edge_labels[0]]))
-        return "edge_attr" not in self.read_with and np.array_equal(first, self.edge_attributes[0])
+        return not self.read_with.get("edge_attr") and _are_rows(self, "edge")
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        """What the graphs' source carries, and refinement does not see."""
+        unused = list(self.unread)
+        if len(self.edge_vocabulary) > 1 and not self.use_edge_labels:
+            unused.append("edge labels")
+        for part in ("node", "edge"):
+            if getattr(self, f"{part}_attributes") is not None and not _are_rows(self, part):
+                unused.append(f"{part} attributes")
+        return tuple(dict.fromkeys(unused))
 
     @property
     def node_graph(self) -> NDArray[np.int64]:
@@ -165,6 +174,18 @@ class GraphArrays:
 
 
 _Arrays = TypeVar("_Arrays", bound=GraphArrays)
+
+
+def _are_rows(graphs: GraphArrays, part: str) -> bool:
+    """Whether each label of a node, or of an edge, is its row of attributes."""
+    ids, rows = getattr(graphs, f"{part}_labels"), getattr(graphs, f"{part}_attributes")
+    if ids is None or rows is None:
+        return False
+    labels, some = getattr(graphs, f"{part}_vocabulary"), slice(None, None, len(ids) // 64 + 1)
+    return all(
+        labels[i] in (tuple(row), *row[: len(row) == 1])
+        for i, row in zip(ids[some], rows[some].tolist(), strict=True)
+    )
 
 
 def _at(values: Any, rows: Any) -> Any:

@@ -53,7 +53,7 @@ def owned(field: str, value: Any) -> Any:
         return {str(heading): _vector(field, column) for heading, column in dict(value).items()}
     if field == "read_with":
         return dict(value)
-    if field in ("target_names", "node_attribute_names", "edge_attribute_names"):
+    if field in ("unread", "target_names", "node_attribute_names", "edge_attribute_names"):
         return tuple(map(str, value))
     if field == "source_table":
         return tuple(map(tuple, value))

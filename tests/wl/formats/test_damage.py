@@ -8,6 +8,7 @@ import random
 import networkx as nx
 import numpy as np
 import pytest
+from rdkit import Chem
 
 import wl
 from tests.wl.formats.samples import (
@@ -21,6 +22,7 @@ from tests.wl.formats.samples import (
     put,
     zipped,
 )
+from wl.formats.table_writing import _WRITERS
 
 CASES = int(os.environ.get("EXPRESSIVITY_FUZZ_CASES", "150"))
 PIECES = [
@@ -58,6 +60,12 @@ SEEDS = {
     "mtx": {"a.mtx": MATRIX_MARKET},
     "dimacs": {"a.col": DIMACS},
     "konect": {"out.a": KONECT},
+    "smiles": {"a.csv": 'Assay\nid;smiles;y\n"a; b";C[C@H](N)O;1,5\nc;[2H]/C=C/C |^1:2|;\n'},
+    "bare smiles": {"a.txt": "CCO\nc1ccccc1\n"},
+    "smi": {"a.smi": "# list\nCCO |^1:2| ethoxy\nF/C=C\\F\tb\n"},
+    "sdf": {"a.sdf": f"{Chem.MolToMolBlock(Chem.MolFromSmiles('C[C@H](N)O'))}> <y>\n1\n\n$$$$\n"},
+    "xlsx": {"a.xlsx": _WRITERS[".xlsx"]([("smiles", ["CCO", "C"]), ("y", [1.5, None])])},
+    "parquet": {"a.parquet": _WRITERS[".parquet"]([("source", [1, 2]), ("target", ["a", "b"])])},
     "npy": {"a.npy": _npy()},
     "gzip": {"a.g6.gz": gzip.compress(b"A_\nBw\n", mtime=0)},
     "zip": {"a.zip": zipped(TU_FILES)},
@@ -70,6 +78,8 @@ OPTIONS = {
     "header": True,
     "delimiter": "space",
     "graph_column": "1",
+    "smiles_column": "2",
+    "target": "y",
 }
 
 

@@ -1,4 +1,5 @@
 import networkx as nx
+import numpy as np
 import pytest
 
 import wl
@@ -73,6 +74,7 @@ def test_one_graph_in_many_forms(read, text):
         ("NA,007\n7,nan\n1.0,1\n", ["NA", "007", "7", "nan", "1.0", "1"]),
         ("=1+1,<b>\n$x^$,[red]\n", ["=1+1", "<b>", "$x^$", "[red]"]),
         ('a,"b # c"\n', ["a", "b # c"]),
+        ("Flat #A,b\nb,c\n", ["Flat #A", "b", "c"]),
         ('"#1",Flat #2\n', ["#1", "Flat #2"]),
     ],
 )
@@ -113,6 +115,12 @@ def test_names_stay_as_typed(read, text, names):
         ("graph,a,b\na,0,1\nb,1,0\n", "have the same names"),
         ("node;a;b\na;0;1\nb;1;0\n", "have the same names"),
         ("protein,partner,source\na,b,wiki\n", "--header"),
+        ("person,friend\nAnn,Bo\n", "line 1: 'person,friend' could be a header or an edge"),
+        ("3 2\n0 1\n1 2\n", "line 1: '3 2' could be a header or an edge"),
+        ("id,age,height\nann,31,170\nbob,45,182\n", "--header"),
+        ("graph,target,weight\ng,a,1\ng,b,2\n", "call them source and target"),
+        ("graph,source,weight\ng,a,1\ng,b,2\n", "call them source and target"),
+        ("graph,to,kind\ng,a,x\ng,b,y\n", "call them source and target"),
         ("source,target\n", "lists no edges"),
         ("# nothing\n", "lists no edges"),
         ("a,b\nb,c,1\nc,d\n", "line 2: expected 2 fields, not 'b,c,1'; --no-header allows gaps"),
@@ -131,8 +139,6 @@ def test_doubt_is_a_message_not_a_guess(tmp_path, text, expected):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("person,friend\nAnn,Bo\n", "line 1: 'person,friend' is read as an edge"),
-        ("3 2\n0 1\n1 2\n", "if it counts the nodes and edges"),
         ("# Directed graph\n0\t1\n", "calls itself directed"),
         ("1,3\n#1,2\n", "line 2: skipped as a comment"),
         ("a,b\n#tag,b\n", "line 2: skipped as a comment"),
@@ -144,7 +150,7 @@ def test_doubt_is_a_message_not_a_guess(tmp_path, text, expected):
         ("a b\nb a\n", "both directions (1)"),
         ("source,target,mol\na,b,m1\n", "columns are unused (mol)"),
         ("source;target;w\na;b;12,5\nb;c;1.600\n", "line 3: '1.600' is not a plain number"),
-        ("source,target,w\na,b,1\nb,c,n/a\n", "line 3: 'n/a' is not a plain number"),
+        ("source,target,w\na,b,1\nb,c,big\n", "line 3: 'big' is not a plain number"),
     ],
 )
 def test_a_reading_that_may_surprise_gets_a_note(read, caplog, text, expected):
@@ -194,10 +200,8 @@ LOOKALIKES = {
     [(kind, text) for kind, texts in LOOKALIKES.items() for text in texts],
     ids=lambda value: value[:25],
 )
-def test_a_table_of_another_kind_is_named(tmp_path, kind, text):
-    message = refusal(put(tmp_path, "list.csv", text))
-    assert f"this looks like {kind}" in message
-    assert "--header or --no-header" in message
+def test_a_table_of_another_kind_is_refused(tmp_path, kind, text):
+    assert "--header or --no-header" in refusal(put(tmp_path, "list.csv", text))
 
 
 @pytest.mark.parametrize(
@@ -205,7 +209,7 @@ def test_a_table_of_another_kind_is_named(tmp_path, kind, text):
     [
         ("u,v,weight\n0,1,1\n2,1,1\n", 2),
         ("graph,u,v\nm1,0,1\nm2,0,1\n", 2),
-        ("user,item,rating\nann,1,5\nbob,2,3\n", 2),
+        ("user,item,rating\nann,tea,5\nbob,jam,3\n", 2),
         ("1 0 1\n2 0 1\n3 0 1\n", 3),
         ("0 1 0\n1 2 1\n2 0 1\n3 0 0\n", 4),
         ("GO:1,GO:2\nGO:2,GO:3\n", 2),
@@ -221,9 +225,8 @@ def test_edge_lists_near_those_are_still_read(read, text, count):
     assert read(text).num_edges == count
 
 
-def test_a_lookalike_is_read_on_request_with_a_note(read, caplog):
+def test_a_lookalike_is_read_on_request(read):
     assert edges(read("user:1,7\nuser:2,7\n", header=False)) == [[("7", "user:1"), ("7", "user:2")]]
-    assert "looks like a neighbour list" in caplog.text
     assert read("a,b,1\nb,c,\n", header=False).num_edges == 2
 
 
@@ -346,7 +349,11 @@ def test_tables_that_go_unread_get_a_note(tmp_path, caplog):
         ("nodes.csv", "m1,a\n", "nodes.csv needs a header"),
         ("targets.csv", "graph,y\nm1,0\nm2,1\n", "targets.csv has no row for the graph 'm3'"),
         ("targets.csv", "graph,y\nm1,0\nm1,1\n", "line 3: the graph 'm1' is listed twice"),
-        ("targets.csv", "graph,y\nm1,0\nm2,#DIV/0!\nm3,1\n", "line 3: the target is missing"),
+        (
+            "targets.csv",
+            "graph,y\nm1,0\nm2,#DIV/0!\nm3,1\n",
+            "line 3, column 'y': '#DIV/0!' is not",
+        ),
     ],
 )
 def test_tables_that_disagree(tmp_path, name, text, expected):
@@ -362,3 +369,26 @@ def test_graphs_remember_their_headings_and_how_they_were_read(tmp_path):
     for each in (graphs, graphs[[2, 0]], wl.Graphs.concatenate(graphs), wl.Graphs(**vars(graphs))):
         assert each.read_with == {"directed": True}
         assert (each.node_attribute_names, each.edge_attribute_names) == (("mass",), ())
+
+
+@pytest.mark.parametrize("gap", ["", "NA", "-"])
+def test_a_blank_weight_is_one_missing_cell(read, gap):
+    graphs = read(f"source,target,weight\na,b,{gap}\nb,c,2\n", directed=True)
+    np.testing.assert_array_equal(graphs.edge_attributes, [[np.nan], [2]])
+    assert graphs.edge_attribute_names == ("weight",)
+
+
+@pytest.mark.parametrize(
+    ("table", "targets"),
+    [
+        ("graph,class\ng,1\nh,\ni,0\n", [1, None, 0]),
+        ("graph,class\ng,a\nh,\ni,b\n", ["a", None, "b"]),
+        ("graph,split,y\ng,train,1\nh,test,2\ni,test,0\n", [1, 2, 0]),
+        ("graph,target,pIC50\ng,EGFR,1.5\nh,HER2,2\ni,EGFR,0\n", None),
+    ],
+)
+def test_a_target_table_keeps_its_gaps_and_is_not_guessed_at(read, tmp_path, table, targets):
+    edge_table = "graph,source,target\ng,a,b\nh,a,b\ni,a,b\n"
+    graphs = read(edge_table, target_table=put(tmp_path, "y.csv", table))
+    assert (len(graphs), targets and graphs.targets.tolist()) == (3, targets)
+    assert (graphs.targets is None) == (targets is None)

@@ -90,6 +90,13 @@ def test_a_konect_folder(tmp_path):
         ("a.net", "*Vertices 2\n*Edges\n1 3\n", "an edge names 3"),
         ("a.net", "*Vertices 2\n*Edges\n1 b\n", "line 3"),
         ("a.net", "*Vertices 2\n*Matrix\n0 1 1\n", "line 3"),
+        ("a.net", "*Vertices 2\n*Matrix\n0 1\n", "has 1 rows for 2 vertices"),
+        ("a.net", "*Vertices 2\n*Matrix\n0 1\n*Edges\n1 2\n", "line 4"),
+        ("a.net", "*Vertices -3\n", "line 1"),
+        ("a.mtx", MARKET + "coordinate real general\n3 3 1\n1 2.9 1\n", "line 3 needs a whole"),
+        ("a.mtx", MARKET + "coordinate pattern general\n3 3 1\n1 2.9\n", "line 3 needs a whole"),
+        ("a.mtx", MARKET + "coordinate integer general\n2 2 1\n1 2 0.5\n", "line 3 needs a whole"),
+        ("a.mtx", MARKET + "array integer general\n1 1\n5e-1\n", "line 3 needs a whole"),
         ("a.net", "*Vertices 9000000000\n", "--max-nodes"),
         ("a.mtx", MARKET + "coordinate real general\n2 2 1\n1 2 0,5\n", "line 3 is not plain"),
         ("a.mtx", MARKET + "coordinate pattern general\n2 3 1\n1 2\n", "is square"),
@@ -101,3 +108,33 @@ def test_faults(tmp_path, name, text, expected):
     message = refusal(put(tmp_path, name, text))
     assert name in message
     assert expected in message
+
+
+RELATIONS = '*Vertices 3\n*Edges :4 "likes"\n1 2\n*Edges\n5: 2 3 2\n'
+GEPHI = (
+    '<gexf><graph><nodes><node id="1"/><node id="2"/><node id="3"/></nodes><edges>'
+    '<edge source="1" target="2" kind="x"/><edge source="2" target="3" kind="y" weight="2.0"/>'
+    "</edges></graph></gexf>"
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "attribute", "expected"),
+    [
+        ("a.gexf", GEPHI, "weight", [1, 2]),
+        ("a.gexf", GEPHI, "kind", ["x", "y"]),
+        ("a.net", RELATIONS, "weight", [1, 2]),
+        ("a.net", RELATIONS, "relation", [4, 5]),
+    ],
+)
+def test_omitted_weights_and_kinds_of_edges(tmp_path, name, text, attribute, expected):
+    (graph,) = wl.read(put(tmp_path, name, text), edge_attr=attribute).to_networkx()
+    assert [label for *_, label in graph.edges(data="label")] == expected
+
+
+@pytest.mark.parametrize("counts", ["", "% 2 3 3\n", "% 4 3 3\n"])
+def test_konects_multiplicities(tmp_path, counts):
+    path = put(tmp_path, "out.a", f"% sym positive\n{counts}1 2 3\n2 3 1\n")
+    assert wl.read(path, multigraph=True).degrees.tolist() == [3, 4, 1]
+    assert wl.read(path).num_edges == 2
+    assert "--max-edges" in refusal(path, multigraph=True, limits=wl.Limits(edges=3))

@@ -39,18 +39,20 @@ def column(graphs, heading):
 
 def test_rows_that_are_skipped_shift_nothing(read, caplog):
     graphs = read(TABLE, target="logS")
+    assert graphs.has_target.tolist() == [True, True, False, True]
+    graphs = graphs.without_missing_targets()
     assert (graphs.sizes.tolist(), graphs.targets.tolist()) == ([3, 6, 4], [1.1, -1.64, 1.25])
     assert (column(graphs, "row"), column(graphs, "line")) == ([0, 2, 5], [2, 4, 7])
     assert column(graphs, "id") == ["ethanol", "benzene, pure", "#7"]
     assert column(graphs[::-1], "set") == ["valid", "test", "train"]
     assert "skipped 2 rows with no molecule that RDKit accepts (lines 3, 5)" in caplog.text
-    assert "skipped 1 row with no target (line 6)" in caplog.text
+    assert "skipped 1 of 4: no target" in caplog.text
     assert graphs.source_table[0] == ("Compound ID", "SMILES", "logS", "set")
     assert graphs.source_table[2] == ("broken", "C1CC", "0.5", "train")
 
 
 def test_labels_of_atoms_and_bonds(read):
-    acetate = read(TABLE, target="logS")[2]
+    acetate = read(TABLE, target="logS")[3]
     sp2, sp3 = int(Chem.HybridizationType.SP2), int(Chem.HybridizationType.SP3)
     assert [acetate.node_vocabulary[label] for label in acetate.node_labels] == [
         (6, 0, 4, 0, 3, 0, sp3, 0, 0),
@@ -123,7 +125,7 @@ SEMICOLONS = TABLE.replace(",", ";").replace("; ", ", ").replace(".", ",")
 )
 def test_a_table_as_spreadsheets_save_it(read, saved):
     clean, graphs = read(TABLE, target="logS"), read(saved, target="logS")
-    assert content(graphs) == content(clean)
+    assert repr(content(graphs)) == repr(content(clean))  # NaN is unequal to itself
     assert [column(graphs, name) for name in ("row", "id")] == [
         column(clean, name) for name in ("row", "id")
     ]
@@ -139,7 +141,11 @@ def test_several_targets_keep_their_gaps(read):
     ("table", "options", "names"),
     [
         ("name,smiles,logP\na,C,1.5\n", {}, ("logP",)),
-        ("smiles,mass,y\nC,16,1\n", {}, ("y",)),
+        ("smiles,mass,y\nC,16,1\n", {}, ()),
+        ("id,smiles,target,pIC50\na,C,EGFR,1.5\nb,N,HER2,2\n", {}, ()),
+        ("smiles,Expt,logS\nC,1,1.5\n", {}, ()),
+        ("iupac,smiles,expt,calc\nmethane,C,2,2.4\n", {}, ("expt",)),
+        (",smiles,set,logS\n0,C,train,1.5\n1,N,train,2\n", {}, ("logS",)),
         ("smiles,mass,logP\nC,16,1\n", {}, ()),
         ("smiles,fold,logP\nC,1,1\n", {"set_aside": ["fold"]}, ("logP",)),
         ("smiles,y\nC,1\n", {"target": []}, ()),
@@ -147,7 +153,7 @@ def test_several_targets_keep_their_gaps(read):
         ("smiles,effect\nC,none\nN,toxic\nO,none\n", {}, ("effect",)),
         ("id,smiles,name\n1,C,methane\n2,O,water\n", {}, ()),
         ("smiles,note\nC,gas\nN,gas\nO,\nS,\nP,\n", {}, ()),
-        ("mol,CID,Class,pIC50\nCC,BACE_1,1,9.1\n", {}, ("Class",)),
+        ("mol,CID,Class,pIC50\nCC,BACE_1,1,9.1\n", {}, ()),
         ("source,smiles,target\nChEMBL,CC,2.5\n", {}, ("target",)),
     ],
 )
@@ -182,6 +188,53 @@ def test_bad_tables_name_the_cause(read, table, options, message):
 def test_part_of_a_cell_is_never_taken_for_the_molecule(read):
     graphs = read("smiles,y\nCC O,1\nCC\N{EN DASH}O,2\nCCO,3\n")
     assert graphs.targets.tolist() == [3]
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("CCO\nc1ccccc1\nC\n", {}),
+        (",smiles\n0,CCO\n1,c1ccccc1\n2,C\n", {}),
+        ("Drug\nCCO\nc1ccccc1\nC\n", {}),
+        ("Canonical SMILES\nCCO |^1:2|\nc1ccccc1\nC\n", {}),
+        ("smiles\nCCO |^1:2|\nc1ccccc1 |$a;;;;;$|\nC\n", {}),
+        ("mol,y\nCCO,1\nc1ccccc1,2\nC,3\n", {}),
+        ("CCO,1\nc1ccccc1,2\nC,3\n", {"smiles_column": "1"}),
+        ("a CCO\nb c1ccccc1\nc C\n", {"smiles_column": "2"}),
+        ("Y;Drug\n1;CCO\n2;c1ccccc1\n3;C\n", {"smiles_column": "2"}),
+        ("Y;Drug\n1;CCO\n2;c1ccccc1\n3;C\n", {"smiles_column": "Drug"}),
+    ],
+)
+def test_molecules_under_any_heading_or_none(read, text, options):
+    assert read(text, **options).sizes.tolist() == [3, 6, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "option"),
+    [
+        ("CCO,1.5\nc1ccccc1,2\n", "--smiles-column 1"),
+        ("CCO ethanol\nc1ccccc1 benzene\n", "--smiles-column 1"),
+        ("Drug_ID,Drug,Y\na,CCO,1\nb,c1ccccc1,0\n", "--smiles-column Drug"),
+        ("solute_smiles,solvent_smiles\nCCO,O\nCCN,CCO\n", "--smiles-column solute_smiles"),
+    ],
+)
+def test_smiles_are_never_taken_for_nodes_unasked(read, text, option):
+    with pytest.raises(wl.InputError, match=f"{option}, .*--format edgelist"):
+        read(text)
+    assert read(text, format="edgelist", header=False).node_labels is None
+
+
+@pytest.mark.parametrize("text", ["C1,C2\nC2,N10\n", "C,O\nO,N\n", "son,cop\ncop,con\n"])
+def test_nodes_with_names_a_little_like_smiles(read, text):
+    assert read(text).sizes.tolist() == [3]
+
+
+def test_a_list_keeps_the_extensions_of_its_smiles(read):
+    smiles = ["CCO |^1:2|", "CO[Fe] |C:1.1|", "CCO"]
+    listed = read("".join(f"{each}\tname {i}\n" for i, each in enumerate(smiles)), "a.smi")
+    assert content(listed) == content(read("smiles\n" + "\n".join(smiles)))
+    assert column(listed, "id") == ["name 0", "name 1", "name 2"]
+    assert content(listed[0]) != content(listed[2])
 
 
 def test_an_edge_list_may_mention_smiles(read):
@@ -279,4 +332,4 @@ def test_columns_that_are_set_aside_are_no_features(tmp_path):
     assert (graphs.node_labels, graphs.node_attributes.ravel().tolist()) == (None, [6, 7, 5, 8])
     assert column(graphs, "fold") == ["1", "2"]
     np.testing.assert_array_equal(graphs.targets, [[0.5, np.nan], [1.5, 3]])
-    assert wl.read(tmp_path, set_aside=["label"], target="q").node_names.tolist() == ["c", "d"]
+    assert wl.read(tmp_path, set_aside=["label"], target="q").targets.tolist() == [None, 3]

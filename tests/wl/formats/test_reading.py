@@ -128,7 +128,9 @@ def test_input_past_the_default_limits_is_refused_under_a_memory_cap(tmp_path):
     ("name", "data", "options", "expected"),
     [
         ("a.dat", "a b", {}, "give --format"),
-        ("a.xlsx", "PK", {}, "export it as CSV"),
+        ("a.xls", "", {}, "export it as CSV"),
+        ("a.xlsx", "PK", {}, "a.xlsx is not a valid .xlsx file"),
+        ("a.parquet", "PAR1", {}, "a.parquet is not a valid .parquet file"),
         ("a.dot", "graph {}", {}, "export it as CSV or GraphML"),
         ("a.g6", "A_\n&AG\n", {}, "line 2: this is digraph6"),
         ("a.d6", ">>digraph6<<&AG\n", {}, "line 1: this is digraph6"),

@@ -1,0 +1,117 @@
+"""Workbooks, Parquet files and DataFrames as rows of text, the same that a CSV of them holds."""
+
+import io
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import PurePosixPath
+from typing import Any
+
+from wl import chemistry
+from wl.archives import USUAL_METHODS
+from wl.errors import InputError, note
+from wl.formats.files import File, Row, blaming, single_file
+from wl.formats.options import DataFrame, Options, PathLike, is_frame
+
+_SHEET_ROWS = 2**20
+
+
+def with_rows(file: File) -> File:
+    """The file with its `rows`, unless it is text."""
+    if file.rows is not None or (read := _READERS.get(file.suffix)) is None:
+        return file
+    rows, size = [], 0
+    with blaming(file.where, f"is not a valid {file.suffix} file"), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of styles and the like, which are not read
+        for row in read(file):
+            size += sum(map(len, row[1]))  # both formats store a repeated text once
+            file.options.limits.check("bytes", size, f"{file.where}, unpacked")
+            rows.append(row)
+    return replace(file, rows=rows)
+
+
+def as_file(source: PathLike | DataFrame, options: Options) -> File:
+    """A file by its path, or a DataFrame as a file that is read already."""
+    if not is_frame(source):
+        return single_file(source, options)
+    frame: DataFrame = source
+    if any(getattr(getattr(frame, "index", None), "names", ())):
+        frame = frame.reset_index(allow_duplicates=True)
+    columns = (own for _, own in frame.items()) if hasattr(frame, "items") else frame
+    rows = list(_headed(frame.columns, [list(map(_text, own.to_list())) for own in columns]))
+    return File(PurePosixPath("DataFrame.csv"), "the DataFrame", options, io.BytesIO, 0, rows=rows)
+
+
+def _headed(headings: Iterable[Any], columns: list[list[str]]) -> Iterator[Row]:
+    """The rows count from 0, as pandas shows them."""
+    yield (
+        -1,
+        ["" if heading.startswith("__index_level_") else heading for heading in map(str, headings)],
+    )
+    yield from enumerate(zip(*columns, strict=True))
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, float):
+        return "" if value != value else repr(value).removesuffix(".0")
+    if chemistry.is_molecule(value):
+        return chemistry.canonical_smiles(value)
+    return "" if value is None or type(value).__name__ in ("NAType", "NaTType") else str(value)
+
+
+def _workbook(file: File) -> Iterator[Row]:
+    import openpyxl
+
+    members = zipfile.ZipFile(data := io.BytesIO(file.binary())).infolist()
+    size = sum(member.file_size for member in members)
+    file.options.limits.check("bytes", size, f"{file.where}, unpacked")
+    if any(member.compress_type not in USUAL_METHODS for member in members):
+        raise ValueError("it is not packed by the usual method")
+    book = openpyxl.load_workbook(data, read_only=True, data_only=True, keep_links=False)
+
+    def rows(name: str) -> Iterator[Row]:
+        book[name].reset_dimensions()  # some programs state them wrongly
+        room = size + 2 * _SHEET_ROWS  # the gaps between cells are filled in, but take no bytes
+        for number, row in enumerate(book[name].values, 1):
+            if (room := room - len(row) - 1) < 0:
+                raise InputError(f"row {number}: cells lie far outside the table; clear them")
+            if row.count(None) < len(row):
+                yield number, list(map(_text, row))
+
+    names = [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    names = [name for name in names if len(names) == 1 or next(rows(name), None)]
+    if file.options.sheet in book.sheetnames:
+        names = [file.options.sheet]
+    elif len(names) > 1 or file.options.sheet is not None:
+        raise InputError(f"--sheet says which sheet to read, of {', '.join(names):.200}")
+    for name in names:
+        yield from rows(name)
+
+
+def _parquet(file: File) -> Iterator[Row]:
+    import pyarrow
+    from pyarrow.parquet import ParquetFile
+
+    stated = ParquetFile(data := pyarrow.BufferReader(file.binary()))
+    groups = map(stated.metadata.row_group, range(stated.num_row_groups))
+    chunks = (group.column(i) for group in groups for i in range(group.num_columns))
+    # A run of equal values takes a few bytes there, and each of them about 64 here.
+    size = sum(chunk.total_uncompressed_size + 64 * chunk.num_values for chunk in chunks)
+    file.options.limits.check("bytes", size, f"{file.where}, unpacked")
+    names = [own.name for own in stated.schema_arrow if not pyarrow.types.is_nested(own.type)]
+    if nested := ", ".join(name for name in stated.schema_arrow.names if name not in names):
+        note(f"{file.where}: columns of lists or records are left out ({nested:.200})")
+    table = ParquetFile(data, read_dictionary=names).read(names, use_threads=False)
+
+    def cells(chunk: Any) -> Iterable[str]:
+        if not pyarrow.types.is_dictionary(chunk.type):
+            return map(_text, chunk.to_pylist())
+        words = dict(enumerate(cells(chunk.dictionary)))
+        return (words.get(index, "") for index in chunk.indices.to_pylist())
+
+    columns = [[cell for chunk in own.chunks for cell in cells(chunk)] for own in table.columns]
+    return _headed(table.column_names, columns)
+
+
+_READERS = {".xlsx": _workbook, ".parquet": _parquet}
