@@ -1,5 +1,8 @@
 """The two engines that train through torch, on any device."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -10,6 +13,7 @@ from gnn.data.batch import GraphBatch
 from gnn.data.inputs import EncodedGraphs, Ints
 from gnn.engines.colours import colour_tables
 from gnn.engines.dropout import dropout_factors
+from gnn.engines.statistics import measuring
 from gnn.models import GraphNetwork
 from gnn.models.wiring import Membership, Rows, Wiring
 from gnn.objectives.objective import Codes, Objective
@@ -43,8 +47,7 @@ class NodeEngine:
         if isinstance(self.module, GraphNetwork):
             factors = list(self._reals(dropout_factors(self.module, batches, seed)))
         losses = []
-        with torch.random.fork_rng(devices=[self.device] if self.device.type == "cuda" else []):
-            torch.manual_seed(seed)  # for any randomness inside a user's model
+        with _seeded(seed, self.device):  # for any randomness inside a user's model
             for graphs, wanted, kept in zip(batches, codes, factors, strict=True):
                 tensor = self._reals if wanted.dtype.kind == "f" else self._whole
                 loss = self.objective.loss(self._scores(graphs, kept), tensor(wanted))
@@ -60,6 +63,11 @@ class NodeEngine:
         cuts = range(_GRAPHS_PER_EVALUATION, len(graphs), _GRAPHS_PER_EVALUATION)
         parts = [self._scores(part, None) for part in np.split(graphs, cuts)]
         return torch.cat(parts).cpu().double().numpy()
+
+    @torch.no_grad()
+    def measure_statistics(self, graphs: Ints) -> None:
+        with measuring(self.module):
+            self._scores(graphs, None)
 
     def optimiser_state(self) -> dict[str, Tensor]:
         return {
@@ -127,6 +135,18 @@ class ColourEngine(NodeEngine):
             )
         x = self._reals(self.encoded.nodes.rows(tables.input_nodes[present[0]]))
         return Rows(x, wirings, memberships, len(graphs))
+
+
+@contextmanager
+def _seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Seed the CPU and `device` for a while. `torch.manual_seed` would reach every GPU for good."""
+    others = [] if device.type == "cpu" else [device]
+    with torch.random.fork_rng(others, device_type=device.type):
+        torch.default_generator.manual_seed(seed)
+        for other in others:
+            state = torch.Generator(other).manual_seed(seed).get_state()
+            torch.get_device_module(other).set_rng_state(state, other)
+        yield
 
 
 def _entries(matrix: csr_array, rows: Ints) -> tuple[Ints, Ints, Ints]:

@@ -28,6 +28,9 @@ class Engine(Protocol):
     def scores(self, graphs: NDArray[np.int64]) -> NDArray[np.float64]:
         """[len(graphs), outputs]: the scores in evaluation mode."""
 
+    def measure_statistics(self, graphs: NDArray[np.int64]) -> None:
+        """Give each BatchNorm the statistics of these graphs, taken as one batch."""
+
     def optimiser_state(self) -> dict[str, "Tensor"]:
         """With the module's `state_dict`, all that a checkpoint needs."""
 

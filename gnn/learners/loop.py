@@ -3,22 +3,29 @@
 import math
 import time
 from contextlib import nullcontext
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from gnn.data.inputs import Ints
 from gnn.engines import Engine
+from gnn.engines.statistics import add_statistics, batch_norms
 from gnn.learners.learner import Task
 from gnn.learners.minibatches import draw_epoch
-from gnn.learners.record import Arrays, Record
+from gnn.learners.record import Record
 from gnn.learners.settings import Schedule
+from gnn.learners.weights import SCALING, Scaling, as_arrays, as_tensors, load_weights
 from gnn.learners.workspace import Workspace
-from gnn.models import GraphNetwork
 from gnn.models.factories import blaming
-from gnn.objectives.objective import Reals
+from gnn.models.heads import HeadedNetwork
+from gnn.objectives.objective import Codes, Reals
 from wl.errors import InputError
+
+_MEASURED_GRAPHS = 128  # on which BatchNorm's statistics are measured, unless a batch has more
+_CLEARLY_LOWER = 0.01  # of a loss, in nats or standardised targets
+_TARGET_STEP = 2.0**-12  # in deviations; coarse enough to hide the rounding of a change of unit
 
 
 def training_score_epochs(nodes: int) -> int:
@@ -33,6 +40,13 @@ def _key(task: Task, workspace: Workspace, epoch: int) -> list[int]:
 
 def first_seed(task: Task, workspace: Workspace) -> int:
     return int(np.random.SeedSequence(_key(task, workspace, 0)).generate_state(1)[0])
+
+
+def _norms_to_measure(network: nn.Module, workspace: Workspace) -> list[Any]:
+    """None where the paper's moving averages are asked for, and the network keeps them."""
+    norms = list(batch_norms(network).values())
+    keeps = workspace.examples.unit == "graph" and all(norm.track_running_stats for norm in norms)
+    return [] if workspace.early_format or (workspace.running_statistics and keeps) else norms
 
 
 class Loop:
@@ -55,11 +69,18 @@ class Loop:
             name: record.curves[name].copy() if record else np.full(self.settings.epochs, np.nan)
             for name in names
         }
+        self.norms = _norms_to_measure(network, workspace)
+        for norm in self.norms:
+            add_statistics(norm, next(network.parameters()).dtype)
+        size = max(_MEASURED_GRAPHS, self.settings.batch_size)
+        random = np.random.default_rng(_key(task, workspace, 0))
+        self.sample = np.sort(random.permutation(task.split.training)[:size])
         if record:
-            network.load_state_dict(as_tensors(record.weights))
+            load_weights(network, record.weights)
         # A fold goes on under the engine that began it, whichever `auto` would choose today.
         kind = record.engine.replace("per-colour", "torch") if record else workspace.engine
         self.engine = workspace.make_engine(network, kind)
+        self.scorer = Scorer(self.engine, network, workspace, twins)
         if record:
             self.engine.load_optimiser_state(as_tensors(record.optimiser))
 
@@ -73,14 +94,14 @@ class Loop:
         finished = self.epoch == self.settings.epochs
         if finished:
             self._finish()
-        training = self.task.split.training
+        training, scaling = self.task.split.training, zip(SCALING, self.scaling or (), strict=False)
         return Record(
             done=self.epoch,
             total=self.settings.epochs,
             engine=self.engine.name,
             ceiling=None if self.twins is None else self.workspace.bound(self.twins, training),
             curves=self.curves,
-            weights=as_arrays(self.network.state_dict()),
+            weights=as_arrays(self.network.state_dict()) | dict(scaling),
             optimiser={} if finished else as_arrays(self.engine.optimiser_state()),
             kept={} if finished else self.kept,
         )
@@ -94,24 +115,57 @@ class Loop:
             _key(self.task, workspace, self.epoch),
         )
         halvings = (self.epoch - 1) // workspace.examples.halving_epochs if settings.halves else 0
-        codes = workspace.codes[batches]
-        if self.scaling:
-            codes = (codes - self.scaling[0]) / self.scaling[1]
         torch.default_generator.manual_seed(seed)  # a user's model may be random in evaluation too
         with nullcontext() if isinstance(self.task.learner.model, str) else blaming("the model"):
             loss = self.engine.train_epoch(
-                batches, codes, settings.learning_rate * 0.5**halvings, seed
+                batches, self._codes(batches), settings.learning_rate * 0.5**halvings, seed
             )
         if not math.isfinite(loss):
             raise self._diverged(f"the loss became {'NaN' if math.isnan(loss) else loss}")
         return loss
 
+    def _codes(self, examples: Ints) -> Codes:
+        codes = self.workspace.codes[examples]
+        if not self.scaling:
+            return codes
+        codes = (codes - self.scaling[0]) / self.scaling[1]
+        if self.workspace.running_statistics:  # as the authors' procedure has always run
+            return codes
+        return np.round(codes / _TARGET_STEP) * _TARGET_STEP
+
+    def _settle_statistics(self) -> None:
+        """Replace BatchNorm's moving averages by the statistics of the weights as they now are.
+
+        Those averages lag behind the weights, and their variance is not the one that training
+        divides by. They stay only if they clearly fit the training examples better, as they may
+        where a few graphs dominate the variance, or where one layer is called several times.
+        """
+        if self.workspace.examples.unit != "graph":  # each step saw the whole graph
+            self.engine.measure_statistics(self.sample)
+            return
+        buffers = [each for norm in self.norms for each in (norm.running_mean, norm.running_var)]
+        moving, moving_loss = [each.clone() for each in buffers], self._sample_loss()
+        self.engine.measure_statistics(self.sample)
+        if moving_loss + _CLEARLY_LOWER < self._sample_loss():
+            for buffer, values in zip(buffers, moving, strict=True):
+                buffer.copy_(values)
+
+    def _sample_loss(self) -> float:
+        scores, codes = self.engine.scores(self.sample), self._codes(self.sample)
+        return float(self.workspace.objective.loss(torch.tensor(scores), torch.tensor(codes)))
+
     def _measure(self) -> None:
         split, place = self.task.split, self.epoch - 1
         last = self.epoch == self.settings.epochs
-        if last or not self.task.repeat:
+        on_scored = last or not self.task.repeat
+        on_training = (
+            last or self.epoch % training_score_epochs(self.workspace.graphs.num_nodes) == 0
+        )
+        if self.norms and (on_scored or on_training):
+            self._settle_statistics()
+        if on_scored:
             self.curves["scored"][place] = self._score(split.scored)
-        if last or self.epoch % training_score_epochs(self.workspace.graphs.num_nodes) == 0:
+        if on_training:
             self.curves["training"][place] = self._score(split.training)
         if split.test is not None and self._best_place() == place:
             self.kept = as_arrays(self.network.state_dict())
@@ -122,18 +176,14 @@ class Loop:
     def _finish(self) -> None:
         split = self.task.split
         if split.test is not None:
-            self.network.load_state_dict(as_tensors(self.kept))
+            load_weights(self.network, self.kept)
             self.curves["training"][self._best_place()] = self._score(split.training)
             self.curves["test"][self._best_place()] = self._score(split.test)
-        if self.scaling:
-            _answer_in_target_units(self.network, *self.scaling)
 
     def _score(self, examples: Ints) -> float:
-        scores = shared_scores(self.engine, examples, self.twins)
+        scores = self.scorer(examples, self.scaling)
         if not np.isfinite(scores).all():
             raise self._diverged("the scores became NaN or infinite")
-        if self.scaling:
-            scores = scores * self.scaling[1] + self.scaling[0]
         return self.workspace.objective.score(scores, self.workspace.codes[examples])
 
     def _diverged(self, symptom: str) -> InputError:
@@ -143,28 +193,25 @@ class Loop:
         )
 
 
-@torch.no_grad()
-def _answer_in_target_units(network: nn.Module, mean: Reals, deviation: Reals) -> None:
-    """The scores are a sum of linear maps, so these can undo the standardising."""
-    heads = list(network.heads) if isinstance(network, GraphNetwork) else [network.head]
-    for place, head in enumerate(heads):
-        assert isinstance(head, nn.Linear)
-        head.weight.mul_(head.weight.new_tensor(deviation[:, None]))
-        head.bias.mul_(head.bias.new_tensor(deviation))
-        head.bias.add_(head.bias.new_tensor(mean * (place == 0)))
+class Scorer:
+    """The one way from a network's engine to its answers, in training and in prediction."""
 
+    def __init__(
+        self, engine: Engine, network: nn.Module, workspace: Workspace, twins: Ints | None
+    ) -> None:
+        self.engine, self.twins = engine, twins
+        self.may_mix_graphs = isinstance(network, HeadedNetwork) and not workspace.early_format
 
-def shared_scores(engine: Engine, examples: Ints, twins: Ints | None) -> Reals:
-    """Tied examples are scored once, or rounding could tell them apart."""
-    if twins is None:
-        return engine.scores(examples)
-    distinct, position = np.unique(twins[examples], return_inverse=True)
-    return engine.scores(distinct)[position]
-
-
-def as_arrays(state: dict[str, Tensor]) -> Arrays:
-    return {name: tensor.detach().cpu().numpy().copy() for name, tensor in state.items()}
-
-
-def as_tensors(arrays: Arrays) -> dict[str, Tensor]:
-    return {name: torch.tensor(array) for name, array in arrays.items()}
+    def __call__(self, examples: Ints, scaling: Scaling | None) -> Reals:
+        """[examples, outputs], in the targets' units."""
+        # Tied examples are scored once, or rounding could tell them apart.
+        position: Ints | slice = slice(None)
+        if self.twins is not None:
+            examples, position = np.unique(self.twins[examples], return_inverse=True)
+        scores = self.engine.scores(examples)
+        # A user's model that looks across its batch is given one graph at a time.
+        if self.may_mix_graphs and not np.allclose(
+            self.engine.scores(examples[:1]), scores[:1], rtol=1e-4, atol=1e-5
+        ):
+            scores = np.concatenate([self.engine.scores(one) for one in examples[:, None]])
+        return scores[position] * scaling[1] + scaling[0] if scaling else scores[position]

@@ -13,11 +13,13 @@ from gnn.data.alphabet import alphabets_of
 from gnn.data.inputs import Ints, by_first_occurrence
 from gnn.learners.examples import node_colours
 from gnn.learners.learner import Grid, Member, Task
-from gnn.learners.loop import Loop, as_tensors, first_seed, shared_scores
+from gnn.learners.loop import Loop, Scorer, first_seed
 from gnn.learners.record import Record
 from gnn.learners.settings import Axes, Schedule, Settings, network_grid
+from gnn.learners.weights import answer_in_target_units, load_weights, scaling_of
 from gnn.learners.workspace import Workspace
 from gnn.models import MODELS, build
+from gnn.models.heads import StateReader
 from gnn.models.user_model import UserModel
 from gnn.objectives.objective import Reals
 from wl.errors import InputError, require_choice
@@ -72,17 +74,25 @@ class NetworkLearner(ABC):
         unit, everything = workspace.examples.unit, np.arange(workspace.units)
         by_member = []
         for member in members:
-            engine = workspace.make_engine(self.restore(member, workspace), workspace.engine)
-            scores = shared_scores(engine, everything, self._twins(member.settings, workspace))
+            network = self._loaded(member, workspace)
+            engine = workspace.make_engine(network, workspace.engine)
+            scorer = Scorer(engine, network, workspace, self._twins(member.settings, workspace))
+            scores = scorer(everything, scaling_of(member.weights))
             if len(unusable := np.flatnonzero(~np.isfinite(scores).all(axis=1))):
                 raise InputError(f"the model's scores for {unit} {unusable[0]} are NaN or infinite")
             by_member.append(workspace.objective.estimates(scores))
         return by_member
 
     def restore(self, member: Member, workspace: Workspace) -> nn.Module:
+        network = self._loaded(member, workspace)
+        if scaling := scaling_of(member.weights):
+            answer_in_target_units(network, *scaling)
+        return network
+
+    def _loaded(self, member: Member, workspace: Workspace) -> nn.Module:
         network = self.network(member.settings, workspace)
         try:
-            network.load_state_dict(as_tensors(member.weights))
+            load_weights(network, member.weights)
         except RuntimeError as error:
             raise InputError(
                 f"the run's weights do not fit the model: {' '.join(str(error).split()):.200}"
@@ -113,9 +123,13 @@ class BuiltInLearner(NetworkLearner):
             rounds=settings.rounds,
             readout=settings.readout,
             dropout=settings.dropout,
-            edge_features=workspace.encoded.edge_features,
+            edge_features=workspace.encoded.edge_features
+            * _reads_edge_labels(self.model, workspace),
         )
-        return workspace.with_head(body)
+        network = workspace.with_head(body)
+        if isinstance(network, StateReader):
+            network.uses_graph_at_hand = workspace.early_format
+        return network
 
     def ties(self, settings: Settings, workspace: Workspace) -> Ints | None:
         bound = self._bound(settings, workspace)
@@ -132,7 +146,7 @@ class BuiltInLearner(NetworkLearner):
         spec = MODELS[self.model]
         if spec.reads_edges and spec.rule is None:
             return None
-        graphs = workspace.encoded.labelled(edges=spec.edge_features)
+        graphs = workspace.encoded.labelled(edges=_reads_edge_labels(self.model, workspace))
         return graphs, spec.rule or "1-wl", settings.rounds if spec.reads_edges else 0
 
     def reads_edge_features(self, in_features: int) -> bool:
@@ -167,8 +181,14 @@ class UserLearner(NetworkLearner):
     def fingerprint(self, workspace: Workspace) -> Mapping[str, Any]:
         return {
             "source_checksum": self.model.source_checksum,
-            "code_checksum": self.model.code_checksum(alphabets_of(workspace.encoding)),
+            "code_checksum": self.model.code_checksum(
+                alphabets_of(workspace.encoding), **self._built_with(workspace)
+            ),
         }
+
+    def _built_with(self, workspace: Workspace) -> dict[str, Any]:
+        name, built_in = self.model.name, self.model.built_in
+        return {"reads_edge_labels": _reads_edge_labels(name, workspace)} if built_in else {}
 
 
 class TransformedLearner(UserLearner):
@@ -180,8 +200,14 @@ class TransformedLearner(UserLearner):
         if per_node := workspace.examples.unit != "graph":
             require_choice("model for nodes", self.model.name, NODE_MODELS)
         shape = {x: getattr(settings, x) for x in ("hidden", "rounds", "readout", "dropout")}
+        shape |= self._built_with(workspace)
         body = self.model.body(alphabets_of(workspace.encoding), per_node=per_node, **shape)
         return workspace.with_head(body)
+
+
+def _reads_edge_labels(model: str, workspace: Workspace) -> bool:
+    """In run folders of versions 1 and 2, only `gine` does."""
+    return model == "gine" if workspace.early_format else MODELS[model].edge_features
 
 
 # The others keep their states on pairs of nodes, or look past a node's neighbours.

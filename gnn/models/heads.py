@@ -68,6 +68,9 @@ class _Once(nn.Module):
 class StateReader(nn.Module):
     """A head over node states: those of every layer of a built-in model, or the user's rows."""
 
+    # Run folders of versions 1 and 2 hold no usable statistics for a built-in model's BatchNorm.
+    uses_graph_at_hand = False
+
     def __init__(
         self,
         body: Body,
@@ -91,8 +94,8 @@ class StateReader(nn.Module):
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
-        if isinstance(self.body, GraphNetwork):
-            self.body.train()  # the batch is the whole graph, so BatchNorm's figures are exact
+        if self.uses_graph_at_hand:
+            self.body.train()
         return self
 
     def states(self, batch: GraphBatch) -> list[Tensor]:

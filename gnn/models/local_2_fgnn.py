@@ -10,7 +10,8 @@ from gnn.models.perceptron import Perceptron
 class LocalFolkloreLayer(nn.Module):
     """h_uv <- MLP([h_uv, sums of f(h_uw) g(h_wv) over N(u) and N(v)]): a `local-2-fwl` round."""
 
-    def __init__(self, in_features: int, hidden: int) -> None:
+    def __init__(self, in_features: int, hidden: int, edge_features: int) -> None:
+        """The arcs' features need no weights here: they are in the states of their pairs."""
         super().__init__()
         self.left = Perceptron(in_features, hidden, 1)
         self.right = Perceptron(in_features, hidden, 1)

@@ -4,10 +4,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from gnn.aggregators import Aggregator, Sum
-from gnn.models.network import GraphNetwork
+from gnn.models.network import GraphNetwork, LayerFactory
 from gnn.models.wiring import Rows
 from wl.errors import InputError
 
@@ -27,15 +27,11 @@ class Messages(NamedTuple):
         """[P, C]: each pair's sum of `sent`, which has a row for each message."""
         return torch.zeros_like(like).index_add(0, self.destination, sent)
 
-    def heard(self, states: Tensor) -> Tensor:
-        """[P, C]: each pair's sum of the states of its sources."""
-        return self.summed(states.index_select(0, self.source), states)
-
 
 class Pairs:
     """The P ordered pairs of nodes within graphs, as rows. Graphs of one size lie together."""
 
-    def __init__(self, rows: Rows) -> None:
+    def __init__(self, rows: Rows, edge_features: int) -> None:
         batch = rows.memberships[0].row_and_graph[1]
         # As in the other models, no rounds means no sight of the edges.
         self.edge_index = rows.wirings[0].edge_index if rows.wirings else batch.new_empty(2, 0)
@@ -62,9 +58,20 @@ class Pairs:
         self.second = nodes[(places - self._column[nodes]).repeat_interleave(lengths) + columns]
         self.graph = batch[self.first]
         self.diagonal = self._row_start + self._column
+        # [P, edge_features]: the summed features of the arcs from u to v.
+        self.labels = rows.x.new_zeros(count, edge_features)
+        if edge_features and rows.wirings and (edge_attr := rows.wirings[0].edge_attr) is not None:
+            self.labels = self.labels.index_add(0, self.row(*self.edge_index), edge_attr)
 
     def row(self, u: Tensor, v: Tensor) -> Tensor:
         return self._row_start[u] + self._column[v]
+
+    def heard(self, messages: Messages, states: Tensor, gate: nn.Linear | None) -> Tensor:
+        """[P, C]: each pair's sum of the states of its sources."""
+        sent = states.index_select(0, messages.source)
+        if gate is not None:
+            sent = sent * (1 + gate(self.labels.index_select(0, messages.arc)))
+        return messages.summed(sent, states)
 
     @cached_property
     def arcs(self) -> Tensor:
@@ -98,6 +105,11 @@ class Pairs:
         return source, destination, self.second[self._row_start[source] + columns]
 
 
+def edge_gate(edge_features: int, width: int) -> nn.Linear | None:
+    """What weights a message of `width` columns by its arc's features, if arcs have any."""
+    return nn.Linear(edge_features, width, bias=False) if edge_features else None
+
+
 def pooled_by(pool: Aggregator, rows: Tensor, group: Tensor, groups: int) -> Tensor:
     """[groups, C]: `rows` pooled by their `group`."""
     membership = torch.stack([torch.arange(len(group), device=group.device), group])
@@ -108,14 +120,18 @@ def pooled_by(pool: Aggregator, rows: Tensor, group: Tensor, groups: int) -> Ten
 class PairNetwork(GraphNetwork):
     """A graph classifier with a state for each pair of nodes, and layers that take `Pairs`.
 
-    A pair starts from both nodes' features, the arcs between them, and whether they are one node.
-    Each layer is pooled on and off the diagonal. A node u's state is the sum over v of (u, v).
+    A pair starts from both nodes' features, the number and features of the arcs between them, and
+    whether they are one node. Each layer is pooled on and off the diagonal. A node u's state is the
+    sum over v of (u, v).
     """
 
     _POOLED_PARTS = 2
 
+    def _layer(self, factory: LayerFactory, number: int, width: int) -> nn.Module:
+        return factory(width, self.hidden, self.edge_features)
+
     def _input_width(self) -> int:
-        return 2 * self.in_features + 2
+        return 2 * self.in_features + 2 + self.edge_features
 
     def _states(self, batch: Rows) -> list[Tensor]:
         pairs, states = self._pair_states(batch)
@@ -133,9 +149,9 @@ class PairNetwork(GraphNetwork):
         ]
 
     def _pair_states(self, batch: Rows) -> tuple[Pairs, list[Tensor]]:
-        pairs, x = Pairs(batch), batch.x
+        pairs, x = Pairs(batch, self.edge_features), batch.x
         structure = torch.stack([pairs.arcs, pairs.first == pairs.second], dim=1).to(x.dtype)
-        states = [torch.cat([x[pairs.first], x[pairs.second], structure], dim=1)]
+        states = [torch.cat([x[pairs.first], x[pairs.second], structure, pairs.labels], dim=1)]
         for layer in self.layers:
             states.append(layer(states[-1], pairs))
         return pairs, states

@@ -17,7 +17,8 @@ class FolkloreNetwork(PairNetwork):
 class FolkloreLayer(nn.Module):
     """h_uv <- MLP([h_uv, sum over w of f(h_uw) g(h_wv)]): one round of `2-fwl`."""
 
-    def __init__(self, in_features: int, hidden: int) -> None:
+    def __init__(self, in_features: int, hidden: int, edge_features: int) -> None:
+        """The arcs' features need no weights here: they are in the states of their pairs."""
         super().__init__()
         self.left = Perceptron(in_features, hidden, 1)
         self.right = Perceptron(in_features, hidden, 1)

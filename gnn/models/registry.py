@@ -48,6 +48,10 @@ def _apart(aggregator: Callable[[int], Aggregator]) -> LayerFactory:
     return lambda width, hidden: ApartLayer(aggregator(width), Perceptron(2 * width, hidden, 2))
 
 
+def _on_pairs(rule: str, layer: LayerFactory, network: type[GraphNetwork]) -> ModelSpec:
+    return ModelSpec(rule, layer, network=network, edge_features=True)
+
+
 MODELS: Mapping[str, ModelSpec] = MappingProxyType(
     {
         "gin-0": ModelSpec("sum-merged", _merged(Sum, 2), per_colour=True),
@@ -65,11 +69,11 @@ MODELS: Mapping[str, ModelSpec] = MappingProxyType(
         "gine": ModelSpec(
             "1-wl", GineLayer, network=GineNetwork, per_colour=True, edge_features=True
         ),
-        "spd-gnn": ModelSpec("spd-wl", DistanceLayer, network=DistanceNetwork),
-        "subgraph-gnn": ModelSpec("subgraph-wl", SubgraphLayer, network=SubgraphNetwork),
-        "local-2-gnn": ModelSpec("local-2-wl", LocalLayer, network=PairNetwork),
-        "local-2-fgnn": ModelSpec("local-2-fwl", LocalFolkloreLayer, network=PairNetwork),
-        "ppgn": ModelSpec("2-fwl", FolkloreLayer, network=FolkloreNetwork),
+        "spd-gnn": _on_pairs("spd-wl", DistanceLayer, DistanceNetwork),
+        "subgraph-gnn": _on_pairs("subgraph-wl", SubgraphLayer, SubgraphNetwork),
+        "local-2-gnn": _on_pairs("local-2-wl", LocalLayer, PairNetwork),
+        "local-2-fgnn": _on_pairs("local-2-fwl", LocalFolkloreLayer, PairNetwork),
+        "ppgn": _on_pairs("2-fwl", FolkloreLayer, FolkloreNetwork),
     }
 )
 

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from gnn.aggregators import Sum
-from gnn.models.network import GraphNetwork
+from gnn.models.network import GraphNetwork, LayerFactory
 from gnn.models.pairs import Pairs, pooled_by
 from gnn.models.perceptron import Perceptron
 from gnn.models.wiring import Rows
@@ -19,10 +19,10 @@ _WAVES, _LOWEST_FREQUENCY = 16, 0.19
 class DistanceLayer(nn.Module):
     """h_v <- MLP([h_v, sum over all u of g(distance) f(h_u)]): a round of `spd-wl`."""
 
-    def __init__(self, in_features: int, hidden: int) -> None:
+    def __init__(self, in_features: int, hidden: int, edge_features: int) -> None:
         super().__init__()
-        self.of_distance = nn.Linear(2 * _WAVES + 2, hidden)
-        # Unlabelled nodes all start alike, which leaves BatchNorm only its own lag to amplify.
+        self.of_distance = nn.Linear(2 * _WAVES + 2 + edge_features, hidden)
+        # No BatchNorm: unlabelled nodes all start alike, and have no variance to divide by.
         self.of_node = Perceptron(in_features, hidden, 1, normalised=False)
         self.update = Perceptron(in_features + hidden, hidden, 2)
 
@@ -34,12 +34,15 @@ class DistanceLayer(nn.Module):
 
 
 class DistanceNetwork(GraphNetwork):
+    def _layer(self, factory: LayerFactory, number: int, width: int) -> nn.Module:
+        return factory(width, self.hidden, self.edge_features)
+
     def _states(self, batch: Rows) -> list[Tensor]:
-        pairs, states = Pairs(batch), [batch.x]
+        pairs, states = Pairs(batch, self.edge_features), [batch.x]
         distances = _distances(pairs).to(batch.x.dtype)[:, None]
         angles = distances * _LOWEST_FREQUENCY * distances.new_tensor(range(1, _WAVES + 1))
         waves = torch.cat([angles.cos(), angles.sin()], dim=1) * (distances >= 0)
-        codes = torch.cat([waves, distances < 0, pairs.arcs[:, None]], dim=1)
+        codes = torch.cat([waves, distances < 0, pairs.arcs[:, None], pairs.labels], dim=1)
         for layer in self.layers:
             states.append(layer(states[-1], pairs, codes))
         return states

@@ -41,9 +41,13 @@ class Collator:
     def __call__(self, batch: GraphBatch) -> Any:
         if not self.uses_pyg:
             return as_attributes(batch)
+        device = batch.x.device
+        if self.transform is not None:  # it is written for a data set, which lives on the CPU
+            fields: Any = vars(batch).values()
+            batch = GraphBatch(*(x.cpu() if isinstance(x, torch.Tensor) else x for x in fields))
         graphs = [self.one(graph) for graph in batch.each_graph()]
         with blaming("joining the transformed graphs in a batch"):
-            return _pyg().Batch.from_data_list(graphs)
+            return _pyg().Batch.from_data_list(graphs).to(device)
 
     def one(self, graph: GraphBatch) -> Any:
         """One graph as a PyG `Data`, which is not to be changed."""
@@ -63,23 +67,19 @@ class Collator:
     def _remembered(self, make: Callable[[GraphBatch], Any], batch: GraphBatch) -> Any:
         tensors = (each for each in vars(batch).values() if isinstance(each, torch.Tensor))
         contents = ((x.dtype, x.shape, x.numpy(force=True).tobytes()) for x in tensors)
-        device = batch.x.device
-        if (key := (make.__name__, device, *contents)) in self._results:
+        if (key := (make.__name__, batch.x.device, *contents)) in self._results:
             return self._results[key]
-        before = _random_state(device)
+        before = _random_state()
         data = make(batch)
-        if self._room > 0 and before == _random_state(device):
+        if self._room > 0 and before == _random_state():
             self._results[key] = data
             self._room -= sum(x.numel() for _, x in data.items() if isinstance(x, torch.Tensor))
         return data
 
 
-def _random_state(device: torch.device) -> tuple[Any, ...]:
-    states = [torch.get_rng_state()]
-    if device.type != "cpu":
-        states.append(torch.get_device_module(device).get_rng_state(device))
+def _random_state() -> tuple[Any, ...]:
     of_numpy: Any = np.random.get_state()  # noqa: NPY002
-    arrays = (of_numpy[1], *(state.numpy() for state in states))
+    arrays = of_numpy[1], torch.get_rng_state().numpy()
     return random.getstate(), of_numpy[2:], *(array.tobytes() for array in arrays)
 
 

@@ -111,10 +111,10 @@ class UserModel:
         sources = [each.source for each in (self.code, self.transform) if each and each.source]
         return hashlib.sha256(b"".join(sources)).hexdigest() if sources else None
 
-    def code_checksum(self, alphabets: Iterable[Alphabet]) -> str:
+    def code_checksum(self, alphabets: Iterable[Alphabet], **settings: Any) -> str:
         """Changes when the model is edited, so that an old run is not taken for the new model's."""
         with torch.random.fork_rng(devices=[]):
-            module = self.body(alphabets).module
+            module = self.body(alphabets, **settings).module
         own_layers = (
             type(layer)
             for layer in module.modules()
@@ -132,6 +132,7 @@ def _built_in(
     name: str, in_features: int, edge_features: int = 0, *, per_node: bool = False, **settings: Any
 ) -> nn.Module:
     settings.setdefault("num_classes", _BUILT_IN_WIDTH)
+    edge_features *= settings.pop("reads_edge_labels", True)
     network = build(name, in_features, edge_features=edge_features, **settings)
     return _NodeStates(network) if per_node else network
 

@@ -87,6 +87,10 @@ def assert_same_step(model, encoded, engine, batch, seed, objective=OBJECTIVES[0
     torch.testing.assert_close(*gradients, **close)
     torch.testing.assert_close(model.state_dict(), reference.state_dict(), **close)
     np.testing.assert_allclose(ours.scores(batch), oracle.scores(batch), **close)
+    if encoded.graphs.sizes[batch].any():
+        for each in (ours, oracle):
+            each.measure_statistics(batch)
+        torch.testing.assert_close(model.state_dict(), reference.state_dict(), **close)
 
 
 @pytest.mark.parametrize(("engine", "name"), PATHS)

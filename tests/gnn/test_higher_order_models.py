@@ -100,15 +100,22 @@ def test_too_many_messages_are_refused_before_they_are_built(name):
         gnn.build(name, 1, 2)(torch.ones(300, 1), arcs)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
-def test_it_learns_pairs_that_1_wl_ties(name):
-    # One pair would give spd-gnn only two distinct rows, too few for BatchNorm's running figures.
-    cycles = [nx.cycle_graph(n) for n in (3, 4, 5, 6)]
-    graphs = [g for c in cycles for g in (nx.cycle_graph(2 * len(c)), nx.disjoint_union(c, c))]
-    # Dropout on sums over all pairs keeps the loss noisy, and the last epoch a matter of luck.
-    fitted = gnn.GraphClassifier(model=name, epochs=4, dropout=0.0).fit(graphs, [0, 1] * 4)
-    assert fitted.predict(graphs).tolist() == [0, 1] * 4
+def test_it_learns_a_pair_that_1_wl_ties(name):
+    pair = [nx.cycle_graph(6), nx.disjoint_union(nx.cycle_graph(3), nx.cycle_graph(3))]
+    fitted = gnn.GraphClassifier(model=name, epochs=1).fit(pair * 4, [0, 1] * 4)
+    assert fitted.predict(pair).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("name", [*NAMES, "ppgn"])
+def test_it_learns_what_edge_labels_decide(name):
+    """Each ring has three edges of each kind: in turns, or side by side."""
+    rings = [nx.cycle_graph(6), nx.cycle_graph(6)]
+    for ring, kinds in zip(rings, ("ababab", "aaabbb"), strict=True):
+        nx.set_edge_attributes(ring, {(v, (v + 1) % 6): kinds[v] for v in ring}, "kind")
+    fitted = gnn.GraphClassifier(name, edge_attr="kind", epochs=1, rounds=1, dropout=0.0)
+    assert fitted.fit(rings, [0, 1]).predict(rings).tolist() == [0, 1]
+    assert fitted.result_.train_bound == 1
 
 
 @pytest.mark.gpu

@@ -14,6 +14,7 @@ from gnn.engines.compiled.lanes import (
     square_root,
     store,
 )
+from gnn.engines.statistics import CONSTANT
 
 BIAS, GAMMA, BETA = range(3)
 RUNNING_MEAN, RUNNING_VARIANCE = range(2)
@@ -62,6 +63,16 @@ def use_batch_moments(
             variance += (squares / (nodes - 1) - variance) * momentum
             store(running, RUNNING_MEAN, c, mean)
             store(running, RUNNING_VARIANCE, c, variance)
+
+
+@step_kernel
+def store_moments(learned: Reals, running: Reals, nodes: float, norm: Reals) -> None:
+    """As `gnn.engines.statistics.measuring` does for a torch module."""
+    for c in range(0, norm.shape[1], lane_count(norm)):
+        mean = load(norm, MEAN, c) + load(learned, BIAS, c)
+        variance, rounding = load(norm, SQUARES, c) / max(nodes, 1.0), (mean * mean + 1) * CONSTANT
+        store(running, RUNNING_MEAN, c, mean)
+        store(running, RUNNING_VARIANCE, c, if_greater(variance, rounding, variance, 1))
 
 
 @step_kernel

@@ -79,7 +79,7 @@ class CompiledEngine:
         elif codes.shape != (*batches.shape, outputs):
             raise InputError(f"expected a row of {outputs} targets for every graph")
         dropout = dropout_factors(self.model, batches, seed)
-        loss = self._run(batches, np.atleast_3d(codes), dropout, rate)
+        loss = self._run(self.design, batches, np.atleast_3d(codes), dropout, rate)
         self.steps += len(batches)
         tracked = int((self.packed.tables.sizes[batches].sum(axis=1) > 1).sum())
         for norm in self.norms:
@@ -91,10 +91,13 @@ class CompiledEngine:
         scores = np.empty((len(graphs), self.model.num_classes))
         group = (self.packed.most_rows[graphs] + 1).cumsum() // _ROWS_PER_EVALUATION
         for part in np.split(np.arange(len(graphs)), np.flatnonzero(np.diff(group)) + 1):
-            keep_all = np.ones((1, self.model.rounds + 1, len(part), self.model.num_classes))
-            self._run(graphs[None, part], np.empty((0, 0, 0)), keep_all, 0.0)
+            self._evaluate(graphs[part], self.design)
             scores[part] = self.work.totals[: len(part), : self.model.num_classes]
         return scores
+
+    def measure_statistics(self, graphs: NDArray[np.int64]) -> None:
+        self._check_graphs(graphs)
+        self._evaluate(graphs, self.design._replace(measures=True))
 
     def optimiser_state(self) -> dict[str, Tensor]:
         return {"steps": torch.tensor(self.steps)} | {
@@ -122,8 +125,13 @@ class CompiledEngine:
         if not _within(graphs, len(self.packed.most_rows)):
             raise InputError(f"expected graph numbers below {len(self.packed.most_rows)}")
 
+    def _evaluate(self, graphs: NDArray[np.int64], design: Design) -> None:
+        keep_all = np.ones((1, self.model.rounds + 1, len(graphs), self.model.num_classes))
+        self._run(design, graphs[None], np.empty((0, 0, 0)), keep_all, 0.0)
+
     def _run(
         self,
+        design: Design,
         batches: NDArray[np.int64],
         targets: Codes,
         dropout: NDArray[np.float64],
@@ -134,7 +142,7 @@ class CompiledEngine:
         if (needed > self.room).any():
             self._allocate(np.maximum(self.room, needed + needed // 4))
         return run_batches(
-            self.design,
+            design,
             self.packed.tables,
             self.parameters,
             self.gradient,

@@ -3,6 +3,7 @@
 from gnn.engines.compiled.activation import (
     activate,
     add_moments,
+    store_moments,
     use_batch_moments,
     use_bias_alone,
     use_running_moments,
@@ -102,7 +103,7 @@ def _stage(
             else:
                 gather(pointers, sources, times, work.sent[k], pooled)
             multiply(pooled, weights, z, False)
-        if training and design.normalised:
+        if design.normalised and (training or design.measures):
             nodes = add_moments(z, rows.counts[k + 1, start:stop], nodes, norm)
     learned, running = model.learned[k, stage], work.running[k, stage]
     if not design.normalised:
@@ -110,4 +111,6 @@ def _stage(
     elif training:
         use_batch_moments(learned, running, nodes, design.norm_eps, design.norm_momentum, norm)
     else:
+        if design.measures:
+            store_moments(learned, running, nodes, norm)
         use_running_moments(learned, running, design.norm_eps, norm)

@@ -23,6 +23,7 @@ class Design(NamedTuple):
     outputs: int
     norm_eps: float
     norm_momentum: float
+    measures: bool = False  # an evaluation first stores each BatchNorm's statistics of the batch
 
 
 class Parameters(NamedTuple):

@@ -65,14 +65,9 @@ def triangles(data):
 
 
 def cycles_and_triangles():
-    """Within each size, 1-WL ties the two classes.
-
-    Each graph also holds the same tree: on only two kinds of node, BatchNorm's running statistics
-    do not stand in for a batch's, and a GIN's predictions depend on the seed and the processor.
-    """
+    """Within each size, 1-WL ties the two classes."""
     split = [nx.disjoint_union_all([nx.cycle_graph(3)] * k) for k in (2, 3, 4)]
     graphs = [each for many in split for each in (many, nx.cycle_graph(len(many)))]
-    graphs = [nx.disjoint_union(graph, nx.balanced_tree(2, 2)) for graph in graphs]
     return wl.as_graphs(graphs * 2).with_targets([0, 1] * 6)
 
 
@@ -80,7 +75,7 @@ def cycles_and_triangles():
 def test_a_transform_is_part_of_the_model_in_training_and_prediction(model, tmp_path):
     (tmp_path / "steps.py").write_text(TRANSFORM)
     graphs, transform = cycles_and_triangles(), f"{tmp_path / 'steps.py'}:triangles"
-    options = {"epochs": 6, "steps_per_epoch": 10, "folds": 2, "out": tmp_path / "run"}
+    options = {"epochs": 6, "steps_per_epoch": 5, "folds": 2, "out": tmp_path / "run"}
     (result,) = gnn.cross_validate(graphs, model, transform=transform, **options).results
     assert result.mean == 1
     predictor = gnn.load_predictor(tmp_path / "run", factory=model if callable(model) else None)
