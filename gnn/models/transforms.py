@@ -4,6 +4,7 @@ import importlib
 import random
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
@@ -43,8 +44,8 @@ class Collator:
             return as_attributes(batch)
         device = batch.x.device
         if self.transform is not None:  # it is written for a data set, which lives on the CPU
-            fields: Any = vars(batch).values()
-            batch = GraphBatch(*(x.cpu() if isinstance(x, torch.Tensor) else x for x in fields))
+            tensors: Any = {k: x.cpu() for k, x in vars(batch).items() if torch.is_tensor(x)}
+            batch = replace(batch, **tensors)
         graphs = [self.one(graph) for graph in batch.each_graph()]
         with blaming("joining the transformed graphs in a batch"):
             return _pyg().Batch.from_data_list(graphs).to(device)
