@@ -7,7 +7,10 @@ import pytest
 import torch
 
 import gnn
+import wl
+from gnn.data.batch import GraphBatch
 from wl import InputError
+from wl.inputs import EncodedGraphs
 
 NAMES = ["spd-gnn", "subgraph-gnn", "local-2-gnn", "local-2-fgnn"]
 # Sizes and arcs: a parallel arc, a loop, isolated nodes, and one size twice but not in a row.
@@ -116,6 +119,23 @@ def test_it_learns_what_edge_labels_decide(name):
     fitted = gnn.GraphClassifier(name, edge_attr="kind", epochs=1, rounds=1, dropout=0.0)
     assert fitted.fit(rings, [0, 1]).predict(rings).tolist() == [0, 1]
     assert fitted.result_.train_bound == 1
+
+
+@pytest.mark.parametrize("name", [*NAMES, "ppgn"])
+@pytest.mark.parametrize("rounds", [1, 2])
+def test_with_edge_labels_it_ties_what_its_test_ties(name, rounds):
+    graphs = []
+    for shape in (nx.cycle_graph(6), nx.disjoint_union(nx.cycle_graph(3), nx.cycle_graph(3))):
+        for kinds in itertools.product("ab", repeat=6):
+            graphs.append(shape.copy())
+            nx.set_edge_attributes(graphs[-1], dict(zip(shape.edges, kinds, strict=True)), "kind")
+    graphs = wl.as_graphs(graphs, edge_attr="kind")
+    torch.manual_seed(0)
+    model = gnn.build(name, 1, 2, rounds=rounds, edge_features=2).double()
+    vectors = model.embed(**vars(GraphBatch.of(EncodedGraphs.one_hot(graphs, 1, 2)))).detach()
+    classes = torch.tensor(wl.EXACT_TESTS[gnn.MODELS[name].rule].classes(graphs, rounds, "sum"))
+    tied = (vectors[:, None] - vectors).abs().amax(dim=2) < 1e-8
+    assert torch.equal(tied, classes[:, None] == classes)
 
 
 @pytest.mark.gpu

@@ -190,7 +190,7 @@ def test_a_network_for_nodes_notices_other_edges_and_edited_features():
     options = {"features": "constant", "epochs": 2, "folds": 2}
     report = gnn.cross_validate(ring, "gin-0", node_target=[0, 1] * 6, **options)
     body = report["gin-0"].predictor.networks()[0].body
-    fresh = gnn.build("gin-0", 1, 2, rounds=2)
+    fresh = gnn.build("gin-0", 1, 2, rounds=2).eval()
     fresh.load_state_dict(body.state_dict())
     x = torch.ones(4, 1)
     path, star = torch.tensor([[0, 1, 2], [1, 2, 3]]), torch.tensor([[1, 2, 3], [0, 0, 0]])
