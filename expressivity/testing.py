@@ -10,11 +10,10 @@ be judged, such as one that returns NaN, raises `wl.InputError`.
 from typing import Any
 
 from expressivity.auditing import VERDICTS, AuditReport, audit
-from expressivity.auditing.hierarchy import LEVELS
 from expressivity.auditing.procedure import audit_invariance
-from expressivity.auditing.subject import Model
+from expressivity.auditing.questions.registry import QUESTIONS
+from expressivity.probing.loading.models import Model
 from wl.errors import require_choice
-from wl.patterns import PATTERNS
 
 __all__ = [
     "assert_at_least_wl",
@@ -26,6 +25,9 @@ __all__ = [
     "assert_verdict",
     "assert_within",
 ]
+
+_LEVELS = tuple(dict.fromkeys(level for question in QUESTIONS for level in question.levels))
+_PATTERNS = tuple(dict.fromkeys(name for question in QUESTIONS for name in question.patterns))
 
 
 def assert_verdict(model: Model, verdict: str, **options: Any) -> AuditReport:
@@ -56,8 +58,9 @@ def assert_exceeds_wl(model: Model, **options: Any) -> AuditReport:
 def assert_exceeds(model: Model, test: str, **options: Any) -> AuditReport:
     """The model splits a pair that `test` ties: `1-wl`, `2-fwl`, or a test between them."""
     __tracebackhide__ = True
-    require_choice("test", test, LEVELS)
+    require_choice("test", test, _LEVELS)
     report = audit(model, **options)
+    require_choice("test", test, [level.test for level in report.levels] or [test])
     exceeds = any(level.exceeded for level in report.levels if level.test == test)
     return _require(exceeds, f"a model that exceeds {test}", report)
 
@@ -65,19 +68,20 @@ def assert_exceeds(model: Model, test: str, **options: Any) -> AuditReport:
 def assert_within(model: Model, test: str, **options: Any) -> AuditReport:
     """The model is invariant, and is not seen to split a pair that `test` ties."""
     __tracebackhide__ = True
-    require_choice("test", test, LEVELS)
+    require_choice("test", test, _LEVELS)
     report = audit(model, **options)
+    require_choice("test", test, [level.test for level in report.levels] or [test])
     within = any(not level.exceeded for level in report.levels if level.test == test)
-    return _require(within, f"a model within {test}", report)
+    return _require(within and not report.not_invariant, f"a model within {test}", report)
 
 
 def assert_counts(model: Model, pattern: str, *more: str, **options: Any) -> AuditReport:
-    """The model is not seen to tie a pair with different numbers of a pattern, like `cycle-5`."""
+    """The model is invariant, and ties no pair tried that differs in a count, like `cycle-5`."""
     __tracebackhide__ = True
     for each in (pattern, *more):
-        require_choice("pattern", each, PATTERNS)
+        require_choice("pattern", each, _PATTERNS)
     report = audit(model, **options)
-    counted = {count.pattern for count in report.counts if not count.cannot}
+    counted = {x.pattern for x in report.counts if not x.cannot and not report.not_invariant}
     lacking = [each for each in (pattern, *more) if each not in counted]
     return _require(not lacking, f"a model that counts {', '.join(lacking)}", report)
 

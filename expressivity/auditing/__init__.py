@@ -1,8 +1,8 @@
 """Place any model against 1-WL, and find the smallest pair of graphs that shows where it stands."""
 
-from expressivity.auditing.findings import VERDICTS, Behaviour, Count, Level, Witness
 from expressivity.auditing.procedure import audit
 from expressivity.auditing.replaying import replay
-from expressivity.auditing.report import AuditReport
+from expressivity.auditing.reporting.records import VERDICTS, Behaviour, Count, Level, Witness
+from expressivity.auditing.reporting.report import AuditReport
 
 __all__ = ["VERDICTS", "AuditReport", "Behaviour", "Count", "Level", "Witness", "audit", "replay"]

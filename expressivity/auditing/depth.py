@@ -6,18 +6,17 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from dataclasses import dataclass
 from typing import Any
 
-import networkx as nx
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
-from expressivity.auditing import probes
-from expressivity.auditing.invariance import observe
-from expressivity.auditing.listings import Listing, collect
-from expressivity.auditing.subject import Subject
-from expressivity.measuring import SPLIT_MARGIN
+from expressivity.probing.domain import Domain
+from expressivity.probing.examples import Examples, from_lists
+from expressivity.probing.noise import SPLIT_MARGIN, MeasurementError
+from expressivity.probing.subject import Subject
+from expressivity.search.trials import divide, is_split
 from gnn.data.batch import GraphBatch
 from wl.errors import InputError
 
@@ -26,13 +25,13 @@ _Watch = Callable[[nn.Module, _Replace], AbstractContextManager[Any]]
 _Run = Callable[[_Replace], Tensor]
 _Step = tuple[NDArray[np.float64], str]
 
+MAX_DEPTH = 16
 _DRAWS = 6
 _ACTIVATIONS = {"relu", "leaky_relu", "prelu", "elu", "selu", "celu", "gelu", "silu", "mish"}
 _ACTIVATIONS |= {"tanh", "hardtanh", "sigmoid", "softplus"}
 # The far side of this cycle lies beyond any depth that we measure.
-_CYCLE_NODES = 2 * probes.MAX_DEPTH + 5
+_CYCLE_NODES = 2 * MAX_DEPTH + 5
 _FAR = _CYCLE_NODES // 2
-_CYCLE = Listing.from_networkx(nx.cycle_graph(_CYCLE_NODES))
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,9 @@ class Depth:
     is_global: bool = False  # a node also hears from the far side of its graph
 
 
-def measure_depth(subject: Subject, *, higher_order: bool) -> Depth:
+def measure_depth(
+    subject: Subject[Domain], late_pair: Callable[[int, int], Examples], *, higher_order: bool
+) -> Depth:
     """From the node states where the model computes any; or else from its outputs alone.
 
     Degrees would mislead: a layer that normalises by them sees one hop further than its labels.
@@ -53,39 +54,56 @@ def measure_depth(subject: Subject, *, higher_order: bool) -> Depth:
         if passes_messages and (depth := _farthest_reach(subject, _EveryOperation)).hops:
             return depth
     # A network on pairs of nodes doubles its reach with each layer, so count the doublings.
-    rounds = (2**layer if higher_order else layer for layer in range(1, probes.MAX_DEPTH + 1))
-    split = itertools.takewhile(
-        lambda round: (
-            round <= probes.MAX_DEPTH and splits_late_pair(subject, round, subject.labels)
-        ),
-        rounds,
-    )
-    layers = len(list(split))
-    return Depth(layers or int(higher_order and splits_late_pair(subject, 1, subject.labels)))
+    rounds = (2**layer if higher_order else layer for layer in range(1, MAX_DEPTH + 1))
+
+    def splits(round: int) -> bool:
+        labels = subject.domain.labels
+        return round <= MAX_DEPTH and splits_late_pair(subject, late_pair(round, labels))
+
+    layers = len(list(itertools.takewhile(splits, rounds)))
+    return Depth(layers or int(higher_order and splits(1)) or _reach_from_an_end(subject))
 
 
-def _farthest_reach(subject: Subject, watch: _Watch) -> Depth:
+def _line(subject: Subject[Domain], mark: int | None, *, closed: bool) -> Examples:
+    """A long path or cycle, with label 1 at one node."""
+    labels = [int(node == mark and subject.domain.labels > 1) for node in range(_CYCLE_NODES)]
+    edges = [(node, node + 1, 0) for node in range(_CYCLE_NODES - 1)]
+    edges += [(0, _CYCLE_NODES - 1, 0)] * closed
+    return subject.domain.on(Examples(from_lists([(labels, edges)])))
+
+
+def _reach_from_an_end(subject: Subject[Domain]) -> int:
+    """How far from the end of a path a mark still changes the output, as in a diffusion."""
+    paths = Examples.join(_line(subject, x, closed=False) for x in (_FAR, *range(MAX_DEPTH + 1)))
+    if paths.at is None and subject.domain.labels > 1 and subject.takes(paths).all():
+        with suppress(InputError):
+            classes = divide(subject, paths, np.zeros(len(paths), np.int64), 2)
+            return int(np.flatnonzero(classes[1:] != classes[0]).max(initial=0))
+    return 0
+
+
+def _farthest_reach(subject: Subject[Domain], watch: _Watch) -> Depth:
     """How far from the one marked node of a cycle a state differs, in a step that matters."""
-    marked = _CYCLE._replace(labels=(min(1, subject.labels - 1), *_CYCLE.labels[1:]))
-    graphs = collect([marked, *subject.background])
-    batch, plain = subject.batch([marked]), subject.batch([_CYCLE])
-    if subject.labels == 1:
+    marked = _line(subject, 0, closed=True)
+    trial, (batch, at) = marked + subject.background, subject.inputs(marked)
+    plain, _ = subject.inputs(_line(subject, None, closed=True))
+    if subject.domain.labels == 1:
         batch.x[0] *= 2
-    run, run_plain = (_watched(subject, each, watch) for each in (batch, plain))
+    run, run_plain = (_watched(subject, each, at, watch) for each in (batch, plain))
     hops, activated, is_global = 0, set(), False
-    for number in subject.draws(_DRAWS):
-        subject.draw(graphs, [subject.seed, number])
+    for number in range(1 if subject.given_weights else _DRAWS):
+        subject.draw(trial, number)
         steps = _states(run)
         reaches = [_reach(rows) for rows, _ in steps]
-        further = sorted((-reach, at) for at, reach in enumerate(reaches) if reach > hops)
-        hops = next((reaches[at] for _, at in further if _matters(run, at)), hops)
+        further = sorted((-reach, i) for i, reach in enumerate(reaches) if reach > hops)
+        hops = next((reaches[i] for _, i in further if _matters(run, i)), hops)
         named = zip(reaches, steps, strict=True)
         activated |= {reach for reach, (_, name) in named if name.rstrip("_") in _ACTIVATIONS}
         if number == 0 and len(unmarked := _states(run_plain)) == len(steps):
             far = enumerate(map(_differ_far_away, steps, unmarked))
-            is_global = any(differs and _matters(run, at) for at, differs in far)
+            is_global = any(differs and _matters(run, i) for i, differs in far)
     activations = len(activated.intersection(range(1, hops + 1)))
-    return Depth(hops, activations, is_global and hops < probes.MAX_DEPTH)
+    return Depth(hops, activations, is_global and hops < MAX_DEPTH)
 
 
 @contextmanager
@@ -110,13 +128,14 @@ class _EveryOperation(TorchFunctionMode):
         return self.replace(func(*args, **(kwargs or {})), getattr(func, "__name__", ""))
 
 
-def _watched(subject: Subject, batch: GraphBatch, watch: _Watch) -> _Run:
+def _watched(subject: Subject[Domain], batch: GraphBatch, at: Tensor | None, watch: _Watch) -> _Run:
     """Runs the model, passing each watched result that has a row a node through a function."""
     nodes = _CYCLE_NODES
-    if subject.network.collate.transform is not None:  # which may add a virtual node, or padding
+    # A transform may add a virtual node, or padding.
+    if subject.network.collator.transform is not None and subject.domain.transforms_whole_graphs:
         nodes = subject.network.transformed(batch).num_nodes
     with torch.no_grad():  # after this the batch is remembered, and every run has the same steps
-        subject.forward(batch.clone())
+        subject.network(batch.clone(), at)
 
     def run(on_states: _Replace) -> Tensor:
         def replace(output: Any, name: str) -> Any:
@@ -127,7 +146,8 @@ def _watched(subject: Subject, batch: GraphBatch, watch: _Watch) -> _Run:
             return on_states(output, name) if is_states and nodes >= _CYCLE_NODES else output
 
         with torch.no_grad(), watch(subject.network, replace):
-            return subject.forward(batch.clone())
+            rows: Tensor = subject.network(batch.clone(), at)
+        return rows
 
     return run
 
@@ -151,7 +171,7 @@ def _reach(rows: NDArray[np.float64]) -> int:
     asymmetry = np.abs(rows[1:] - rows[:0:-1]).max()
     noise = max(asymmetry, np.finfo(np.float64).eps * np.abs(rows).max())
     differs = np.abs(rows[:_FAR] - rows[_FAR]).max(axis=1) / SPLIT_MARGIN > noise
-    return min(int(np.flatnonzero(differs).max(initial=0)), probes.MAX_DEPTH)
+    return min(int(np.flatnonzero(differs).max(initial=0)), MAX_DEPTH)
 
 
 def _differ_far_away(marked: _Step, plain: _Step) -> bool:
@@ -169,14 +189,8 @@ def _matters(run: _Run, position: int) -> bool:
     return bool(output.isnan().any())
 
 
-def splits_late_pair(subject: Subject, round: int, labels: int) -> bool:
-    """Whether some draw splits a pair that 1-WL first splits in `round`."""
-    if len(pair := subject.admitted(probes.late_pair(round, labels))) < 2:
-        return False
-    listings = [*pair, *subject.background]
-    graphs = collect(listings)
-    for number in subject.draws(_DRAWS):
-        subject.draw(graphs, [subject.seed, number])
-        if observe(subject, listings, graphs).splits(0, 1):
-            return True
+def splits_late_pair(subject: Subject[Domain], pair: Examples) -> bool:
+    """Whether some draw splits a pair that the reference splits only in a late round."""
+    with suppress(MeasurementError):
+        return bool(subject.takes(pair).all()) and is_split(subject, pair, _DRAWS)
     return False

@@ -1,83 +1,152 @@
-"""How far above 1-WL a model stands, and which patterns it cannot count."""
+"""How far above its reference a model stands, and what it cannot count."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from expressivity.auditing import probes
-from expressivity.auditing.costs import cost
-from expressivity.auditing.evidence import FEW_DRAWS, Evidence
-from expressivity.auditing.listings import Finding, Listing
-from expressivity.auditing.subject import HARD_DRAWS, Subject
+from expressivity.auditing.questions.question import Question
+from expressivity.auditing.reporting.records import Violation
+from expressivity.probing.checks.costs import cost
+from expressivity.probing.examples import Examples, Ints
+from expressivity.probing.noise import common_refinement
+from expressivity.probing.subject import HARD_DRAWS, Subject
+from expressivity.search.evidence import FEW_DRAWS, Evidence, Finding, smallest_pairs
+from expressivity.search.invariance import NotInvariant
+from expressivity.search.orders import compare_over_orders, over_orders
 from wl.errors import InputError
-from wl.exact_tests import EXACT_TESTS
-from wl.patterns import PATTERNS, count_subgraphs
 
-# From 1-WL up to the tests on pairs of nodes, each after those that it refines.
-LEVELS = tuple(
-    name
-    for name, test in EXACT_TESTS.items()
-    if name == "1-wl" or ("1-wl" in test.refines and test.arity <= 2)
-)
+Found = dict[str, Finding | None]
+
+_PAIRS_A_LEVEL = 4  # for a model that is not invariant, where each pair takes many calls
+_VIOLATION_ORDERS = 4
+
+
+def _affordable(subject: Subject[Question]) -> tuple[list[Examples], list[tuple[int, str]]]:
+    """The hard probes that the model can take; and from how many nodes it cannot, and why."""
+    subject.draw_numbered(subject.usual)
+    taken: list[Examples] = []
+    for group in subject.domain.hard_probes():
+        try:
+            if subject.takes(group).all():
+                if cost(subject, group[0]) > 1:
+                    raise InputError("they would cost the model too much time or memory")
+                taken.append(group)
+        except InputError as error:
+            return taken, [(int(group.sizes[0]), str(error))]
+    return taken, []
 
 
 @dataclass(eq=False)
 class HardProbes:
     """The pairs that stronger tests tie, as far as the model can afford them."""
 
-    subject: Subject
+    subject: Subject[Question]
     evidence: list[Evidence] = field(default_factory=list)  # one, or none
-    skipped: list[tuple[int, str]] = field(default_factory=list)  # from how many nodes, and why
+    skipped: list[tuple[int, str]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         subject = self.subject
-        subject.draw_numbered(0)
-        listings: list[Listing] = []
-        for pair in probes.hard_pairs():
-            try:
-                if len(subject.admitted(pair)) == 2:
-                    if cost(subject, pair[0]) > 1:
-                        raise InputError("they would cost the model too much time or memory")
-                    listings += pair
-            except InputError as error:
-                self.skipped.append((len(pair[0].labels), str(error)))
-                break
-        draws = [0] if subject.given_weights else [0, *HARD_DRAWS]
+        taken, self.skipped = _affordable(subject)
+        draws = subject.draws(1) + ([] if subject.given_weights else [*HARD_DRAWS])
         try:
-            if listings:
-                self.evidence.append(Evidence(subject, listings, draws))
+            if taken:
+                self.evidence.append(Evidence(subject, Examples.join(taken), draws))
         except InputError as error:
-            self.skipped = [(len(listings[0].labels), str(error))]
+            self.skipped = [(int(taken[0].sizes[0]), str(error))]
 
 
-def levels(beyond: Finding | None, sources: Sequence[Evidence]) -> dict[str, Finding | None]:
+def levels(question: Question, beyond: Finding | None, sources: Sequence[Evidence]) -> Found:
     """For each test, the smallest pair found that it ties and the model splits."""
-    found: dict[str, Finding | None] = dict.fromkeys(LEVELS)
-    found["1-wl"] = beyond
-    for name in LEVELS[1:]:
-        test = EXACT_TESTS[name]
-        if all(found[weaker] for weaker in test.refines.intersection(LEVELS)):
-            found[name] = _smallest(x.smallest_split(test.classes(x.graphs)) for x in sources)
+    found: Found = {}
+    for name, weaker in question.levels.items():
+        if not found:
+            found[name] = beyond
+            continue
+        splits = (
+            evidence.smallest_split(question.level_classes(name, evidence.examples))
+            for evidence in (sources if all(map(found.get, weaker)) else ())
+        )
+        found[name] = min(filter(None, splits), key=lambda each: each.cost, default=None)
     return found
 
 
-def uncounted(sources: Sequence[Evidence], *, draw_more: bool) -> dict[str, Finding | None]:
+def uncounted(question: Question, sources: Sequence[Evidence], *, draw_more: bool) -> Found:
     """For each pattern, a small pair that the model ties and that holds different numbers of it."""
 
     def ties(pattern: str) -> Iterator[Finding | None]:
         for evidence in sources:
-            # Counting is dear in dense graphs, and needless in those that tie with none.
-            tied = np.bincount(evidence.classes)[evidence.classes] > 1
-            counts = np.zeros(len(tied), np.int64)
-            counts[tied] = count_subgraphs(evidence.graphs[tied], pattern)
+            counts = _counts(question, pattern, evidence.examples, evidence.classes)
             if draw_more:
                 yield evidence.smallest_tie(counts, FEW_DRAWS)
             else:
                 yield evidence.smallest_tie_so_far(counts)
 
-    return {pattern: next(filter(None, ties(pattern)), None) for pattern in PATTERNS}
+    return {pattern: next(filter(None, ties(pattern)), None) for pattern in question.patterns}
 
 
-def _smallest(findings: Iterable[Finding | None]) -> Finding | None:
-    return min(filter(None, findings), key=lambda finding: finding.bulk, default=None)
+def _counts(question: Question, pattern: str, examples: Examples, classes: Ints) -> Ints:
+    """Counting is dear in dense graphs, and needless in those that tie with none."""
+    tied = np.bincount(classes)[classes] > 1
+    counts = np.zeros(len(tied), np.int64)
+    if tied.any():
+        counts[tied] = np.unique(question.count(pattern, examples[tied]), return_inverse=True)[1]
+    return counts
+
+
+def over_many_orders(subject: Subject[Question]) -> tuple[Found, Found]:
+    """`levels` and `uncounted` of a model that is not invariant, from a few pairs for each."""
+    question = subject.domain
+    tried: dict[object, tuple[bool, Finding] | None] = {}
+
+    def outcomes(examples: Examples, tied: Ints, apart: Ints, most: int) -> Iterator[Finding]:
+        """Tries the smallest pairs, and yields those that split."""
+        together = common_refinement(question.comparable(examples), tied)
+        for indices in smallest_pairs(examples, together, apart)[:most]:
+            pair = examples[list(indices)]
+            if (key := tuple(pair.keys)) not in tried:
+                tried[key] = compare_over_orders(subject, pair)
+            if (outcome := tried[key]) and outcome[0]:
+                yield outcome[1]
+
+    probes = subject.admitted(question.tied_probes(subject.seed))
+    if not len(probes):
+        return {}, {}
+    tied, splits = question.classes(probes), []
+    for pattern in question.patterns:
+        splits += outcomes(probes, tied, _counts(question, pattern, probes, tied), 1)
+    found: Found = {}
+    for name, weaker in question.levels.items():
+        found[name] = None
+        if all(map(found.get, weaker)):
+            if len(found) == 2:
+                probes = Examples.join([probes, *_affordable(subject)[0]]).distinct()
+            tied = question.level_classes(name, probes)
+            more = outcomes(probes, tied, np.arange(len(probes)), _PAIRS_A_LEVEL)
+            known = (x for x in splits if not np.ptp(question.level_classes(name, x.pair)))
+            candidates = filter(None, [next(more, None), *known])
+            found[name] = min(candidates, key=lambda each: each.cost, default=None)
+    if not any(tried.values()):
+        return {}, {}
+    ties = sorted((x[1] for x in tried.values() if x and not x[0]), key=lambda each: each.cost)
+    return found, {
+        pattern: next((x for x in ties if np.ptp(question.count(pattern, x.pair))), None)
+        for pattern in question.patterns
+    }
+
+
+def violation(subject: Subject[Question], fault: NotInvariant) -> Violation | None:
+    """Under the witness's weights: how far reordering moves a row, beside how far two rows lie."""
+    subject.draw_numbered(fault.numbered_draw)
+    sample = subject.first_sample
+    try:
+        rows = over_orders(subject, sample, _VIOLATION_ORDERS)
+    except InputError:
+        return None
+    groups = subject.domain.comparable(sample)
+    order = np.lexsort([np.random.default_rng(subject.seed).random(len(groups)), groups])
+    gaps = np.abs(np.diff(rows[order, 0], axis=0)).max(axis=1)[np.diff(groups[order]) == 0]
+    if not np.isfinite(rows).all() or not len(gaps):
+        return None
+    changes = np.ptp(rows, axis=1).max(axis=1)
+    return Violation(max(float(changes.max()), fault.gap), float(np.median(gaps)))

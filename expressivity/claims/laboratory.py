@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from typing import cast
 
 import networkx as nx
 import numpy as np
@@ -16,9 +16,18 @@ from torch import Tensor
 import gnn
 import wl
 from expressivity.claims.conditions import require
-from expressivity.measuring import SPLIT_MARGIN, draw_weights, isolated, measure, one_hot_batch
+from expressivity.probing.batches import evaluate
+from expressivity.probing.domain import Domain
+from expressivity.probing.examples import Examples
+from expressivity.probing.isolation import isolated
+from expressivity.probing.loading.models import Options
+from expressivity.probing.noise import EPSILON, SPLIT_MARGIN, Measurement, measure
+from expressivity.probing.subject import Subject
+from expressivity.search.invariance import NotInvariant
+from expressivity.search.trials import trials
 from gnn.aggregators import Aggregator
 from gnn.data.batch import GraphBatch
+from gnn.models.calling import GraphOutput
 from gnn.models.network import POOLS
 
 ROUNDS = 4
@@ -32,6 +41,35 @@ _EPS = math.sqrt(2) - 1
 Partitions = Sequence[NDArray[np.integer]]
 
 
+@dataclass(frozen=True)
+class _EveryLayer(Domain):
+    """An example is a node. Its row holds its state in every layer, then its graph's vector."""
+
+    seed: int = 0
+
+    def on(self, graphs: Examples) -> Examples:
+        return graphs.each_node()
+
+    def rows(self, network: GraphOutput, batch: GraphBatch, at: Tensor | None) -> Tensor:
+        module = cast(gnn.GraphNetwork, network.module)
+        states, vectors = module.node_states(**vars(batch)), module.embed(**vars(batch))
+        return torch.cat([*states, vectors[batch.batch]], dim=1)[at].flatten(1)
+
+    def background(self) -> Examples:
+        return self.calibration()[:8]
+
+    def calibration(self, *, hard: bool = False) -> Examples:
+        """Varied enough that no unit is nearly constant: rescaling one would amplify rounding."""
+        rng = np.random.default_rng(self.seed)
+        probes = []
+        for labels, edges in itertools.product((3, 2, 1), (10, 7, 14)):
+            graph = nx.gnm_random_graph(8, edges, seed=rng)
+            nx.set_node_attributes(graph, {v: v % labels for v in graph}, "label")
+            nx.set_edge_attributes(graph, {e: sum(e) % labels for e in graph.edges}, "label")
+            probes.append(graph)
+        return Examples.of(probes).each_node()
+
+
 @dataclass(eq=False)
 class Laboratory:
     """The parts under test, and their weight draws. Tests swap in broken parts."""
@@ -41,7 +79,7 @@ class Laboratory:
     refine: Callable[..., wl.Refinement] = wl.refine
     tests: Mapping[str, wl.ExactTest] = field(default_factory=lambda: wl.EXACT_TESTS)
     aggregators: Mapping[str, type[Aggregator]] = field(default_factory=POOLS.copy)
-    _kept: dict[tuple[str, int], gnn.GraphNetwork] = field(default_factory=dict, init=False)
+    _subjects: dict[tuple[str, int], Subject[Domain]] = field(default_factory=dict, init=False)
 
     def colours(self, graphs: Sequence[nx.Graph], rule: str = "1-wl") -> Partitions:
         """What `rule` ties."""
@@ -55,13 +93,13 @@ class Laboratory:
 
     def require_bounded(self, model: str, graphs: Sequence[nx.Graph], by: Partitions) -> None:
         """The model splits nothing that is tied in `by`, in any layer or in its readout."""
-        self._shown_splits(model, self.network(model), graphs, by)
+        self._shown_splits(model, next(self._measurements(model, graphs)), graphs, by)
 
     def require_matches(self, model: str, graphs: Sequence[nx.Graph], exact: Partitions) -> None:
         """No weight draw splits what `exact` ties, and some draw splits each other pair."""
         missing = [~_together(classes) for classes in exact]
-        for network in self._draws(model, graphs):
-            shown = self._shown_splits(model, network, graphs, exact)
+        for measured in self._measurements(model, graphs):
+            shown = self._shown_splits(model, measured, graphs, exact)
             missing = [pairs & ~split for pairs, split in zip(missing, shown, strict=True)]
             if not any(pairs.any() for pairs in missing):
                 return
@@ -69,55 +107,51 @@ class Laboratory:
 
     def network(self, model: str, draw: int = 0) -> gnn.GraphNetwork:
         """The model with standardised random weights, in evaluation mode."""
-        if (model, draw) not in self._kept:
-            self._kept[model, draw] = self._drawn(model, draw, self._probes)
-        return self._kept[model, draw]
+        return cast(gnn.GraphNetwork, self._subject(model, draw).network.network.module)
 
-    def _draws(self, model: str, graphs: Sequence[nx.Graph]) -> Iterator[gnn.GraphNetwork]:
+    def _subject(self, model: str, draw: int) -> Subject[Domain]:
+        """One for each draw that is kept, and one for all the others."""
+
+        def factory(width: int) -> gnn.GraphNetwork:
+            network = self.build(model, width, 2, rounds=ROUNDS, edge_features=EDGE_FEATURES)
+            for name, parameter in network.named_parameters():
+                if name.endswith(".eps"):
+                    parameter.requires_grad_(False).fill_(_EPS)
+            return network
+
+        if (model, draw) not in self._subjects:
+            edges = EDGE_FEATURES * gnn.MODELS[model].edge_features
+            options = Options(in_features=FEATURES, edge_features=edges, seed=self.seed)
+            with isolated(self.seed):
+                subject = Subject.of(factory, _EveryLayer(seed=self.seed), options)
+                subject.draw_numbered(4 * draw)  # of the kind that keeps all gains positive
+            self._subjects[model, draw] = subject
+        return self._subjects[model, draw]
+
+    def _measurements(self, model: str, graphs: Sequence[nx.Graph]) -> Iterator[Measurement]:
+        nodes = Examples(encoded(graphs)).each_node()
         for draw in range(_KEPT_DRAWS):
-            yield self.network(model, draw)
+            yield self._subject(model, draw).measure(nodes)
         # These put the kinks of the ReLUs among the states of the very nodes in question.
-        for draw in range(_KEPT_DRAWS, MAX_DRAWS):
-            yield self._drawn(model, draw, [*graphs, self._probes[0]])
-
-    def _drawn(self, model: str, draw: int, probes: Sequence[nx.Graph]) -> gnn.GraphNetwork:
-        with isolated(self.seed):
-            network = self.build(model, FEATURES, 2, rounds=ROUNDS, edge_features=EDGE_FEATURES)
-        network.eval()
-        for name, parameter in network.named_parameters():
-            if name.endswith(".eps"):
-                parameter.requires_grad_(False).fill_(_EPS)
-        batch = one_hot_batch(encoded(probes), FEATURES, network.edge_features)
-        draw_weights(network, partial(_rows, network), batch, [self.seed, draw])
-        return network
-
-    @cached_property
-    def _probes(self) -> list[nx.Graph]:
-        """Varied enough that no unit is nearly constant: rescaling one would amplify rounding."""
-        rng = np.random.default_rng(self.seed)
-        probes = []
-        for labels, edges in itertools.product((3, 2, 1), (10, 7, 14)):
-            graph = nx.gnm_random_graph(8, edges, seed=rng)
-            nx.set_node_attributes(graph, {v: v % labels for v in graph}, "label")
-            nx.set_edge_attributes(graph, {e: sum(e) % labels for e in graph.edges}, "label")
-            probes.append(graph)
-        return probes
+        later = range(4 * _KEPT_DRAWS, 4 * MAX_DRAWS, 4)
+        try:
+            yield from trials(self._subject(model, _KEPT_DRAWS), nodes, later)
+        except NotInvariant as fault:
+            raise AssertionError(f"{model} depends on the {fault.cause}") from None
 
     def _shown_splits(
-        self, model: str, network: gnn.GraphNetwork, graphs: Sequence[nx.Graph], by: Partitions
+        self, model: str, measured: Measurement, graphs: Sequence[nx.Graph], by: Partitions
     ) -> list[NDArray[np.bool_]]:
         """For each layer and the readout, which pairs the network splits; none that `by` ties."""
-        batch, forward = encoded(graphs), partial(_rows, network)
-        widths = FEATURES, network.edge_features
-        measured = measure(forward, batch, *widths, per="node", shuffles=1, seed=self.seed)
         # Otherwise a faint leak of the node numbers would pass for noise.
-        rounding = np.finfo(np.float64).eps * measured.size
+        rounding = EPSILON * measured.size
         require(measured.noise <= SPLIT_MARGIN * rounding, f"{model} depends on the node order")
-        starts = FEATURES + network.hidden * np.arange(ROUNDS + 1)
-        *layers, readout = np.split(measured.vectors, starts, axis=1)
+        *firsts, nodes = np.cumsum([0, *map(len, graphs)])
+        starts = FEATURES + self.network(model).hidden * np.arange(ROUNDS + 1)
+        *layers, readout = np.split(measured.vectors[:nodes], starts, axis=1)
         shown = [
             cdist(rows, rows, "chebyshev") > SPLIT_MARGIN * measured.noise
-            for rows in (*layers, readout[batch.node_offsets[:-1]])
+            for rows in (*layers, readout[firsts])
         ]
         wrong = [split & _together(classes) for split, classes in zip(shown, by, strict=True)]
         if any(pairs.any() for pairs in wrong):
@@ -132,8 +166,19 @@ class Laboratory:
             rows: Tensor = aggregator(batch.x @ f, batch.edge_index)
             return rows
 
-        measured = measure(forward, encoded(stars), len(f), per="node", seed=self.seed)
+        measured = measure_nodes(forward, encoded(stars), len(f))
         return bool(measured.splits(0, len(stars[0])))
+
+
+def measure_nodes(
+    forward: Callable[[GraphBatch], Tensor], graphs: wl.Graphs, width: int, shuffles: int = 2
+) -> Measurement:
+    """Of a function that gives a row for each node, from one-hot labels of this width."""
+
+    def rows(nodes: Examples) -> NDArray[np.float64]:
+        return evaluate(lambda batch, at: forward(batch)[at].flatten(1), nodes, width)
+
+    return measure(rows, Examples(graphs).each_node(), shuffles)
 
 
 def models_of(*rules: str) -> list[str]:
@@ -156,12 +201,6 @@ def encoded(graphs: Iterable[nx.Graph]) -> wl.Graphs:
 def same_partition(first: Iterable[object], second: Iterable[object]) -> bool:
     pairs = set(zip(first, second, strict=True))
     return len(pairs) == len({a for a, _ in pairs}) == len({b for _, b in pairs})
-
-
-def _rows(network: gnn.GraphNetwork, batch: GraphBatch) -> Tensor:
-    """For each node: its state in every layer, then its graph's vector."""
-    states, vectors = network.node_states(**vars(batch)), network.embed(**vars(batch))
-    return torch.cat([*states, vectors[batch.batch]], dim=1)
 
 
 def _together(classes: NDArray[np.integer]) -> NDArray[np.bool_]:

@@ -19,7 +19,8 @@ from expressivity.claims.laboratory import (
     same_partition,
 )
 from expressivity.claims.rules import is_real_tie, own_rule_checks, require_own_rules
-from expressivity.measuring import Measurement, one_hot_batch
+from expressivity.probing.batches import one_hot_batch
+from expressivity.probing.noise import Measurement
 from expressivity.strategies.graphs import GraphPair, differ_in_shape, named_pair
 from wl.refinement import RULES
 

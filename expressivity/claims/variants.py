@@ -14,11 +14,11 @@ from expressivity.claims.laboratory import (
     ROUNDS,
     Laboratory,
     encoded,
+    measure_nodes,
     models_of,
     same_partition,
 )
 from expressivity.claims.rules import own_rule_checks, require_own_rules
-from expressivity.measuring import measure
 from expressivity.strategies.graphs import GraphPair, relabelled
 from wl.refinement import RULES
 
@@ -112,11 +112,10 @@ def _order_matters(lab: Laboratory, neighbours: list[int]) -> None:
 
     def splits_centres(network: gnn.GraphNetwork) -> bool:
         # No shuffles: they would count the very effect in question as noise.
-        states = measure(
+        states = measure_nodes(
             lambda batch: network.node_states(batch.x, batch.edge_index)[1],
             stars,
             FEATURES,
-            per="node",
             shuffles=0,
         )
         return bool(states.splits(0, stars.node_offsets[1]))

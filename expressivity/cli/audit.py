@@ -10,7 +10,13 @@ from typing import Annotated
 
 import typer
 
-from expressivity.cli.models import EdgeFeaturesOption, ExampleOption, TransformOption
+from expressivity.cli.models import (
+    CollateOption,
+    EdgeFeaturesOption,
+    ExampleOption,
+    FactoryOption,
+    TransformOption,
+)
 from expressivity.cli.output import JsonOption, print_json, say
 from expressivity.cli.plotting import check_plot_file, write_plot
 from wl.errors import require_choice
@@ -42,7 +48,19 @@ def command(
     ],
     example: ExampleOption = None,
     transform: TransformOption = None,
+    collate: CollateOption = None,
     edge_features: EdgeFeaturesOption = None,
+    unit: Annotated[
+        str, typer.Option(metavar="graph|node|link", help="What the model gives a row for.")
+    ] = "graph",
+    directed: Annotated[
+        bool | None,
+        typer.Option(
+            "--directed/--undirected",
+            help="The kind of probes; by default, as the example is.",
+            show_default=False,
+        ),
+    ] = None,
     rounds: Annotated[
         int | None,
         typer.Option(
@@ -73,6 +91,7 @@ def command(
     fold: Annotated[
         int | None, typer.Option(min=0, help="Which fold of a run folder; 0 if unset.")
     ] = None,
+    factory: FactoryOption = None,
     seed: Annotated[
         int, typer.Option(min=0, help="Decides the weights and the larger graphs.")
     ] = 0,
@@ -96,6 +115,10 @@ def command(
             example=example,
             transform=transform,
             edge_features=edge_features,
+            collate=collate,
+            unit=unit,
+            directed=directed,
+            factory=factory,
             rounds=rounds,
             given_weights=given_weights,
             in_features=in_features,

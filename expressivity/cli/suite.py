@@ -8,7 +8,12 @@ import typer
 
 from expressivity.cli import brec
 from expressivity.cli.inputs import Reader, with_reader
-from expressivity.cli.models import EdgeFeaturesOption, ExampleOption, TransformOption
+from expressivity.cli.models import (
+    CollateOption,
+    EdgeFeaturesOption,
+    ExampleOption,
+    TransformOption,
+)
 from expressivity.cli.output import JsonOption, print_json, print_table, progress_bar, say
 from wl.errors import InputError, require_choice
 
@@ -54,6 +59,7 @@ def command(
     ] = None,
     example: ExampleOption = None,
     transform: TransformOption = None,
+    collate: CollateOption = None,
     edge_features: EdgeFeaturesOption = None,
     seed: Annotated[int, typer.Option(metavar="S", help="Seeds the weights.")] = 0,
     protocol: Annotated[
@@ -76,6 +82,7 @@ def command(
         "in_features": in_features,
         "example": example,
         "transform": transform,
+        "collate": collate,
         "edge_features": edge_features,
         "seed": seed,
         "data_dir": reader.data_dir,

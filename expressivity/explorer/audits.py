@@ -1,7 +1,7 @@
 """An audit's witnesses as a stand-alone page."""
 
-from expressivity.auditing.findings import Findings
-from expressivity.auditing.rendering import measured, summary
+from expressivity.auditing.reporting.records import Findings
+from expressivity.auditing.reporting.text import measured, summary
 from expressivity.explorer.drafts import Draft
 from expressivity.explorer.page import page_of
 from expressivity.explorer.scene import scene_of
@@ -17,7 +17,7 @@ def audit_page(report: Findings) -> str:
     for witness in report.witnesses:
         first, second = lettered(witness)
         draft = Draft.of(compare(first, second, time_limit=1), captions(witness))
-        notes = [lead, f"{title_of(witness)}. {measured(witness, report.given_weights)}"]
+        notes = [lead, f"{title_of(witness, report)}. {measured(witness, report)}"]
         scene = scene_of(draft, "1-wl", also=EXACT_TESTS, heading=heading, notes=notes)
         scenes.append(scene | {"name": witness.kind})
     return page_of(heading, scenes, instead=lead)

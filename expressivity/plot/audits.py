@@ -3,16 +3,15 @@
 import textwrap
 from string import ascii_uppercase
 
-import numpy as np
 from matplotlib.axes import Axes
 
-from expressivity.auditing.findings import Findings, Witness
-from expressivity.auditing.listings import collect
-from expressivity.auditing.rendering import TITLES, measured, summary, written_edges
-from expressivity.auditing.wording import describe_pair, has_labels, letters
+from expressivity.auditing.reporting.records import Findings, Witness
+from expressivity.auditing.reporting.text import measured, summary, title
 from expressivity.plot.canvas import Canvas, shortened, text_width
 from expressivity.plot.drawing import Drawing, drawable, note_too_large
 from expressivity.plot.palette import MUTED
+from expressivity.probing.examples import node_ids
+from expressivity.probing.wording import describe_pair, has_labels, letters, written_edges
 from wl.graphs import Graphs
 
 _LINE = 0.2
@@ -40,7 +39,7 @@ def witnesses(report: Findings, *, ax: Axes | None = None) -> Axes:
         (
             max((each.size[1] + 0.4 for each in pair), default=0.5),
             [wrapped(caption, width / 2 - 0.3) for caption in captions(witness)],
-            wrapped(measured(witness, report.given_weights)),
+            wrapped(measured(witness, report)),
         )
         for witness, pair in zip(report.witnesses, drawings, strict=True)
     ]
@@ -52,16 +51,16 @@ def witnesses(report: Findings, *, ax: Axes | None = None) -> Axes:
     for number, witness in enumerate(report.witnesses):
         room, below, foot = cards[number]
         canvas.card((0.15, top), width - 0.3, heights[number])
-        canvas.text((width / 2, top + 0.24), title_of(witness), 10, weight="bold")
+        canvas.text((width / 2, top + 0.24), title_of(witness, report), 10, weight="bold")
         labelled = pairs[number].node_labels is not None
-        for side, listing in enumerate(witness.listings):
+        for side, graph in enumerate(pairs[number]):
             middle = (width * (0.27 + 0.46 * side), top + 0.42 + room / 2)
             _write(canvas, middle[0], top + 0.52 + room, below[side])
             if not drawings[number]:
                 note_too_large(canvas, middle, pairs[number][side])
                 continue
-            texts = letters(listing) if labelled else [""] * len(listing.labels)
-            drawings[number][side].draw(canvas, middle, np.array(listing.labels), texts)
+            texts = letters(graph) if labelled else [""] * graph.num_nodes
+            drawings[number][side].draw(canvas, middle, node_ids(graph), texts)
             if witness.kind.endswith("order"):
                 drawings[number][side].name_nodes(canvas, middle, range(len(texts)))
         top += heights[number]
@@ -70,25 +69,25 @@ def witnesses(report: Findings, *, ax: Axes | None = None) -> Axes:
     return canvas.ax
 
 
-def title_of(witness: Witness) -> str:
+def title_of(witness: Witness, report: Findings) -> str:
     """Figures leave the graphs unnamed, since the labels are letters."""
     if witness.kind == "batch":
         return "The first graph alone, and in one batch with the second"
-    return TITLES[witness.kind]
+    return title(witness, report)
 
 
 def lettered(witness: Witness) -> Graphs:
     """The two graphs, with their labels as the report writes them."""
-    pair = collect(witness.listings)
-    if not any(map(has_labels, witness.listings)):
+    pair = (witness.examples[0] + witness.examples[1]).graphs
+    if not has_labels(pair):
         return pair.with_node_labels(None)
     return pair.with_node_labels(pair.node_labels, ascii_uppercase[: len(pair.node_vocabulary)])
 
 
 def captions(witness: Witness) -> list[str]:
-    texts = list(describe_pair(*witness.listings))
+    texts = list(describe_pair(witness.examples))
     if witness.kind.endswith("order"):
-        texts = [f"edges {written_edges(each)}" for each in witness.listings]
+        texts = [f"edges {written_edges(one.graphs)}" for one in witness.examples]
     return texts
 
 

@@ -12,7 +12,7 @@ from wl.comparison import compare
 from wl.errors import InputError, require_choice
 
 if TYPE_CHECKING:
-    from expressivity.auditing.subject import Model
+    from expressivity.probing.loading.models import Model
 
 TESTS = ("max-merged", "mean-merged", "sum-merged", "max", "mean", "1-wl", "2-fwl", "3-fwl")
 MODELS = ("max-mlp", "mean-mlp", "gcn", "gin-0", "graphsage", "attention", "gin-eps", "ppgn")

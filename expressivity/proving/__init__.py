@@ -6,6 +6,6 @@ expressions, or by a coincidence whose chance is known (Schwartz, 1980; Zippel, 
 outputs show nothing, since a ReLU is no random function.
 """
 
-from expressivity.proving.proof import Proof, prove_tie
+from expressivity.proving.proof import Proof, Prover
 
-__all__ = ["Proof", "prove_tie"]
+__all__ = ["Proof", "Prover"]

@@ -13,6 +13,7 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from expressivity.proving import primitives
+from expressivity.proving.accounts import Accounts
 from expressivity.proving.compositions import COMPOSITIONS
 from expressivity.proving.degrees import Degree
 from expressivity.proving.ledger import Ledger, Obstacle
@@ -39,11 +40,13 @@ _PRODUCTS = {"mm", "bmm", "mv", "dot"}
 # Torch tags the other operations that work entry by entry.
 _UNTAGGED = {"_prelu_kernel", "_to_copy", "floor_divide", "hardswish", "masked_fill"}
 _MISTAGGED = {"equal", "frexp", "max", "min", "rrelu"}
-# These could tell 0 / 0 from 1, which the field cannot. So only the next ones may come before them.
-_SEES_NAN = {"isnan", "isinf", "isposinf", "isneginf", "nan_to_num", "fmax", "fmin"}
+# These give no NaN or infinity, whatever finite numbers they are given.
 _DEFINED_EVERYWHERE = {
-    "abs", "clamp", "clamp_max", "clamp_min", "elu", "exp", "gelu", "leaky_relu", "relu", "sigmoid",
-    "silu", "softplus", "tanh", *_SEES_NAN,
+    "_prelu_kernel", "_to_copy", "abs", "bitwise_and", "bitwise_not", "bitwise_or", "clamp",
+    "clamp_max", "clamp_min", "cos", "elu", "eq", "exp", "floor", "fmax", "fmin", "ge", "gelu",
+    "gt", "hardtanh", "isinf", "isnan", "le", "leaky_relu", "lt", "masked_fill", "mish",
+    "nan_to_num", "ne", "relu", "round", "sigmoid", "sign", "silu", "sin", "softplus", "tanh",
+    "where", "add", "sub", "mul",
 }  # fmt: skip
 _BRANCHES = {"_local_scalar_dense", "item", "__bool__", "__float__", "__int__", "__index__"}
 # These read a tensor's memory without passing the dispatcher.
@@ -52,14 +55,22 @@ _EXITS = {
     "map_", "map2_", "numpy", "storage", "tolist", "untyped_storage",
 }  # fmt: skip
 _READS_LISTS = {"as_tensor", "asarray", "new", "new_tensor", "tensor"}
+_READS_LISTS |= {"__getitem__", "__setitem__", "sparse_coo_tensor"}
+# An operation from anywhere else may read weights that are not among its arguments.
+_LIBRARIES = {"aten", "prim", "prims", "profiler", "pyg", "torch_cluster", "torch_scatter"}
+_LIBRARIES |= {"torch_sparse"}
 
 
 @contextmanager
-def in_field(ledger: Ledger) -> Iterator[None]:
+def in_field(ledger: Ledger, accounts: Accounts) -> Iterator[None]:
     """Raises the first `Obstacle` that was met, even if the code within caught it."""
     met: list[Obstacle] = []
     try:
-        with sdpa_kernel(SDPBackend.MATH), _Exits(ledger, met), _Arithmetic(ledger, met):
+        with (
+            sdpa_kernel(SDPBackend.MATH),
+            _Exits(ledger, accounts, met),
+            _Arithmetic(ledger, accounts, met),
+        ):
             yield
     finally:
         if met:
@@ -81,9 +92,9 @@ def _leaving(name: str) -> Obstacle:
 
 
 class _Exits(TorchFunctionMode):
-    def __init__(self, ledger: Ledger, met: list[Obstacle]) -> None:
+    def __init__(self, ledger: Ledger, accounts: Accounts, met: list[Obstacle]) -> None:
         super().__init__()
-        self.ledger, self.met = ledger, met
+        self.ledger, self.accounts, self.met = ledger, accounts, met
 
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
@@ -94,16 +105,21 @@ class _Exits(TorchFunctionMode):
             read = [each for each in read if not isinstance(each, Tensor)]
         elif name not in _EXITS and name not in _BRANCHES:
             read = []
-        if any(map(self.ledger.knows, _tensors(read))):
-            self.met.append(_leaving(name))
-            raise self.met[-1]
+        try:
+            if any(map(self.ledger.knows, tensors := list(_tensors(read)))):
+                raise _leaving(name)
+            self.accounts.check(tensors)
+        except Obstacle as obstacle:
+            self.met.append(obstacle)
+            raise
         return func(*args, **kwargs)
 
 
 class _Arithmetic(TorchDispatchMode):
-    def __init__(self, ledger: Ledger, met: list[Obstacle]) -> None:
+    def __init__(self, ledger: Ledger, accounts: Accounts, met: list[Obstacle]) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
-        self.ledger, self.met = ledger, met
+        self.ledger, self.accounts, self.met = ledger, accounts, met
+        self._composing = 0  # within our own rules, whose arguments have been checked
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
@@ -111,13 +127,23 @@ class _Arithmetic(TorchDispatchMode):
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         try:
-            return self._dispatch(func, args, kwargs or {})
+            with torch._C.DisableTorchFunction():
+                result = self._dispatch(func, args, kwargs or {})
+                self.accounts.admit(_tensors(result))
+            return result
         except Obstacle as obstacle:
             self.met.append(obstacle)
             raise
 
     def _dispatch(self, func: Any, args: Any, kwargs: Any) -> Any:
         name, tensors = func.overloadpacket.__name__, list(_tensors([args, *kwargs.values()]))
+        if func.namespace not in _LIBRARIES:
+            raise Obstacle(
+                f"the model calls `{func.namespace}::{name}`, which torch cannot see into"
+            )
+        if name.startswith("lift_fresh") or self._composing:  # made just now, from plain numbers
+            self.accounts.admit(tensors)
+        self.accounts.check(tensors)
         weights = (x for x in tensors if isinstance(x, nn.Parameter) and x.is_floating_point())
         if not all(map(self.ledger.knows, weights)):
             raise Obstacle("the model uses a parameter that is not among its `parameters()`")
@@ -132,7 +158,11 @@ class _Arithmetic(TorchDispatchMode):
         weighted = list(filter(self.ledger.is_weighted, tensors))
         if not weighted and not _swallows_a_term(name, args, kwargs):
             return func(*args, **kwargs)
-        return self._evaluate(func, name, weighted, args, kwargs)
+        self._composing += 1
+        try:
+            return self._evaluate(func, name, weighted, args, kwargs)
+        finally:
+            self._composing -= 1
 
     def _evaluate(
         self, func: Any, name: str, weighted: list[Tensor], args: Any, kwargs: Any
@@ -148,11 +178,11 @@ class _Arithmetic(TorchDispatchMode):
             raise unsupported(f"{name} into {args[0].dtype}")
         result = self._exactly(plain_name, weighted, args, kwargs)
         if result is None:
-            may_see_nan = plain_name in _SEES_NAN and not self.ledger.finite
-            if may_see_nan or not _is_entrywise(plain_name):
+            if not _is_entrywise(plain_name):
                 raise unsupported(plain_name)
-            self.ledger.finite &= plain_name in _DEFINED_EVERYWHERE
             result = primitives.hashed(self.ledger, getattr(_aten, plain_name), *args, **kwargs)
+            by_a_number = plain_name == "floor_divide" and not isinstance(args[1], Tensor)
+            self.ledger.finite &= plain_name in _DEFINED_EVERYWHERE or by_a_number
         if in_place:
             return self._moved(args[0].copy_(self.ledger.widened(result)), [result])
         return result

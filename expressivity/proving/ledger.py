@@ -73,7 +73,9 @@ class Ledger:
     def is_weighted(self, tensor: Tensor) -> bool:
         if not self._holds_its_entries(tensor):
             return self.knows(tensor)
-        return bool(_tagged(tensor.numpy(force=True)).any())
+        floats = tensor.numpy(force=True)
+        # An element whose tag was damaged must not pass for a plain NaN.
+        return bool((np.isnan(floats) if self.knows(tensor) else _tagged(floats)).any())
 
     def _holds_its_entries(self, tensor: Tensor) -> bool:
         wide = tensor.dtype == torch.float64 and tensor.layout == torch.strided

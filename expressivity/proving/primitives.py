@@ -1,8 +1,9 @@
 """The operations that are carried out in the field. All others are composed of these."""
 
 import functools
+import itertools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -113,11 +114,21 @@ def bilinear(ledger: Ledger, operation: Operation, left: Tensor, right: Tensor) 
 def hashed(ledger: Ledger, operation: Operation, *args: Any, **kwargs: Any) -> Tensor:
     """For any function that works entry by entry: a random one of all its arguments."""
     operands = [ledger.read(x) for x in args if isinstance(x, Tensor)]
-    stand_ins = iter(operands)
-    plain = operation(
-        *(_plain(next(stand_ins)).to(x.dtype) if isinstance(x, Tensor) else x for x in args),
-        **kwargs,
-    )
+
+    def on(floats: Iterable[Floats]) -> Tensor:
+        stand_ins = map(_tensor, floats)
+        given = (next(stand_ins).to(x.dtype) if isinstance(x, Tensor) else x for x in args)
+        result: Tensor = operation(*given, **kwargs)
+        return result
+
+    plain = on(each.floats for each in operands)
+    # The field takes 0 / 0 for 1, so nothing that could tell it from NaN may follow such a step.
+    if not ledger.finite:
+        real = [x.is_floating_point() for x in args if isinstance(x, Tensor)]
+        for tried in (x for x in itertools.compress(operands, real) if x.weighted.any()):
+            nans = on(x.floats * np.nan if x is tried else x.floats for x in operands).isnan()
+            if not nans.all():
+                raise unsupported(operation.__name__)
     name = repr([operation, [x.dtype if isinstance(x, Tensor) else x for x in args], kwargs])
     elements = ledger.field.hash(name, *(operand.elements for operand in operands))
     ledger.count_compared(elements)

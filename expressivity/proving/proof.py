@@ -1,90 +1,186 @@
 """Repeat the draw until a coincidence is out of the question, and say what was shown."""
 
+import copy
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import islice
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.utils._python_dispatch import _disable_current_modes
 
-from expressivity.measuring import float64_copy
+from expressivity.probing.checks.diagnosis import functions_called
+from expressivity.probing.domain import Domain
+from expressivity.probing.examples import Examples
+from expressivity.probing.harness import Harness, SeededCollator
+from expressivity.probing.loading.copying import tensors_of
+from expressivity.probing.subject import Subject
+from expressivity.proving.accounts import Accounts
 from expressivity.proving.evaluation import in_field
 from expressivity.proving.field import PRIMES, Field
+from expressivity.proving.inventory import Inventory, holdings
 from expressivity.proving.ledger import Ledger, Obstacle
 from gnn.data.batch import GraphBatch
 
 NEGLIGIBLE = 1e-12
+_NAMES_SHOWN = 4
+# Calls that hand work to another thread or process, where torch does not show its operations.
+_HANDS_OVER = re.compile(
+    r"start_new_thread|start_joinable_thread|fork|threading\.(start|wait|join|notify)|queue\..*"
+    r"|(concurrent|multiprocessing|subprocess)\..*|SimpleQueue\..*|_?disable_current_modes"
+)
 
 
 @dataclass(frozen=True)
 class Proof:
-    """The outcome of `prove_tie`. Print it to read it."""
+    """The outcome of an attempt to prove a tie. Print it to read it."""
 
     proved: bool
     chance: float | None = None  # if proved: at most this, that it is in error
     guard: float | None = None  # if proved: the largest constant in a divisor that counted as zero
     obstacle: str | None = None  # if not: why
+    constants: tuple[str, ...] = ()  # if proved: the model's tensors that it took to be fixed
 
     def __str__(self) -> str:
         if self.chance is None:
             return f"The tie is evidence. It is not proved for all weights: {self.obstacle}."
         text = f"The tie is proved for all weights, with a chance of error below {self.chance:.0e}."
+        if self.constants:
+            names = list(dict.fromkeys(re.sub(r"\b\d+\b", "*", name) for name in self.constants))
+            shown = ", ".join(f"`{name}`" for name in names[:_NAMES_SHOWN])
+            more = f" and {len(names) - _NAMES_SHOWN} more" * (len(names) > _NAMES_SHOWN)
+            text += f" It takes as fixed what training does not change: {shown}{more}."
         if self.guard:
             text += f" The proof counts the {self.guard:g} that is added to a divisor as zero."
         return text
 
 
-def prove_tie(network: nn.Module, batch: GraphBatch, *, seed: int = 0) -> Proof:
-    """Try to show that `network` gives the first two graphs of `batch` one output.
+class Prover:
+    """Tries to show that a model ties pairs whatever its weights. Use it inside `isolated`."""
 
-    Each graph is given alone, to a copy of the network. All its parameters count as weights, and
-    so do the running statistics of its norms.
-    """
-    twin = float64_copy(network).requires_grad_(False)
-    pair = list(islice(batch.each_graph(), 2))
-    rng = np.random.default_rng(seed)
-    chance, guard = 1.0, 0.0
-    try:
-        for prime in PRIMES:
-            ledger = Ledger(Field(prime, rng))
-            _require_tie(twin, pair, ledger, rng)
-            chance, guard = chance * ledger.chance, max(guard, ledger.guard)
-            if chance < NEGLIGIBLE:
-                return Proof(True, 10.0 ** math.ceil(math.log10(chance)), guard or None)
-        raise Obstacle("its expressions are too large to rule out a coincidence")
-    except Obstacle as obstacle:
-        return Proof(False, obstacle=str(obstacle))
+    def __init__(self, subject: Subject[Domain]) -> None:
+        self.subject = subject
+        self._kept: tuple[Harness, Accounts, list[Tensor]] | None = None
+
+    def prove(self, pair: Examples) -> Proof:
+        """Each of the two examples is given alone, to a build of the model that is ours alone."""
+        rng = np.random.default_rng(self.subject.seed)
+        chance, guard, constants = 1.0, 0.0, {}
+        try:
+            self._refuse_other_threads(pair)
+            for prime in PRIMES:
+                ledger = Ledger(Field(prime, rng))
+                constants |= self._require_tie(pair, ledger, rng)
+                chance, guard = chance * ledger.chance, max(guard, ledger.guard)
+                if chance < NEGLIGIBLE:
+                    chance = 10.0 ** math.ceil(math.log10(chance))
+                    return Proof(True, chance, guard or None, constants=tuple(constants))
+            raise Obstacle("its expressions are too large to rule out a coincidence")
+        except Obstacle as obstacle:
+            return Proof(False, obstacle=str(obstacle))
+        except Exception as error:
+            cause = error.__cause__ or error
+            return Proof(False, obstacle=f"run on one graph in the field, it raised {cause!r}")
+
+    def _refuse_other_threads(self, pair: Examples) -> None:
+        for one in pair:
+            self.subject.call(one)  # after which its transform is remembered
+            if any(map(_HANDS_OVER.fullmatch, functions_called(self.subject, one))):
+                raise Obstacle("the model hands work to another thread or process")
+
+    def _require_tie(
+        self, pair: Examples, ledger: Ledger, rng: np.random.Generator
+    ) -> dict[str, None]:
+        """Returns the constants that were read."""
+        network, accounts, weights = self._kept or self._build()
+        self._kept, accounts.constants = None, {}
+        inputs = [self.subject.inputs(one) for one in pair]
+        accounts.admit(tensors_of(inputs))
+        with torch.no_grad():
+            for weight in weights:
+                ledger.randomise(weight, rng)
+            before = set(network.parameters())
+            with in_field(ledger, accounts):
+                network.refresh()  # whatever it computes of its weights, it computes in the field
+                outputs = [network(*each) for each in inputs]
+        if set(network.parameters()) != before:
+            raise Obstacle("the model makes new parameters for these graphs")
+        if self.subject.refreshes == "modes":
+            self._kept = network, accounts, weights
+        first, second = (ledger.read(output).elements for output in outputs)
+        if not np.array_equal(first, second):
+            raise Obstacle(
+                "the two outputs are different expressions, which other weights or other "
+                "activation functions may tell apart"
+            )
+        return accounts.constants
+
+    @cached_property
+    def _inventory(self) -> Inventory:
+        return Inventory.of(self.subject)
+
+    def _build(self) -> tuple[Harness, Accounts, list[Tensor]]:
+        """A build that has not run, if it can do without; its accounts; and its weights."""
+        subject, inventory, accounts = self.subject, self._inventory, Accounts()
+        network = subject.builder.build(_Inputs(subject, accounts))
+        held = built = holdings(network)
+        if network.tensors().keys() != subject.own.keys():  # some are made by the first call
+            with torch.no_grad():
+                network(*subject.inputs(subject.background))
+            held = holdings(network)
+            for path, value in held.items():
+                if isinstance(value, bool | float | np.ndarray) and value is not built.get(path):
+                    raise Obstacle(f"its first call sets `{path}`, perhaps from its weights")
+        if missing := inventory.parameters - held.keys():
+            raise Obstacle(f"training makes the parameter `{min(missing)}`")
+        parameters, buffers = set(network.parameters()), set(network.buffers())
+        weights, barred = [], []
+        for path, tensor in held.items():
+            if not isinstance(tensor, Tensor) or nn.parameter.is_lazy(tensor):
+                continue
+            changes = path in inventory.changing or inventory.counts_steps
+            if tensor in parameters or (changes and tensor in buffers):
+                if _fits_the_field(tensor):
+                    weights.append(tensor)
+                    continue
+                why = f"the weight `{path}` is not a plain tensor of real numbers"
+            elif isinstance(tensor, nn.Parameter) or (tensor.requires_grad and tensor.is_leaf):
+                why = f"the model uses `{path}`, which is not among its `parameters()`"
+            elif changes or tensor.requires_grad or built.get(path) is not tensor:
+                why = f"`{path}` may change with the weights, and is no parameter or buffer"
+            else:
+                accounts.enter(tensor, path)
+                continue
+            barred.append((tensor, Obstacle(why)))
+        for tensor, entry in (*barred, *((weight, "") for weight in weights)):
+            accounts.enter(tensor, entry)
+        callers = (x for x in network.modules() if hasattr(x, "alphabet"))
+        accounts.admit(tensors_of([each.alphabet for each in callers]))
+        return network, accounts, weights
 
 
-def _require_tie(
-    network: nn.Module, pair: list[GraphBatch], ledger: Ledger, rng: np.random.Generator
-) -> None:
-    for weight in _weights(network):
-        ledger.randomise(weight, rng)
-    try:
-        with torch.no_grad(), in_field(ledger):
-            outputs = [network(graph.clone()) for graph in pair]
-    except Obstacle:
-        raise
-    except Exception as error:
-        cause = error.__cause__ or error
-        raise Obstacle(f"run on one graph in the field, it raised {cause!r}") from error
-    first, second = (ledger.read(output).elements for output in outputs)
-    if not np.array_equal(first, second):
-        raise Obstacle(
-            "the two outputs are different expressions, which other weights or other activation "
-            "functions may tell apart"
-        )
+def _fits_the_field(weight: Tensor) -> bool:
+    plain = type(weight) in (Tensor, nn.Parameter) and weight.layout is torch.strided
+    return plain and weight.dtype == torch.float64
 
 
-def _weights(network: nn.Module) -> Iterator[Tensor]:
-    statistics = (
-        buffer
-        for name, buffer in network.named_buffers()
-        if name.endswith(("running_mean", "running_var"))
-    )
-    for weight in (*network.parameters(), *statistics):
-        if weight.is_floating_point() and not nn.parameter.is_lazy(weight):
-            yield weight
+class _Inputs(SeededCollator):
+    """What the transform makes of a graph is input too."""
+
+    def __init__(self, subject: Subject[Domain], accounts: Accounts) -> None:
+        usual = subject.network.collator
+        super().__init__(usual.transform, usual.seed, copy.copy(usual.precision))
+        # A cast to less than the model's own dtype is meant to round, and is no exact step.
+        self.precision.narrow = (torch.float32, *{subject.builder.dtype} - {torch.float64})
+        self.accounts = accounts
+
+    def _remembered(self, make: Callable[[GraphBatch], Any], batch: GraphBatch) -> Any:
+        with _disable_current_modes():  # type: ignore[no-untyped-call]
+            data = super()._remembered(make, batch)
+        with torch._C.DisableTorchFunction():
+            self.accounts.admit(tensors_of(data))
+        return data

@@ -6,21 +6,24 @@ from collections.abc import Sequence
 import numpy as np
 from torch import Tensor
 
-from expressivity.auditing import probes
-from expressivity.auditing.listings import Listing, collect
-from expressivity.auditing.subject import Model
-from expressivity.measuring import draw_weights, isolated, measure, one_hot_batch
-from expressivity.suites.models import model_splitter, with_background
+from expressivity.probing.domain import Domain
+from expressivity.probing.examples import Examples
+from expressivity.probing.isolation import isolated
+from expressivity.probing.loading.models import Model, Options
+from expressivity.probing.subject import Subject
+from expressivity.search.invariance import NotInvariant
+from expressivity.search.trials import is_split
+from expressivity.suites.models import as_examples, model_splitter
 from expressivity.suites.scoring import DRAWS
 from gnn.baselines.walks import count_walks, distributions
 from gnn.data.batch import GraphBatch
-from gnn.models import MODELS, build
+from gnn.models import MODELS
+from gnn.models.calling import GraphOutput
+from gnn.models.network import GraphNetwork
 from wl.catalogue import Pair
 from wl.conversion import as_graphs
 from wl.graphs import Graphs
-from wl.refinement.rounds import label_colours
 
-_LABELS = 3
 _MOST_WALKS = 10**7
 
 
@@ -63,25 +66,27 @@ def _walks_split(pair: Pair, steps: int) -> bool | None:
 
 def _numbered(pair: Pair) -> Graphs:
     """The two graphs with labels 0, 1, ..., so that all pairs share their input columns."""
-    graphs = as_graphs(pair.graphs, node_attr=pair.node_attr)
-    return collect(
-        Listing.from_networkx(graph)._replace(labels=tuple(label_colours(own).tolist()))
-        for graph, own in zip(pair.graphs, graphs, strict=True)
-    )
+    return as_examples(as_graphs(pair.graphs, node_attr=pair.node_attr)).graphs
 
 
-def _splits_centres(name: str, pair: Pair) -> bool:
+class _LastStates(Domain):
+    """The nodes of a built-in network, each as its state in the last layer."""
+
+    def on(self, graphs: Examples) -> Examples:
+        return graphs.each_node()
+
+    def rows(self, network: GraphOutput, batch: GraphBatch, at: Tensor | None) -> Tensor:
+        assert isinstance(network.module, GraphNetwork) and at is not None
+        states = network.module.node_states(batch.x, batch.edge_index, edge_attr=batch.edge_attr)
+        return states[-1][at[:, 0]]
+
+
+def _splits_centres(name: str, pair: Pair) -> bool | None:
     assert pair.centres is not None
-    graphs = with_background(_numbered(pair), probes.background(_LABELS)[:4])
-    first, second = graphs.node_offsets[:2] + pair.centres
+    graphs = _numbered(pair)
+    centres = Examples(graphs, (graphs.node_offsets[:2] + pair.centres)[:, None])
     with isolated(0):
-        network = build(name, _LABELS, 1, rounds=1).eval()
-
-        def forward(batch: GraphBatch) -> Tensor:
-            return network.node_states(batch.x, batch.edge_index)[-1]
-
-        for draw in range(DRAWS):
-            draw_weights(network, forward, one_hot_batch(graphs, _LABELS), draw)
-            if measure(forward, graphs, _LABELS, per="node").splits(first, second):
-                return True
-    return False
+        try:
+            return is_split(Subject.of(name, _LastStates(), Options(rounds=1)), centres, DRAWS)
+        except NotInvariant:
+            return None

@@ -4,70 +4,68 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
 from torch import nn
 
-from expressivity.auditing import probes
-from expressivity.auditing.diagnosis import explaining
-from expressivity.auditing.invariance import NotInvariant, check_invariance
-from expressivity.auditing.listings import Listing, collect
-from expressivity.auditing.soundness import check_soundness
-from expressivity.auditing.subject import Model, Subject
-from expressivity.measuring import common_refinement, isolated
+from expressivity.auditing.questions.graphs import GraphQuestion
+from expressivity.probing.domain import MAX_LABELS, Domain
+from expressivity.probing.examples import Examples, arc_ids, from_arcs
+from expressivity.probing.examples import Ints as Classes
+from expressivity.probing.loading.models import Model, Options
+from expressivity.probing.subject import Subject
+from expressivity.search.invariance import NotInvariant, check_invariance
+from expressivity.search.trials import checked, divide
 from wl.errors import InputError, note
 from wl.graphs import Graphs
 from wl.refinement.rounds import label_colours
 
-Classes = NDArray[np.int64]
-
-# Groups are measured a block at a time, so that large graphs' noise drowns no small ones.
-_BLOCK_NODES = 1024
-
 
 @contextmanager
 def model_splitter(
-    model: Model, labels: int, edge_labels: int = 0, *, draws: int, seed: int, **options: Any
+    model: Model, labels: int, edge_labels: int = 0, *, draws: int, **options: Any
 ) -> Iterator[Callable[[Graphs, Classes], Classes]]:
     """Check `model`, and yield a function that divides groups of graphs by what it splits.
 
     The graphs will have so many labels and edge labels. The options are those of `audit`.
     """
-    with isolated(seed):
-        subject = subject_for(model, labels, edge_labels, seed=seed, **options)
-        with explaining(subject):
-            check_soundness(subject)
-            try:
-                check_invariance(subject)
-            except NotInvariant as fault:
-                raise InputError(
-                    f"the model is not invariant: its output depends on the {fault.cause}, so it "
-                    "would split a graph from itself; an audit shows the smallest case"
-                ) from None
-        yield lambda graphs, groups: _divide(subject, graphs, groups, draws)
+    with checked(
+        model, GraphQuestion(), options_for(model, labels, edge_labels, options)
+    ) as subject:
+        require_room(subject, labels, edge_labels)
+        try:
+            check_invariance(subject)
+            yield lambda graphs, groups: divide(subject, as_examples(graphs), groups, draws)
+        except NotInvariant as fault:
+            raise InputError(
+                f"the model is not invariant: its output depends on the {fault.cause}, so it "
+                "would split a graph from itself; an audit shows the smallest case"
+            ) from None
+
+
+def as_examples(graphs: Graphs) -> Examples:
+    """With the labels that are in use as the model's first input columns."""
+    parts = graphs.sizes, graphs.edge_index, label_colours(graphs), arc_ids(graphs)
+    return Examples(from_arcs(*parts, graphs.directed))
 
 
 def labels_needed(collections: Sequence[Graphs]) -> tuple[int, int]:
     """How many labels and edge labels there are; the second is 0 if none are in use."""
     nodes = (label_colours(graphs) for graphs in collections)
-    edges = (edge_colours(graphs) for graphs in collections if graphs.use_edge_labels)
+    edges = (arc_ids(graphs) for graphs in collections if graphs.use_edge_labels)
     first, second = (max((int(x.max(initial=0)) + 1 for x in y), default=0) for y in (nodes, edges))
     return first, second
 
 
-def subject_for(model: Model, labels: int, edge_labels: int, **options: Any) -> Subject:
-    """The model as an audit would call it, with room for so many labels. Use `isolated`."""
+def options_for(model: Model, labels: int, edge_labels: int, options: dict[str, Any]) -> Options:
+    """An audit's options, with room for so many labels."""
     if options.get("example") is None:
-        if labels > probes.MAX_LABELS and not isinstance(model, nn.Module):
+        if labels > MAX_LABELS and not isinstance(model, nn.Module):
             options["in_features"] = options.get("in_features") or labels
         if edge_labels and options.get("edge_features") is None:
             options["edge_features"] = edge_labels
-    subject = Subject.of(model, **options)
-    _require_room(subject, labels, edge_labels)
-    return subject
+    return Options(**options)
 
 
-def _require_room(subject: Subject, labels: int, edge_labels: int) -> None:
+def require_room(subject: Subject[Domain], labels: int, edge_labels: int) -> None:
     width, edge_width = subject.widths
     if edge_labels and not (edge_width and subject.reads_edges):
         note("the model is given no edge labels")
@@ -79,52 +77,3 @@ def _require_room(subject: Subject, labels: int, edge_labels: int) -> None:
             raise InputError(
                 f"the suite has {needed} {kind} labels, and {has.format(room)} for them"
             )
-
-
-def _divide(subject: Subject, graphs: Graphs, groups: Classes, draws: int) -> Classes:
-    """Each draw looks only at the graphs that the earlier ones left tied."""
-    for draw in subject.draws(draws):
-        finer = np.zeros_like(groups)
-        for number, block in enumerate(_blocks(groups, graphs.sizes)):
-            seed = [subject.seed, draw, number]
-            sample = np.random.default_rng(seed).permutation(block)
-            sample = sample[: 1 + np.searchsorted(np.cumsum(graphs.sizes[sample]), _BLOCK_NODES)]
-            subject.draw(with_background(graphs[sample], subject.background), seed)
-            trial = with_background(graphs[block], subject.background)
-            measured = subject.measure(trial, shuffles=2, seed=seed)
-            finer[block] = measured.classes()[: len(block)]
-        groups = common_refinement(groups, finer)
-    return groups
-
-
-def _blocks(groups: Classes, sizes: NDArray[np.int64]) -> list[NDArray[np.int64]]:
-    """The graphs that are still tied, in runs of whole groups."""
-    counts = np.bincount(groups)
-    nodes = np.bincount(groups, sizes) * (counts > 1)
-    block_of_group = (np.cumsum(nodes) - nodes) // _BLOCK_NODES
-    tied = np.flatnonzero(counts[groups] > 1)
-    blocks = block_of_group[groups[tied]]
-    return [tied[blocks == block] for block in np.unique(blocks)]
-
-
-def with_background(graphs: Graphs, background: Sequence[Listing]) -> Graphs:
-    """On regular graphs alone a model's output may be nothing but rounding, and set no scale."""
-    parts = graphs, collect(background)
-    ids = np.concatenate([label_colours(part) for part in parts])
-    kinds = np.concatenate([edge_colours(part) for part in parts])
-    return Graphs.from_arcs(
-        np.concatenate([part.sizes for part in parts]),
-        *np.hstack([graphs.edge_index, parts[1].edge_index + graphs.num_nodes]),
-        directed=graphs.directed,
-        node_labels=ids,
-        node_vocabulary=tuple(range(ids.max() + 1)),
-        edge_labels=kinds,
-        edge_vocabulary=tuple(range(kinds.max() + 1)),
-    )
-
-
-def edge_colours(graphs: Graphs) -> Classes:
-    """[M]: the edge labels that are in use, numbered from 0."""
-    if not graphs.use_edge_labels or graphs.edge_labels is None:
-        return np.zeros(len(graphs.indices), np.int64)
-    return graphs.edge_labels.astype(np.int64)

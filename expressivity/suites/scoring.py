@@ -20,7 +20,7 @@ from wl.exact_tests import exact_test
 from wl.graphs import Graphs
 
 if TYPE_CHECKING:
-    from expressivity.auditing.subject import Model
+    from expressivity.probing.loading.models import Model
 
 Classes = NDArray[np.int64]
 # Takes graphs and the groups within which they are paired; returns each group divided.
@@ -71,6 +71,7 @@ def score_suite(
     in_features: int | None = None,
     example: Any = None,
     transform: Callable[[Any], Any] | str | None = None,
+    collate: Callable[[list[Any]], Any] | str | None = None,
     edge_features: int | None = None,
     seed: int = 0,
     node_attr: str | None = None,
@@ -86,8 +87,9 @@ def score_suite(
     default for CSL, graph8c and the strongly regular families. `load` reads a file in place of
     `wl.read`.
 
-    A model is anything that `audit` takes, with its `example`, `transform` and `edge_features`,
-    and `rounds` is then the depth of a built-in one. It is not trained. A pair counts when one of
+    A model is anything that `audit` takes, with its `example`, `transform`, `collate` and
+    `edge_features`, and
+    `rounds` is then the depth of a built-in one. It is not trained. A pair counts when one of
     `draws` random weight draws, or else its `given_weights`, puts the two outputs far further
     apart than rounding can.
 
@@ -98,9 +100,9 @@ def score_suite(
         raise InputError("give a test (--test) or a model (--model) to score, and not both")
     if test is not None:
         wl.classes([], test, rounds, readout)  # refuses bad options before any download
-        if any(option is not None for option in (example, transform, edge_features)):
+        if any(option is not None for option in (example, transform, collate, edge_features)):
             raise InputError(
-                "an example, a transform and edge features are for a model, not a test"
+                "an example, a transform, a collation and edge features are for a model, not a test"
             )
     elif readout != "sum":
         raise InputError("a readout is for a test; a model has its own")
@@ -124,6 +126,7 @@ def score_suite(
             *labels_needed([part.graphs for part in parts]),
             example=example,
             transform=transform,
+            collate=collate,
             edge_features=edge_features,
             rounds=rounds,
             draws=draws,

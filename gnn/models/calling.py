@@ -3,7 +3,8 @@
 import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import is_dataclass
+from dataclasses import dataclass, is_dataclass
+from types import SimpleNamespace
 from typing import Any, Literal
 
 import torch
@@ -11,13 +12,17 @@ from torch import Tensor, nn
 
 from gnn.data.alphabet import Alphabet
 from gnn.data.batch import GraphBatch
-from gnn.models.factories import Factory, blaming, instantiate, load_transform
+from gnn.models.factories import Factory, blaming, instantiate, load_collate, load_transform
 from gnn.models.signatures import Layout, Signature, dense_mask
 from gnn.models.transforms import Collator, Transform, as_attributes
 from wl.errors import InputError
 
+# The user's own function from a list of PyG `Data` to what `forward` takes.
+UsersCollate = Callable[[list[Any]], Any]
+
 _Rows = Literal["node", "graph", "call"]
 _SAMPLE_SIZES = (21, 22, 23)
+_MOST_SHOWN = 8  # items of a list that is an argument
 
 
 class CallError(InputError):
@@ -65,7 +70,7 @@ class GraphOutput(nn.Module):
 
     Rows for nodes are summed. A module that takes no `batch` and returns one row for all that
     it is given is called on one graph at a time, and a dense one that takes no mask on graphs of
-    one size at a time.
+    one size at a time. With `collate`, the user's own function makes its arguments.
 
     >>> class Identity(nn.Module):
     ...     def forward(self, x, edge_index):
@@ -81,12 +86,16 @@ class GraphOutput(nn.Module):
         module: nn.Module,
         transform: Transform | None = None,
         alphabet: Alphabet | None = None,
+        collate: UsersCollate | None = None,
     ) -> None:
         super().__init__()
-        self.module, self.alphabet, self.collate = module, alphabet, Collator(transform)
+        self.module, self.alphabet, self.collator = module, alphabet, Collator(transform)
+        self.collate = None if collate is None else _Shared(collate)
         self.around_call: Callable[[], AbstractContextManager[Any]] = nullcontext
-        self.signature = Signature.of(module)
-        self.layout: Layout | None = None  # settled by the first call that works
+        self.signature = Signature.of(module, collated=collate is not None)
+        # Settled by the first call that works.
+        self.layout: Layout | None = None if collate is None else "arcs"
+        self.given: dict[str, str] = {}  # the type and shape of each argument of the last call
         # These are settled by the first batch whose counts of nodes and graphs leave no doubt.
         self.rows: _Rows | None = None
         self.part: int | str | None = None  # of a tuple or a dict
@@ -97,13 +106,15 @@ class GraphOutput(nn.Module):
         factory: Factory,
         alphabets: Iterable[Alphabet],
         transform: Transform | str | None = None,
+        collate: UsersCollate | str | None = None,
     ) -> "GraphOutput":
         """A module of its own, on the first of `alphabets` that it takes, or else on the first."""
         function = None if transform is None else load_transform(transform)
+        collation = None if collate is None else load_collate(collate)
 
         def built(alphabet: Alphabet, widths: tuple[int, int]) -> GraphOutput:
             # A factory may hand out the same module each time; no fold may train another's.
-            return cls(copy.deepcopy(instantiate(factory, *widths)), function, alphabet)
+            return cls(copy.deepcopy(instantiate(factory, *widths)), function, alphabet, collation)
 
         def runs(alphabet: Alphabet, widths: tuple[int, int]) -> bool:
             with suppress(InputError), torch.no_grad():
@@ -123,11 +134,15 @@ class GraphOutput(nn.Module):
 
     @property
     def takes_edge_features(self) -> bool:
-        return self._needs_pyg or bool(self.signature.edge_names)
+        return self._needs_pyg or self.collate is not None or bool(self.signature.edge_names)
 
     @property
     def _needs_pyg(self) -> bool:
-        return self.signature.takes_data or self.collate.transform is not None
+        return self.signature.takes_data or self.collator.transform is not None
+
+    def call_as(self, other: "GraphOutput") -> None:
+        """Take over what another build of the same module has found out."""
+        self.layout, self.rows, self.part = other.layout, other.rows, other.part
 
     def spelt(self, batch: GraphBatch) -> GraphBatch:
         return batch if self.alphabet is None else self.alphabet.spell(batch)
@@ -191,26 +206,43 @@ class GraphOutput(nn.Module):
 
     def _call(self, batch: GraphBatch) -> tuple[dict[Any, Tensor], Tensor]:
         """The tensors that the module returns, and the graph of each node that it was given."""
-        data = (self.collate if self._needs_pyg else as_attributes)(self.spelt(batch))
+        if self.collate is not None:
+            return self._collated_call(self.collate, batch)
+        data = (self.collator if self._needs_pyg else as_attributes)(self.spelt(batch))
         graph_of = data.batch
-        first, named = self.signature.arguments(data, self.layout or "arcs")
-        shown = dict(zip((*self.signature.names, "x", "edge_index"), first, strict=False)) | named
-        if self.signature.takes_data:  # before the model overwrites any
-            shown = dict(data.items() if hasattr(data, "items") else vars(data))
+        parts = self._run(*self.signature.arguments(data, self.layout or "arcs"))
+        return _unpadded(parts, dense_mask(data)) if self._padded else (parts, graph_of)
+
+    def _collated_call(
+        self, collate: UsersCollate, batch: GraphBatch
+    ) -> tuple[dict[Any, Tensor], Tensor]:
+        graphs = [self.collator.one(graph).clone() for graph in self.spelt(batch).each_graph()]
+        sizes = torch.tensor([graph.num_nodes for graph in graphs], device=batch.x.device)
+        with blaming("the --collate function"), self.around_call():
+            first, named = self.signature.spread(collate(graphs))
+        given = [x for x in _leaves([first, named]).values() if isinstance(x, Tensor)]
+        padded = {x.shape[:2] for x in given if x.ndim > 2 and x.shape[1] >= sizes.max()}
+        parts = self._run(first, named)
+        for part in parts.values():
+            if part.ndim > 2 and part.shape[:2] in padded and len(part) == len(graphs):
+                places = torch.arange(part.shape[1], device=sizes.device)
+                return _unpadded(parts, places < sizes[:, None])
+        return parts, torch.repeat_interleave(sizes)
+
+    def _run(self, first: list[Any], named: dict[str, Any]) -> dict[Any, Tensor]:
+        spare = (f"args[{place}]" for place in range(len(first)))
+        shown = _leaves(dict(zip((*self.signature.names, *spare), first, strict=False)) | named)
+        self.given = {name: _in_words(each) for name, each in shown.items()}
         try:
             with blaming("the model"), self.around_call():
-                output = self.module(*first, **named)
+                return _tensors(self.module(*first, **named))
         except InputError as error:
-            given = ", ".join(_in_words(name, each) for name, each in shown.items())
+            if error.__cause__ is None:
+                raise
+            given = ", ".join(f"{name} {words}" for name, words in self.given.items())
             failure = CallError(f"{error}. It was given {given}")
             failure.reason, failure.given = str(error), given
             raise failure from error.__cause__
-        parts = _tensors(output)
-        if not self._padded:
-            return parts, graph_of
-        mask = dense_mask(data)
-        nodes = {k: v[mask] for k, v in parts.items() if v.ndim > 2 and v.shape[:2] == mask.shape}
-        return parts | nodes, mask.nonzero()[:, 0]
 
     def _recognise(
         self, parts: dict[Any, Tensor], num_nodes: int, num_graphs: int
@@ -220,6 +252,7 @@ class GraphOutput(nn.Module):
             return parts[self.part], self.rows
         signature = self.signature
         sees_graphs = self._padded or signature.takes_data or "batch" in signature.by_name
+        sees_graphs |= self.collate is not None
         found: dict[_Rows, Any] = {}
         for key, output in parts.items():
             count = len(output) if output.ndim else 1
@@ -242,13 +275,31 @@ class GraphOutput(nn.Module):
         return parts[found[rows]], rows
 
 
-def widths_for(alphabet: Alphabet, collate: Collator) -> Iterator[tuple[int, int]]:
+@dataclass(frozen=True)
+class _Shared:
+    """A user's function, which is no part of the module's state and is not copied with it."""
+
+    function: UsersCollate
+
+    def __call__(self, graphs: list[Any]) -> Any:
+        return self.function(graphs)
+
+    def __deepcopy__(self, memo: Any) -> "_Shared":
+        return self
+
+
+def _unpadded(parts: dict[Any, Tensor], mask: Tensor) -> tuple[dict[Any, Tensor], Tensor]:
+    nodes = {k: v[mask] for k, v in parts.items() if v.ndim > 2 and v.shape[:2] == mask.shape}
+    return parts | nodes, mask.nonzero()[:, 0]
+
+
+def widths_for(alphabet: Alphabet, collator: Collator) -> Iterator[tuple[int, int]]:
     """What to tell a factory: the widths after the transform, as a data set would; then before."""
     before = after = alphabet.widths
-    if collate.transform is not None:
+    if collator.transform is not None:
         sample = sample_batch(alphabet.labels, alphabet.edge_labels, torch.get_default_dtype())
         with suppress(InputError):  # real graphs will show on which it fails
-            data = collate(alphabet.spell(sample))
+            data = collator(alphabet.spell(sample))
             nodes, edges = (
                 0 if rows is None else rows.shape[-1] if rows.ndim > 1 else 1
                 for rows in (data.x, data.edge_attr)
@@ -257,10 +308,23 @@ def widths_for(alphabet: Alphabet, collate: Collator) -> Iterator[tuple[int, int
     yield from dict.fromkeys([after, before])
 
 
-def _in_words(name: str, value: Any) -> str:
-    if not isinstance(value, Tensor):
-        return f"{name}={value}"
-    return f"{name} {str(value.dtype).removeprefix('torch.')} {list(value.shape)}"
+def _leaves(value: Any, name: str = "") -> dict[str, Any]:
+    """The arguments by name, with a batch or a container taken apart."""
+    if isinstance(value, SimpleNamespace) or is_dataclass(value):
+        value = vars(value)
+    if hasattr(value, "items"):
+        inner = [(f"{name}.{key}".lstrip("."), each) for key, each in value.items()]
+    elif isinstance(value, tuple | list) and len(value) <= _MOST_SHOWN:
+        inner = [(f"{name}[{place}]", each) for place, each in enumerate(value)]
+    else:
+        return {} if value is None else {name: value}
+    return {key: leaf for own, each in inner for key, leaf in _leaves(each, own).items()}
+
+
+def _in_words(value: Any) -> str:
+    if isinstance(value, Tensor):
+        return f"{str(value.dtype).removeprefix('torch.')} {list(value.shape)}"
+    return f"= {value}" if isinstance(value, int | float) else type(value).__name__
 
 
 def _tensors(output: Any) -> dict[Any, Tensor]:

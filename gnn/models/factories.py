@@ -71,6 +71,17 @@ def load_transform(given: Any) -> Callable[[Any], Any]:
     return cast(Callable[[Any], Any], transform)
 
 
+def load_collate(given: Any) -> Callable[[list[Any]], Any]:
+    """The user's function from a list of PyG `Data` to a call, or the one of that name."""
+    collate = load(given, "collate") if isinstance(given, str) else given
+    if not callable(collate) or not _takes_arguments(collate):
+        raise InputError(
+            "--collate takes a function from a list of PyG Data to what `forward` takes, not "
+            + ("one of no arguments" if callable(collate) else f"a {type(collate).__name__}")
+        )
+    return cast(Callable[[list[Any]], Any], collate)
+
+
 def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
     try:
         return list(inspect.signature(function).parameters.values())

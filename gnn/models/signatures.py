@@ -15,7 +15,7 @@ EDGE_NAMES = ("edge_attr", "edge_weight", "edge_type")
 Layout = Literal["arcs", "padded", "matrix"]
 
 _KNOWN = ("x", "edge_index", "batch", "num_graphs", *EDGE_NAMES)
-_FORWARDS = "(x, edge_index, ...), (x, adj, mask) or one PyG batch"
+_FORWARDS = "(x, edge_index, ...), (x, adj, mask) or one PyG batch; for any other, give --collate"
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,13 @@ class Signature:
     takes_data: bool
     by_position: int
     required: frozenset[str]
+    is_variadic: bool = False  # it takes *args, and so says nothing of what it wants
 
     @classmethod
-    def of(cls, module: nn.Module) -> "Signature":
+    def of(cls, module: nn.Module, *, collated: bool = False) -> "Signature":
+        """A module whose arguments are `collated` by the user may take anything."""
+        while isinstance(module, nn.DataParallel) or hasattr(module, "_orig_mod"):  # compiled
+            module = next(module.children())
         owner = type(module).__name__
         if isinstance(module, torch.jit.ScriptModule):
             raise InputError(
@@ -42,8 +46,11 @@ class Signature:
         plain = [p for p in every if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
         names = tuple(p.name for p in plain)
         required = frozenset(p.name for p in plain if p.default is p.empty)
+        is_variadic = any(p.kind is p.VAR_POSITIONAL for p in every)
+        if collated:
+            return cls(owner, names, False, len(names), required, is_variadic)
         takes_data = (
-            all(p.kind is not p.VAR_POSITIONAL for p in every)
+            not is_variadic
             and "edge_index" not in names
             and names[:1] != ("x",)
             and len(required) == 1
@@ -57,7 +64,7 @@ class Signature:
             raise InputError(
                 f"{owner}.forward takes ({', '.join(names)}); expected {_FORWARDS}"
             ) from None
-        return cls(owner, names, takes_data, by_position, required)
+        return cls(owner, names, takes_data, by_position, required, is_variadic)
 
     @property
     def by_name(self) -> tuple[str, ...]:
@@ -108,6 +115,15 @@ class Signature:
         first = [data] if self.takes_data else [offered["x"], offered["edge_index"]]
         return first[: self.by_position], named
 
+    def spread(self, collated: Any) -> tuple[list[Any], dict[str, Any]]:
+        """The arguments in what a user's own collation returned: one value, a tuple or a dict."""
+        takes_one = len(self.names) == 1 and not self.is_variadic
+        if isinstance(collated, Mapping) and not (takes_one and {*collated} != {*self.names}):
+            return [], dict(collated)
+        if isinstance(collated, tuple | list) and not takes_one:
+            return list(collated), {}
+        return list(collated) if type(collated) is tuple and len(collated) == 1 else [collated], {}
+
     def _extras(self, data: Any) -> list[str]:
         own = data.keys() if hasattr(data, "keys") else ()
         return [x for x in self.by_name if x in self.required or (x in own and x != "ptr")]
@@ -140,7 +156,7 @@ class Signature:
                     "them, and an audit takes --example or --edge-features"
                     if name in EDGE_NAMES
                     else f"the graphs have no {name}; give a transform (--transform) that sets "
-                    f"data.{name}"
+                    f"data.{name}, or build the whole call with --collate"
                 )
                 raise InputError(f"{self.owner}.forward takes ({', '.join(self.names)}): {remedy}")
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from expressivity.auditing.atlas.entries import ENTRIES
 from expressivity.auditing.atlas.networks import Convolution
-from expressivity.auditing.findings import Witness
 from expressivity.auditing.procedure import audit
-from expressivity.auditing.report import AuditReport
-from expressivity.auditing.wording import describe_pair
+from expressivity.auditing.reporting.records import Witness
+from expressivity.auditing.reporting.report import AuditReport
+from expressivity.probing.wording import describe_pair
 from wl.errors import InputError, require_choice
 
 COLUMNS = ("layer", "verdict", "depth", "behaves as", "smallest witness", "proved", "class")
@@ -66,7 +66,7 @@ def _named(report: AuditReport, name: str) -> AuditReport:
 
 
 def _in_words(witness: Witness) -> str:
-    first, second = describe_pair(*witness.listings)
+    first, second = describe_pair(witness.examples)
     if witness.kind in ("node order", "edge order"):
         return f"{witness.kind} in {first}"
     return f"{first} {'in a batch with' if witness.kind == 'batch' else 'vs'} {second}"

@@ -11,13 +11,15 @@ import joblib
 import numpy as np
 
 import wl
-from expressivity.auditing.diagnosis import explaining
-from expressivity.measuring import isolated
+from expressivity.auditing.questions.graphs import GraphQuestion
+from expressivity.probing.checks.diagnosis import explaining
+from expressivity.probing.isolation import isolated
+from expressivity.probing.subject import Subject
 from expressivity.suites.brec.folder import FILE, store_outcomes, stored_outcomes
 from expressivity.suites.brec.report import BrecScore, Count, Settings
 from expressivity.suites.brec.statistic import Outcome
 from expressivity.suites.brec.trial import RELABELLINGS, Trial
-from expressivity.suites.models import labels_needed, subject_for
+from expressivity.suites.models import labels_needed, options_for, require_room
 from expressivity.suites.parts import Part, load_parts
 from gnn.engines.choice import usable_device
 from gnn.learners.settings import grid_axes, whole_number
@@ -46,6 +48,7 @@ def score_brec(
     in_features: int | None = None,
     example: Any = None,
     transform: Transform | str | None = None,
+    collate: Callable[[list[Any]], Any] | str | None = None,
     edge_features: int | None = None,
     all_pairs: bool | None = None,
     seed: int = 0,
@@ -59,9 +62,9 @@ def score_brec(
     """How many pairs of `suite` a model learns to tell apart, under BREC's own protocol.
 
     `suite` is what `score_suite` takes. `model` is a built-in name or a factory, since each pair
-    gets a fresh one; it may be random. `example`, `transform` and `edge_features` are those of
-    `audit`. The folder `out` keeps each pair's outcome, and pairs that it already holds are not
-    run again.
+    gets a fresh one; it may be random. `example`, `transform`, `collate` and `edge_features` are
+    those of `audit`. The folder `out` keeps each pair's outcome, and pairs that it already holds
+    are not run again.
 
     >>> score = score_brec(wl.catalogue.PAIRS["c6-triangles"].graphs, "ppgn", rounds=2, epochs=2)
     >>> score.distinguished, score.reliability_failures
@@ -94,13 +97,19 @@ def score_brec(
         in_features = labels
     inputs = {"example": example, "in_features": in_features, "edge_features": edge_features}
     with isolated(0):
-        subject = subject_for(model, labels, edge_labels, transform=transform, **inputs)
+        inputs |= {"transform": transform, "collate": collate}
+        subject = Subject.of(
+            model, GraphQuestion(), options_for(model, labels, edge_labels, inputs)
+        )
+        require_room(subject, labels, edge_labels)
         if place.type == "cpu":
             with explaining(subject):
-                subject.evaluate(subject.background)
+                subject.rows(subject.background)
     alphabet = subject.network.alphabet
+    if collate is not None:
+        raise InputError("BREC's protocol does not take --collate")
     if transform is None:  # a data set brings its own
-        transform = subject.network.collate.transform
+        transform = subject.network.collator.transform
     network = model if built_in and transform is None else UserModel.of(model, transform)
     assert isinstance(network, str | UserModel)
     settings = Settings(in_features=alphabet.labels, edge_features=alphabet.edge_labels, **schedule)

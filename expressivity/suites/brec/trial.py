@@ -10,19 +10,19 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from expressivity.measuring import isolated
-from expressivity.measuring.batches import shuffled
+from expressivity.probing.examples import Examples
+from expressivity.probing.isolation import isolated
 from expressivity.suites.brec.report import Settings
 from expressivity.suites.brec.statistic import Outcome, is_noiseless, t_square
 from gnn.data.alphabet import Alphabet
 from gnn.data.batch import GraphBatch
-from gnn.data.inputs import EncodedGraphs
 from gnn.models.calling import refuse_caches
 from gnn.models.factories import blaming
 from gnn.models.user_model import UserModel
 from gnn.training.folders.manifest import checksum
 from gnn.training.stretches import one_thread
 from wl.graphs import Graphs
+from wl.inputs import EncodedGraphs
 
 RELABELLINGS = 32
 OUTPUTS = 16
@@ -79,9 +79,9 @@ class Trial:
         self, pair: Graphs, sides: list[int], rng: np.random.Generator
     ) -> list[GraphBatch]:
         """Batches in which copies of the two `sides` alternate, each in an order of its own."""
-        copies, places, _ = shuffled(pair[np.tile(sides, RELABELLINGS)], rng)
+        copies, places = Examples(pair[np.tile(sides, RELABELLINGS)]).shuffled(rng)
         settings, size = self.settings, self.settings.batch_size
-        encoded = EncodedGraphs.one_hot(copies, settings.in_features, settings.edge_features)
+        encoded = EncodedGraphs.one_hot(copies.graphs, settings.in_features, settings.edge_features)
         return [
             GraphBatch.of(encoded, places[start : start + size], torch.float32, self.device)
             for start in range(0, len(places), size)

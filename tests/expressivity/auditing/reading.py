@@ -6,6 +6,9 @@ from contextlib import redirect_stdout
 import networkx as nx
 from networkx.algorithms.isomorphism import categorical_node_match
 
+from expressivity.auditing.opening import opened
+from expressivity.probing.examples import Examples
+from expressivity.proving import Prover
 from tests.expressivity.auditing import pyg_zoo, zoo
 
 SAME_LABEL = categorical_node_match("label", 0)
@@ -30,6 +33,16 @@ def replayed(witness, **names):
     with redirect_stdout(io.StringIO()) as printed:
         exec(witness.code, names)
     return float(printed.getvalue()), names
+
+
+def prove(model, pair, **options):
+    """What the prover makes of two networkx graphs."""
+    with opened(model, **options) as subject:
+        return Prover(subject).prove(Examples.of(pair))
+
+
+def labels(graph):
+    return [label for _, label in graph.nodes(data="label")]
 
 
 def union(*graphs):

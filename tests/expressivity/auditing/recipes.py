@@ -16,11 +16,8 @@ import torch
 from hypothesis import strategies as st
 from torch import nn
 
-from expressivity.auditing.listings import Listing, collect
 from expressivity.auditing.procedure import audit_verdict
-from expressivity.measuring import isolated, one_hot_batch
-from expressivity.proving import prove_tie
-from gnn.models.calling import GraphOutput
+from tests.expressivity.auditing.reading import prove
 
 ACTIVATIONS = {"relu": nn.ReLU, "gelu": nn.GELU, "elu": nn.ELU}
 CLIQUES = {"triangles": 3, "4-cliques": 4, "5-cliques": 5}
@@ -59,17 +56,15 @@ class Recipe:
         return (WithEdges if self.edges else WithoutEdges)(self, in_features)
 
     def ties(self, first, second):
-        """Whether the outputs for two listings are equal for all weights and activations."""
+        """Whether the outputs for two graphs are equal for all weights and activations."""
         names = {}
         return self._output(first, names) == self._output(second, names)
 
-    def _output(self, listing, names):
-        graph = nx.empty_graph(len(listing.labels))
-        for edge, label in zip(listing.edges, listing.edge_labels or iter(int, 1), strict=False):
-            graph.add_edge(*edge, label=label)
-        states = list(zip(listing.labels, self._counted(graph), strict=True))
+    def _output(self, graph, names):
+        labels = [label for _, label in graph.nodes(data="label", default=0)]
+        states = list(zip(labels, self._counted(graph), strict=True))
         for _ in range(self.layers):
-            heard = [[(states[u], e["label"]) for u, e in graph[v].items()] for v in graph]
+            heard = [[(states[u], e.get("label", 0)) for u, e in graph[v].items()] for v in graph]
             if self.centre == "merged":
                 heard = [[*others, (own, 0)] for own, others in zip(states, heard, strict=True)]
                 states = [None] * len(graph)
@@ -244,35 +239,33 @@ def recipes(draw, verdict):
     return Recipe(**parts, leak=draw(_LEAKS) if leaks else None)
 
 
-def _listing(graph, labels="", edge_labels=""):
-    plain = Listing.from_networkx(graph)
-    return plain._replace(
-        labels=tuple(map(int, labels)) or plain.labels,
-        edge_labels=tuple(map(int, edge_labels)) or None,
-    )
+def _labelled(shape, labels="", edge_labels=""):
+    graph = nx.Graph(shape)
+    nx.set_node_attributes(graph, dict(enumerate(map(int, labels))), "label")
+    edges = zip(sorted(graph.edges), map(int, edge_labels), strict=False)
+    nx.set_edge_attributes(graph, dict(edges), "label")
+    return graph
 
 
 def _stars(*leaves):
-    return _listing(nx.disjoint_union_all(map(nx.star_graph, leaves)))
+    return _labelled(nx.disjoint_union_all(map(nx.star_graph, leaves)))
 
 
 _SQUARE = nx.cycle_graph(4)
 # Each is tied by one part and split by the others, so a careless prover has a chance to err.
 NEAR_TIES = [
-    (_listing(nx.path_graph(3)), _listing(nx.cycle_graph(3))),
-    (_listing(_SQUARE, "0011"), _listing(_SQUARE, "0101")),
-    (_listing(_SQUARE, "0011", "0110"), _listing(_SQUARE, "0011", "1001")),
-    (_listing(nx.empty_graph(3), "001"), _listing(nx.empty_graph(3), "011")),
-    (_listing(nx.cycle_graph(6)), _listing(nx.circulant_graph(6, [2]))),
-    (_listing(nx.cycle_graph(8)), _listing(nx.circulant_graph(8, [2]))),
+    (_labelled(nx.path_graph(3)), _labelled(nx.cycle_graph(3))),
+    (_labelled(_SQUARE, "0011"), _labelled(_SQUARE, "0101")),
+    (_labelled(_SQUARE, "0011", "0110"), _labelled(_SQUARE, "0011", "1001")),
+    (_labelled(nx.empty_graph(3), "001"), _labelled(nx.empty_graph(3), "011")),
+    (_labelled(nx.cycle_graph(6)), _labelled(nx.circulant_graph(6, [2]))),
+    (_labelled(nx.cycle_graph(8)), _labelled(nx.circulant_graph(8, [2]))),
     (_stars(6, 8), _stars(7, 7)),
 ]
 
 
 def proves(recipe, pair):
-    with isolated(0):
-        batch = one_hot_batch(collect(pair), 2, EDGE_LABELS * bool(recipe.edges))
-        return prove_tie(GraphOutput(recipe(2)), batch).proved
+    return prove(recipe, pair, in_features=2).proved
 
 
 def faults(recipe, pair, seed=0):
@@ -284,9 +277,9 @@ def faults(recipe, pair, seed=0):
     found = [] if report.verdict == recipe.verdict else ["wrong verdict"]
     if recipe.leak:
         return report, found
-    if report.missed and not recipe.ties(*report.missed.listings):
+    if report.missed and not recipe.ties(*report.missed.graphs):
         found.append("false proof" if report.missed.proved else "wrong missed pair")
-    if report.beyond and recipe.ties(*report.beyond.listings):
+    if report.beyond and recipe.ties(*report.beyond.graphs):
         found.append("wrong beyond pair")
     if not recipe.ties(*pair) and proves(recipe, pair):
         found.append("false proof")

@@ -9,10 +9,7 @@ import pytest
 import torch
 
 from expressivity.auditing.atlas import COLUMNS, ENTRIES, LEFT_OUT, Row, markdown
-from expressivity.auditing.listings import Listing
-from expressivity.auditing.subject import Subject
-from expressivity.measuring import isolated
-from expressivity.proving import prove_tie
+from tests.expressivity.auditing.reading import marked, prove
 
 pyg = pytest.importorskip("torch_geometric.nn")
 
@@ -122,10 +119,11 @@ def test_each_layer_that_is_not_invariant_shows_it_on_a_star():
 @pytest.mark.slow
 def test_the_ties_that_the_page_calls_proved_are_proved():
     for layer in layers("weaker"):
-        pair = [Listing(*each) for each in PAIRS[ROWS[layer]["smallest witness"]]]
-        with isolated(0):
-            subject = Subject.of(ENTRIES[layer])
-            proof = prove_tie(subject.network, subject.batch(pair))
+        pair = []
+        for labels, edges in PAIRS[ROWS[layer]["smallest witness"]]:
+            shape = nx.compose(nx.empty_graph(len(labels)), nx.Graph(list(edges)))
+            pair.append(marked(shape, *(node for node in shape if labels[node])))
+        proof = prove(ENTRIES[layer], pair)
         assert proof.proved == (ROWS[layer]["proved"] == "yes"), (layer, proof)
 
 

@@ -5,7 +5,15 @@ import pytest
 
 from expressivity import audit, plot
 from tests.expressivity.auditing import pyg_zoo, zoo
-from tests.expressivity.auditing.reading import cycles, is_pair, marked, replayed, text, union
+from tests.expressivity.auditing.reading import (
+    cycles,
+    is_pair,
+    labels,
+    marked,
+    replayed,
+    text,
+    union,
+)
 from wl import InputError
 
 
@@ -37,8 +45,8 @@ def test_edge_features_that_are_only_added_lose_which_neighbour_they_lead_to():
 
     gap, names = replayed(report.missed)
     assert gap < 1e-12
-    labels, edges, _ = names["a"]
-    plain = names["output"]((labels, edges, [0, 0, 0, 0]))
+    nodes, edges, _ = names["a"]
+    plain = names["output"]((nodes, edges, [0, 0, 0, 0]))
     assert (plain - names["output"](names["a"])).abs().max() > 1e-6
 
 
@@ -60,7 +68,7 @@ def test_sort_pooling_loses_the_eleventh_node():
 def test_a_limit_on_the_nodes_depends_on_their_order():
     witness = audit(pyg_zoo.Truncates).not_invariant
     assert witness.kind == "node order"
-    assert [each.labels.index(1) for each in witness.listings] == [0, 32]
+    assert [labels(each).index(1) for each in witness.graphs] == [0, 32]
     assert is_pair(witness, *[marked(nx.empty_graph(33), 0)] * 2)
 
 

@@ -44,7 +44,12 @@ def test_a_model_within_1_wl_counts_nothing_and_gets_no_hard_probe(monkeypatch):
     report = audit(zoo.Sound)
     assert checked(report) == ([], PATTERNS)
     as_json = report.to_dict()
-    assert as_json["levels"][1] == {"test": "spd-wl", "exceeded": False, "witness": None}
+    assert as_json["levels"][1] == {
+        "test": "spd-wl",
+        "exceeded": False,
+        "witness": None,
+        "refines": ["1-wl"],
+    }
     assert as_json["counts"][0]["cannot"] and as_json["counts"][0]["witness"]["graphs"]
 
 

@@ -10,8 +10,8 @@ import torch
 
 import gnn
 from expressivity import audit, testing
-from expressivity.auditing.listings import Listing
-from expressivity.auditing.wording import describe
+from expressivity.probing.examples import Examples
+from expressivity.probing.wording import describe
 from tests.expressivity.auditing import zoo
 
 
@@ -59,7 +59,7 @@ def test_given_weights_are_judged_as_they_are():
                 torch.eye(3).double()[list(labels)],
                 torch.tensor([*edges, *(edge[::-1] for edge in edges)]).long().reshape(-1, 2).T,
             )
-            for labels, edges in report.missed.listings
+            for labels, edges in map(dict.values, report.missed.to_dict()["graphs"])
         ]
     assert torch.allclose(*scores, rtol=0, atol=1e-12)
 
@@ -160,4 +160,4 @@ def test_an_assertion_passes_and_fails(assertion, good, bad, witness):
     ],
 )
 def test_a_graph_in_words(graph, words):
-    assert describe(Listing.from_networkx(graph)) == words
+    assert describe(Examples.of([graph])) == words

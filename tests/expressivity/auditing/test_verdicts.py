@@ -9,10 +9,10 @@ import pytest
 import gnn
 import wl
 from expressivity import audit
-from expressivity.auditing import probes
 from expressivity.auditing.examples import GINWithTriangles
+from expressivity.auditing.questions import graph_probes as probes
 from tests.expressivity.auditing import zoo
-from tests.expressivity.auditing.reading import cycles, is_pair
+from tests.expressivity.auditing.reading import cycles, is_pair, labels
 from tests.wl.plain_refinement import plain_classes, plain_colours
 
 RULE_TABLE = {
@@ -30,8 +30,8 @@ RULE_TABLE = {
 
 
 def size(first, second):
-    labels = {label for graph in (first, second) for _, label in graph.nodes(data="label")}
-    return len(first), first.number_of_edges() + second.number_of_edges(), len(labels)
+    used = {*labels(first), *labels(second)}
+    return len(first), first.number_of_edges() + second.number_of_edges(), len(used)
 
 
 def oracle(graphs, rounds, rule="1-wl"):
@@ -129,7 +129,7 @@ def test_a_mean_readout_is_named_but_misses_no_pair_of_equal_size():
 def test_a_max_readout_misses_how_often_a_label_occurs():
     report = audit(zoo.MaxReadout)
     assert (report.verdict, report.missed.round, report.behaviour.readout) == ("weaker", 0, "max")
-    assert sorted(each.labels for each in report.missed.listings) == [(0, 0, 1), (0, 1, 1)]
+    assert sorted(map(labels, report.missed.graphs)) == [[0, 0, 1], [0, 1, 1]]
 
 
 @pytest.mark.slow
@@ -204,10 +204,10 @@ def test_ppgn_is_stronger_at_its_measured_depth(rounds):
         assert report.behaviour.test in {"subgraph-wl", "local-2-wl"}
 
 
-@pytest.mark.parametrize("labels", [1, 2])
+@pytest.mark.parametrize("count", [1, 2])
 @pytest.mark.parametrize("round", [1, 2, 5])
-def test_a_late_pair_first_differs_in_its_round(round, labels):
-    pair = [listing.to_networkx() for listing in probes.late_pair(round, labels)]
+def test_a_late_pair_first_differs_in_its_round(round, count):
+    pair = probes.late_pair(round, count).to_networkx()
     assert oracle(pair, round - 1) == [0, 0]
     assert oracle(pair, round) == [0, 1]
 

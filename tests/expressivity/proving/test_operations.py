@@ -8,6 +8,7 @@ import torch
 from torch.nn import functional as F
 
 from expressivity.proving import compositions
+from expressivity.proving.accounts import Accounts
 from expressivity.proving.degrees import Degree
 from expressivity.proving.evaluation import in_field
 from expressivity.proving.field import PRIMES, Field
@@ -16,6 +17,12 @@ from expressivity.proving.ledger import Ledger
 INDEX = torch.tensor([2, 0, 2, 2])
 SPREAD = INDEX[:, None].expand(4, 4)
 MASK = torch.tensor([True, False, False, True])
+
+
+def accounts(*inputs):
+    book = Accounts()
+    book.admit(inputs)
+    return book
 
 
 def written_through_a_view(x):
@@ -52,7 +59,7 @@ def test_a_rational_function_of_whole_numbers_has_its_true_value(function):
     ledger = Ledger(Field(prime, np.random.default_rng(0)))
     floats = torch.from_numpy(whole).double()
     weights = ledger.write(whole, whole > 0, floats, Degree())
-    with in_field(ledger):
+    with in_field(ledger, accounts(weights, INDEX, MASK)):
         result = function(weights)
     fractions = (Fraction(x).limit_denominator(10**5) for x in function(floats).flatten().tolist())
     assert ledger.is_weighted(result)
@@ -94,7 +101,7 @@ def test_a_sum_of_fractions_has_at_least_its_true_degree():
     ledger = Ledger(Field(PRIMES[0], np.random.default_rng(0)))
     x = torch.zeros(5, dtype=torch.float64)
     ledger.randomise(x, np.random.default_rng(0))
-    with in_field(ledger):
+    with in_field(ledger, accounts(x)):
         total = (1 / (x * x + 1)).sum() * x[0] ** 3
     # Over the five denominators of degree 2, the numerator has degree 8 + 3.
     assert 11 <= ledger.degree(total).total <= 22

@@ -2,20 +2,25 @@
 
 import copy
 
+import networkx as nx
 import numpy as np
 import pytest
 import torch
 from torch import nn
 from torch.nn import functional as F
 
-from expressivity.auditing.listings import Listing, as_batch
 from expressivity.auditing.procedure import audit_verdict
-from expressivity.measuring import isolated
-from expressivity.proving import prove_tie
+from expressivity.auditing.questions.graphs import GraphQuestion
+from expressivity.probing.batches import one_hot_batch
+from expressivity.probing.examples import Examples
+from expressivity.probing.isolation import isolated
+from expressivity.probing.loading.models import Options
+from expressivity.probing.subject import Subject
+from expressivity.proving import Prover
 from gnn.models.calling import GraphOutput
+from tests.expressivity.auditing.reading import marked
 
-PATH = Listing((0, 0, 0), ((0, 1), (1, 2)))
-TRIANGLE = Listing((0, 0, 0), ((0, 1), (0, 2), (1, 2)))
+PATH, TRIANGLE = nx.path_graph(3), nx.cycle_graph(3)
 DIFFERENT = "different expressions"
 STRAY = nn.Parameter(torch.zeros((), dtype=torch.float64))
 
@@ -38,7 +43,8 @@ class Layer(nn.Module):
 def prove(model, pair=(PATH, TRIANGLE)):
     with isolated(0):
         module = model if isinstance(model, nn.Module) else Layer(model)
-        return prove_tie(GraphOutput(module), as_batch(pair, 2))
+        subject = Subject.of(module, GraphQuestion(), Options(in_features=2))
+        return Prover(subject).prove(Examples.of(pair))
 
 
 def on_the_mean(function):
@@ -158,7 +164,8 @@ TEMPTING = {
 def test_a_tie_that_other_weights_would_break_is_not_proved(name):
     update, reason = TEMPTING[name]
     with isolated(0), torch.no_grad():
-        path, triangle = GraphOutput(Layer(update))(as_batch([PATH, TRIANGLE], 2))
+        batch = one_hot_batch(Examples.of([PATH, TRIANGLE]).graphs, 2)
+        path, triangle = GraphOutput(Layer(update))(batch)
     assert (path - triangle).abs().max() < 1e-14
     proof = prove(update)
     assert not proof.proved and proof.chance is None
@@ -190,14 +197,17 @@ def test_a_maximum_is_a_function_of_the_set_and_no_sum_over_it():
 
     assert prove(Largest()).proved
     # Four nodes hear {A, B}, {A, B}, {A} and {B}, or {A, B} each.
-    square = ((0, 1), (1, 2), (2, 3), (0, 3))
-    assert not prove(Largest(), [Listing((0, 0, 1, 1), x) for x in (square[:3], square)]).proved
+    assert not prove(
+        Largest(), [marked(x(4), 2, 3) for x in (nx.path_graph, nx.cycle_graph)]
+    ).proved
 
 
 def test_frozen_parameters_and_running_statistics_are_weights_and_the_model_is_unchanged():
     class Normalised(Layer):
         def forward(self, x, edge_index):
-            return super().forward(x, edge_index) + self.norm(x.new_zeros(1, 4)) * len(edge_index.T)
+            return super().forward(x, edge_index) + self.norm(x.new_zeros(2, 4))[0] * len(
+                edge_index.T
+            )
 
     model = Normalised(lambda h, total, degree: h)
     model.norm = nn.BatchNorm1d(4, affine=False)  # keeps zeros, until its running mean moves

@@ -1,0 +1,1 @@
+"""What an audit can ask of a model. `registry` lists the questions."""

@@ -1,0 +1,99 @@
+"""Which undirected graphs a model tells apart, against 1-WL."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from types import MappingProxyType
+
+from expressivity.auditing.depth import Depth
+from expressivity.auditing.questions import graph_advice, graph_probes, large_graphs
+from expressivity.auditing.questions.question import Family, Question
+from expressivity.auditing.reporting.records import Behaviour, Findings
+from expressivity.probing.examples import Examples, Ints
+from wl.exact_tests import EXACT_TESTS
+from wl.patterns import PATTERNS, count_subgraphs
+from wl.refinement import READOUTS, RULES, refine
+
+# From 1-WL up to the tests on pairs of nodes.
+_LEVELS = [
+    name
+    for name, test in EXACT_TESTS.items()
+    if name == "1-wl" or ("1-wl" in test.refines and test.arity <= 2)
+]
+
+
+@dataclass(frozen=True)
+class GraphQuestion(Question):
+    """Its probes pass through `on`, so a question about their nodes or links can inherit them."""
+
+    pairs = "equal-sized pair"
+    levels = MappingProxyType(
+        {name: [x for x in _LEVELS if x in EXACT_TESTS[name].refines] for name in _LEVELS}
+    )
+    patterns = tuple(PATTERNS)
+
+    def classes(self, examples: Examples, rounds: int | None = None) -> Ints:
+        return refine(examples.graphs, rounds).classes()
+
+    def level_classes(self, level: str, examples: Examples) -> Ints:
+        return EXACT_TESTS[level].classes(examples.graphs)
+
+    def count(self, pattern: str, examples: Examples) -> Ints:
+        return count_subgraphs(examples.graphs, pattern)
+
+    def rules(
+        self, sources: Sequence[Examples], rounds: int
+    ) -> Iterator[tuple[Behaviour, list[Ints]]]:
+        for rule in RULES:
+            refinements = [refine(examples.graphs, rounds, rule) for examples in sources]
+            for readout in READOUTS:
+                every = [each.classes(readout=readout) for each in refinements]
+                last = [each.classes(readout=readout, all_rounds=False) for each in refinements]
+                # The first refines the second, so with as many classes they are equal.
+                if all(a.max() == b.max() for a, b in zip(every, last, strict=True)):
+                    yield Behaviour(rule, rounds, readout, None), every
+                else:
+                    yield Behaviour(rule, rounds, readout, True), every
+                    yield Behaviour(rule, rounds, readout, False), last
+
+    def small(self) -> Examples:
+        return self.on(graph_probes.small_graphs(self.labels, self.edge_labels))
+
+    def calibration(self, *, hard: bool = False) -> Examples:
+        if hard:
+            return self.on(Examples.join(graph_probes.hard_pairs()[::6]))
+        return self.on(graph_probes.calibration(self.labels, self.edge_labels))
+
+    def probes(self, depth: int, seed: int) -> Examples:
+        return self.on(graph_probes.all_probes(self.labels, self.edge_labels, depth, seed))
+
+    def hard_probes(self) -> Sequence[Examples]:
+        return [self.on(pair) for pair in graph_probes.hard_pairs()]
+
+    def large_families(self) -> Iterable[tuple[Family, int]]:
+        return large_graphs.families(self.labels, self.edge_labels)
+
+    def late_pair(self, round: int, labels: int) -> Examples:
+        return graph_probes.late_pair(round, labels)
+
+    def is_smallest(self, pair: Examples) -> bool:
+        return all(map(graph_probes.is_among_small_graphs, pair.graphs))
+
+    def rivals(self, missed: Examples) -> Examples | None:
+        found = graph_probes.more_labelled_graphs(self.labels, int(missed.sizes[0]))
+        return self.on(found) if len(found) else None
+
+    def exhausted(self) -> str:
+        sizes = [
+            f"{nodes} with {labels} labels" if labels > 1 else f"{nodes} nodes unlabelled"
+            for labels, nodes in graph_probes.EXHAUSTIVE_NODES.items()
+            if labels <= self.labels
+        ]
+        sizes += [
+            f"{nodes} with {'2 labels and ' * (self.labels > 1)}{labels} edge labels"
+            for labels, nodes in graph_probes.EDGE_LABELLED_NODES.items()
+            if labels <= self.edge_labels
+        ]
+        return f"up to {', '.join(sizes)}"
+
+    def advice(self, report: Findings, depth: Depth) -> Iterable[str]:
+        return graph_advice.advise(report, depth.activations)

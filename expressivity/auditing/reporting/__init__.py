@@ -1,0 +1,1 @@
+"""What an audit found: as records, as text, and as advice."""

@@ -1,0 +1,1 @@
+"""What must hold of a model before its rows mean anything, and why a call failed."""

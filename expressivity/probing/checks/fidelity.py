@@ -1,0 +1,117 @@
+"""Check that our float64 build follows its weights as the user's own module does."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.overrides import TorchFunctionMode
+from torch.utils._pytree import tree_leaves
+
+from expressivity.probing.checks.soundness import differ
+from expressivity.probing.domain import Domain
+from expressivity.probing.harness import Harness
+from expressivity.probing.isolation import random_state_kept
+from expressivity.probing.loading.copying import memory
+from expressivity.probing.subject import OWN, REFRESHES, Subject
+from expressivity.probing.weights import NEARBY, move_weights
+from wl.errors import InputError
+
+_WIDE_TOLERANCE = 1e-7  # of the outputs' size
+_ROUNDINGS = 1000  # the same in the model's own dtype, in its rounding errors
+
+
+def check_fidelity(subject: Subject[Domain]) -> None:
+    """Find what the model needs after a change of weights. Raise InputError if nothing helps."""
+    _refuse_ties_to_the_original(subject)
+    values = subject.own
+    if not subject.given_weights:
+        subject.moving = _moving_buffers(subject)
+        rng = np.random.default_rng(subject.seed)
+        move_weights(subject.network, values, subject.moving, NEARBY, rng)
+        narrow, moved = subject.builder.dtype, subject.network.values()
+        values = {k: v.to(narrow).to(v) if v.is_floating_point() else v for k, v in moved.items()}
+    expected = _fresh_output(subject, subject.builder.build(), values)
+    for subject.refreshes in REFRESHES:
+        subject.network.write(values)
+        with random_state_kept():
+            subject.refresh()
+        if subject.given_weights or not differ(expected, subject.call(subject.first_sample)):
+            break
+    subject.numbered_draw = None
+    subject.draw_numbered(OWN)
+    if not any(_agrees(subject, dtype, values, expected) for dtype in (torch.float64, None)):
+        raise InputError(
+            "our float64 build of the model does not follow its weights as the model itself does, "
+            "so a verdict would be about another model. Look for a weight that is read through "
+            "NumPy, a global variable or a compiled extension"
+        )
+
+
+def _fresh_output(subject: Subject[Domain], build: Harness, values: dict[str, Tensor]) -> Tensor:
+    """As after training: the weights have moved, and then the model is first evaluated."""
+    with random_state_kept(), torch.no_grad():
+        if build.tensors().keys() != values.keys():  # some are made by the first call
+            build(*subject.inputs(subject.background))
+        build.write(values)
+        if not subject.given_weights:
+            build.refresh(*subject.inputs(subject.background))
+        rows: Tensor = build(*subject.inputs(subject.first_sample))
+    return rows
+
+
+def _agrees(
+    subject: Subject[Domain], dtype: torch.dtype | None, values: dict[str, Tensor], ours: Tensor
+) -> bool:
+    """With each of its tensors widened as it is used, or else in its own dtype."""
+    with suppress(InputError):
+        theirs = _fresh_output(subject, subject.builder.untouched(dtype), values)
+        share = _WIDE_TOLERANCE if dtype else _ROUNDINGS * torch.finfo(subject.builder.dtype).eps
+        ours, theirs = ours.nan_to_num(0, 0, 0), theirs.nan_to_num(0, 0, 0)
+        gaps = (ours - theirs).abs().amax(dim=1)
+        # In a narrow dtype, a hard choice may go the other way on a few graphs.
+        return bool(gaps.quantile(1 if dtype else 0.9) <= min(share, 0.1) * ours.abs().max())
+    return False
+
+
+def _moving_buffers(subject: Subject[Domain]) -> tuple[str, ...]:
+    """Those that a call in training mode changes."""
+    if next(subject.network.buffers(), None) is None:
+        return ()
+    build = subject.builder.build()
+    with suppress(InputError), torch.no_grad():
+        build.train()(*subject.inputs(subject.first_sample))
+    own = subject.own
+    return tuple(
+        name
+        for name, buffer in build.named_buffers()
+        if name in own and not buffer.is_sparse and not torch.equal(buffer, own[name])
+    )
+
+
+class _Reads(TorchFunctionMode):
+    def __init__(self) -> None:
+        super().__init__()
+        self.memory: set[int | None] = set()
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        read = (x for x in tree_leaves([args, kwargs]) if isinstance(x, Tensor))
+        self.memory.update(map(memory, read))
+        return func(*args, **(kwargs or {}))
+
+
+def _refuse_ties_to_the_original(subject: Subject[Domain]) -> None:
+    source = subject.builder.source
+    if source.is_copied and not subject.given_weights:
+        with _Reads() as reads:
+            subject.call(subject.background)
+        for name, weight in source.first.named_parameters():
+            if (address := memory(weight)) is not None and address in reads.memory:
+                raise InputError(
+                    f"a copy of the module still reads the original's `{name}`, as through a "
+                    "global variable; give a factory that builds the model anew"
+                )

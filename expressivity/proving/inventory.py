@@ -1,0 +1,212 @@
+"""What a model holds, and which of it training can change. A proof must hold for all of that."""
+
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from types import FunctionType, MethodType, ModuleType
+from typing import Any
+from unittest import mock
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
+
+from expressivity.probing.domain import Domain
+from expressivity.probing.harness import Harness
+from expressivity.probing.loading.copying import memory, reachable
+from expressivity.probing.subject import Subject
+from expressivity.probing.weights import NEARBY, move_weights
+from expressivity.proving.ledger import Obstacle
+from gnn.data.batch import GraphBatch
+from gnn.models.calling import GraphOutput
+from wl.errors import InputError
+
+_STEPS = 2
+_PLAIN = (int, float, complex, str, bytes, type(None), np.ndarray, np.generic)
+_NORMS_OWN = ("running_mean", "running_var", "num_batches_tracked")
+_NOT_STATE = ("torch", "logging", "threading", "concurrent", "queue", "multiprocessing", "inspect")
+
+
+def holdings(network: Harness) -> dict[str, Any]:
+    """Every tensor and plain value that the user's module holds, by its path."""
+    found: dict[str, Any] = {}
+    waiting: deque[tuple[str, Any]] = deque([("", network.network.module)])
+    seen: set[int] = set()
+    while waiting:
+        path, item = waiting.popleft()
+        if isinstance(item, (Tensor, *_PLAIN)):
+            found[path] = item
+        elif id(item) not in seen:
+            seen.add(id(item))
+            waiting += ((f"{path}.{name}".lstrip("."), each) for name, each in _parts(item))
+    return found
+
+
+def _parts(item: Any) -> Iterator[tuple[Any, Any]]:
+    if isinstance(item, GraphOutput):  # ours, within a trained model
+        yield "module", item.module
+    elif isinstance(item, nn.Module):
+        for name, each in vars(item).items():
+            if name in ("_parameters", "_buffers", "_modules"):
+                yield from each.items()
+            elif name.endswith("hooks"):  # their numbers differ between builds
+                yield from ((f"{name}.{i}", hook) for i, hook in enumerate(each.values()))
+            elif not name.endswith(("training", "_with_kwargs", "_always_called")):
+                yield name, each
+    elif isinstance(item, dict):
+        yield from item.items()
+    elif isinstance(item, list | tuple | deque):
+        yield from enumerate(item)
+    elif isinstance(item, set | frozenset):
+        yield "size", len(item)
+    elif isinstance(item, FunctionType):
+        for name, cell in zip(item.__code__.co_freevars, item.__closure__ or (), strict=True):
+            if cell != type(cell)():
+                yield name, cell.cell_contents
+        yield from (("defaults", item.__defaults__), *vars(item).items())
+    elif isinstance(item, MethodType):
+        yield "self", item.__self__
+    elif isinstance(item, partial):
+        yield from (("func", item.func), ("args", item.args), ("keywords", item.keywords))
+    elif not isinstance(item, type | ModuleType) and not type(item).__module__.startswith(
+        _NOT_STATE
+    ):
+        slots = (name for kind in type(item).__mro__ for name in vars(kind).get("__slots__", ()))
+        yield from ((name, getattr(item, name, None)) for name in slots)
+        yield from getattr(item, "__dict__", {}).items()
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """By the paths of `holdings`."""
+
+    parameters: frozenset[str]  # once training has made all that it makes
+    changing: frozenset[str]  # the other tensors that training writes to or replaces
+    counts_steps: bool  # if so, any tensor may change at some later step
+
+    @classmethod
+    def of(cls, subject: Subject[Domain]) -> "Inventory":
+        """Compare a build that was only evaluated with one that was trained first."""
+        _refuse_outside_weights(subject)
+        resting, trained = subject.builder.build(), subject.builder.build()
+        batch, at = subject.inputs(subject.background)
+        with torch.no_grad(), _assignments() as in_evaluation:
+            resting(batch.clone(), at)
+        before, rng = _frozen(holdings(resting)), np.random.default_rng(subject.seed)
+        late = trained.tensors().keys() != resting.tensors().keys()
+        if late:
+            with torch.no_grad():
+                trained(batch.clone(), at)
+        start = holdings(trained)
+        with _assignments() as assigned, _Writes() as writes:
+            for _ in range(_STEPS):
+                move_weights(trained, subject.own, (), NEARBY, rng)
+                try:
+                    _training_step(trained, batch, at)
+                except InputError as error:
+                    raise Obstacle(
+                        "it does not run in training mode, so what training changes is unknown "
+                        f"({str(error).partition('. It was given')[0]})"
+                    ) from error
+        with torch.no_grad():
+            trained.eval()(batch.clone(), at)
+        after = holdings(trained)
+        changed = {path for path, old in before.items() if not _same(old, after.get(path))}
+        changed |= {path for path in after.keys() - before.keys() if after[path] is not None}
+        for path, old in start.items():
+            if isinstance(old, Tensor):
+                if after.get(path) is not old or memory(old) in writes.memory:
+                    changed.add(path)
+            elif path.rpartition(".")[2] in assigned - in_evaluation and old is not None:
+                changed.add(path)
+        parameters = {path for path, each in after.items() if isinstance(each, nn.Parameter)}
+        for path in sorted(changed - parameters):
+            if not any(isinstance(each.get(path), Tensor) for each in (before, after)):
+                raise Obstacle(f"training changes `{path}`, which is no parameter or buffer")
+        counts_steps = any(
+            isinstance(now := after.get(path), Tensor) and now.numel() == 1 and path in start
+            for path in changed - parameters
+            if not path.endswith(_NORMS_OWN)
+            and memory(start.get(path, batch.x)) not in {memory(after[x]) for x in parameters}
+        )
+        changing = {path for path in after if path.endswith(_NORMS_OWN)} | changed
+        return cls(frozenset(parameters), frozenset(changing - parameters), counts_steps)
+
+
+def _training_step(network: Harness, batch: GraphBatch, at: Tensor | None) -> None:
+    """With a backward pass where it has one, since a hook on that may change its state too."""
+    network.train()
+    with suppress(InputError, RuntimeError), torch.enable_grad():
+        weights = [each for each in network.parameters() if each.requires_grad]
+        total = network(batch.clone(), at).sum()
+        torch.autograd.grad(total, weights, allow_unused=True, retain_graph=True)
+        return
+    with torch.no_grad():
+        network(batch.clone(), at)
+
+
+def _refuse_outside_weights(subject: Subject[Domain]) -> None:
+    """Weights that no operation of torch would be seen to read."""
+    module = subject.builder.source.first
+    arrays = [each for each in reachable(module) if isinstance(each, np.ndarray)]
+    for name, weight in (*module.named_parameters(), *module.named_buffers()) if arrays else ():
+        if (start := memory(weight)) is not None:
+            end = start + weight.untyped_storage().nbytes()
+            if any(start <= array.ctypes.data < end for array in arrays):
+                raise Obstacle(f"a NumPy array shares its memory with `{name}`")
+    if any(isinstance(x, nn.Parameter) for x in reachable(subject.network.collator.transform)):
+        raise Obstacle("the transform has weights of its own")
+
+
+def _frozen(values: dict[str, Any]) -> dict[str, Any]:
+    return {k: v.copy() if isinstance(v, np.ndarray) else v for k, v in values.items()}
+
+
+def _same(first: Any, second: Any) -> bool:
+    if type(first) is not type(second):
+        return False
+    if isinstance(first, Tensor):
+        return nn.parameter.is_lazy(first) or torch.equal(first.to_dense(), second.to_dense())
+    if isinstance(first, np.ndarray):
+        return first.tobytes() == second.tobytes()
+    return repr(first) == repr(second)
+
+
+@contextmanager
+def _assignments() -> Iterator[set[str]]:
+    """The attributes of modules that are assigned to, though perhaps the value that they had."""
+    names: set[str] = set()
+    usual = nn.Module.__setattr__
+
+    def noted(module: nn.Module, name: str, value: Any) -> None:
+        names.add(name)
+        usual(module, name, value)
+
+    with mock.patch.object(nn.Module, "__setattr__", noted):
+        yield names
+
+
+class _Writes(TorchDispatchMode):
+    """The memory that operations write to, though perhaps the values that it held."""
+
+    def __init__(self) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self._written: list[Tensor] = []  # kept, so that no other tensor gets their addresses
+
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        return False
+
+    @property
+    def memory(self) -> set[int | None]:
+        return set(map(memory, self._written)) - {None}
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func._schema.is_mutable:
+            targets = tree_leaves([args[:1], (kwargs or {}).get("out")])
+            self._written += [each for each in targets if isinstance(each, Tensor)]
+        return func(*args, **(kwargs or {}))
