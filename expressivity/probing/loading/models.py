@@ -218,6 +218,8 @@ def _built_in(name: str, rounds: int | None) -> Factory:
         return lambda width: build_baseline(name, width, _BUILT_IN_OUTPUTS, rounds)
     depth: dict[str, Any] = {} if rounds is None else {"rounds": rounds}
     make: Factory = functools.partial(build, name, num_classes=_BUILT_IN_OUTPUTS, **depth)
+    if MODELS[name].edge_features and MODELS[name].rule != "1-wl":  # only if they are asked for
+        return lambda width, edge_features=0: make(width, edge_features=edge_features)
     if MODELS[name].edge_features:
         return lambda width, edge_features: make(width, edge_features=edge_features)
     return lambda width: make(width)
