@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from wl.compiling import kernel
 from wl.conversion import GraphsLike, as_graphs
 from wl.errors import InputError, require_choice
+from wl.graphs import Graphs
 
 PATTERNS: Mapping[str, nx.Graph] = MappingProxyType(
     {f"cycle-{nodes}": nx.freeze(nx.cycle_graph(nodes)) for nodes in range(3, 9)}
@@ -26,20 +27,37 @@ def count_subgraphs(graphs: GraphsLike, pattern: str) -> NDArray[np.int64]:
     [3, 1]
     """
     require_choice("pattern", pattern, PATTERNS)
-    graphs = as_graphs(graphs)
+    return _counts(as_graphs(graphs), len(PATTERNS[pattern]), pattern.startswith("clique"), False)
+
+
+def count_directed_cycles(graphs: GraphsLike, length: int) -> NDArray[np.int64]:
+    """[G]: each simple digraph's cycles of `length` arcs, 2 or more, that follow the arcs.
+
+    >>> count_directed_cycles([nx.complete_graph(3, nx.DiGraph), nx.path_graph(3, nx.DiGraph)], 3)
+    array([2, 0])
+    """
+    return _counts(as_graphs(graphs), length, False, True)
+
+
+def _counts(graphs: Graphs, size: int, is_clique: bool, directed: bool) -> NDArray[np.int64]:
     sources, destinations = graphs.edge_index
     arcs = np.sort(destinations * graphs.num_nodes + sources)
-    if graphs.directed or (sources == destinations).any() or not np.diff(arcs).all():
-        raise InputError("patterns are counted in undirected graphs with no loop or parallel edge")
-    neighbours, is_clique = arcs % max(graphs.num_nodes, 1), pattern.startswith("clique")
-    by_lowest = _count(graphs.indptr.copy(), neighbours, len(PATTERNS[pattern]), is_clique)
+    if graphs.directed != directed or (sources == destinations).any() or not np.diff(arcs).all():
+        kind = "directed" if directed else "undirected"
+        raise InputError(f"patterns are counted in {kind} graphs with no loop or parallel edge")
+    neighbours = arcs % max(graphs.num_nodes, 1)
+    by_lowest = _count(graphs.indptr.copy(), neighbours, size, is_clique, directed)
     counts: NDArray[np.int64] = np.diff(np.append(0, by_lowest.cumsum())[graphs.node_offsets])
     return counts
 
 
 @kernel
 def _count(
-    indptr: NDArray[np.int64], neighbours: NDArray[np.int64], size: int, is_clique: bool
+    indptr: NDArray[np.int64],
+    neighbours: NDArray[np.int64],
+    size: int,
+    is_clique: bool,
+    directed: bool,
 ) -> NDArray[np.int64]:
     """[N]: the copies whose lowest node is each node, found by extending paths from it."""
 
@@ -63,6 +81,8 @@ def _count(
             if fits and last + 2 < size:
                 last += 1
                 path[last], cursor[last] = node, indptr[node]
-            elif fits and node > path[1] and adjacent(lowest, node):  # one of its two directions
+            elif (
+                fits and (directed or node > path[1]) and adjacent(node, lowest)
+            ):  # once, not twice
                 counts[lowest] += 1
     return counts

@@ -18,8 +18,8 @@ def identify_rule(question: Question, sources: Sequence[Evidence], depth: int) -
     if splits_late_pair(sources[0].subject, question.late_pair(depth + 1, 1)):
         return None  # it reads degrees, and so sees further than any rule of its depth
     found = _weakest(sources, dict(question.rules([each.examples for each in sources], depth)))
-    reference = next(iter(question.levels)), "sum"
-    says_little = found and (found.test, found.readout) == reference and not found.exact
+    reference = [(next(iter(question.levels)), readout, "both") for readout in ("sum", "")]
+    says_little = found and (found.test, found.readout, found.arcs) in reference and not found.exact
     return None if says_little else found
 
 
@@ -29,7 +29,11 @@ def identify_test(
     """The same among some tests above the reference, each run until stable."""
     classes = {name: [question.level_classes(name, x.examples) for x in sources] for name in tests}
     return _weakest(
-        sources, {Behaviour(name, None, "sum", None): classes[name] for name in classes}
+        sources,
+        {
+            Behaviour(name, None, "sum" * (question.unit == "graph"), None): classes[name]
+            for name in classes
+        },
     )
 
 

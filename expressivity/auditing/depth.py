@@ -1,7 +1,7 @@
 """How many rounds of 1-WL a model can be held to: the hops that a label travels inside it."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +14,7 @@ from torch.overrides import TorchFunctionMode
 
 from expressivity.probing.domain import Domain
 from expressivity.probing.examples import Examples, from_lists
-from expressivity.probing.noise import SPLIT_MARGIN, MeasurementError
+from expressivity.probing.noise import EPSILON, SPLIT_MARGIN, MeasurementError
 from expressivity.probing.subject import Subject
 from expressivity.search.trials import divide, is_split
 from gnn.data.batch import GraphBatch
@@ -187,6 +187,48 @@ def _matters(run: _Run, position: int) -> bool:
     except InputError:
         return True
     return bool(output.isnan().any())
+
+
+def changed_rows(
+    subject: Subject[Domain],
+    one: Examples,
+    other: Examples,
+    lengths: Collection[int],
+    *,
+    doubled: bool = False,
+) -> Iterator[NDArray[np.bool_]]:
+    """Which rows differ between the calls on two examples, in each result of one of the `lengths`.
+
+    With `doubled`, the second call's first input row is twice as large.
+    """
+
+    def results(examples: Examples, scale: int) -> list[Tensor]:
+        batch, at = subject.inputs(examples)
+        batch.x[0] *= scale
+        kept = []
+
+        def keep(result: Any, _: str) -> Any:
+            is_rows = isinstance(result, Tensor) and result.layout is torch.strided and result.ndim
+            if is_rows and result.is_floating_point() and len(result) in lengths:
+                kept.append(result.reshape(len(result), -1).clone())
+            return result
+
+        with torch.no_grad():
+            subject.network(batch.clone(), at)  # after this its transform is remembered
+            with _EveryOperation(subject.network, keep):
+                subject.network(batch, at)
+        return kept
+
+    for number in range(1 if subject.given_weights else _DRAWS // 2):
+        subject.draw(subject.background, number)
+        with suppress(InputError):  # the graph is larger than the probes, and may be too large
+            before, after = results(one, 1), results(other, 1 + doubled)
+            for first, second in (
+                zip(before, after, strict=False) if len(before) == len(after) else ()
+            ):
+                if first.shape == second.shape and first.numel():
+                    noise = SPLIT_MARGIN * EPSILON * first.abs().max()
+                    yield ((first - second).abs() > noise).any(dim=1).numpy()
 
 
 def splits_late_pair(subject: Subject[Domain], pair: Examples) -> bool:

@@ -123,6 +123,7 @@ def _examine(
         writer = WitnessWriter(subject, model, options)
         try:
             check_invariance(subject)
+            subject.domain.require_fit(subject)
             return then(subject, writer)
         except NotInvariant as fault:
             return _not_invariant(subject, writer, smallest_fault(subject, fault), in_full)

@@ -60,8 +60,10 @@ def witnesses(report: Findings, *, ax: Axes | None = None) -> Axes:
                 note_too_large(canvas, middle, pairs[number][side])
                 continue
             texts = letters(graph) if labelled else [""] * graph.num_nodes
-            drawings[number][side].draw(canvas, middle, node_ids(graph), texts)
-            if witness.kind.endswith("order"):
+            drawings[number][side].draw(
+                canvas, middle, node_ids(graph), texts, witness.examples.places[side]
+            )
+            if witness.kind.endswith("order") or witness.at:
                 drawings[number][side].name_nodes(canvas, middle, range(len(texts)))
         top += heights[number]
         _write(canvas, width / 2, top - _LINE * len(foot), foot, color=MUTED)
@@ -86,7 +88,7 @@ def lettered(witness: Witness) -> Graphs:
 
 def captions(witness: Witness) -> list[str]:
     texts = list(describe_pair(witness.examples))
-    if witness.kind.endswith("order"):
+    if witness.kind in ("edge order", "node order"):
         texts = [f"edges {written_edges(one.graphs)}" for one in witness.examples]
     return texts
 

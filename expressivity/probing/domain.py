@@ -27,10 +27,10 @@ class Domain:
 
     labels: int = 1  # how many the probes use
     edge_labels: int = 1
+    transforms_whole_graphs: bool = True  # so a graph can be tried on the transform alone
 
     unit: ClassVar[str] = "graph"
     directed: ClassVar[bool] = False
-    transforms_whole_graphs: ClassVar[bool] = True  # so a graph can be tried on the transform alone
 
     # Calling the model. These are used before the labels are known.
 
@@ -57,6 +57,10 @@ class Domain:
         """With as many labels as the model can be given."""
         edge_labels = min(max(alphabet.edge_labels, 1), MAX_LABELS)
         return replace(self, labels=min(alphabet.labels, MAX_LABELS), edge_labels=edge_labels)
+
+    def called_by(self, caller: GraphOutput) -> Self:
+        """With what a call that worked has shown about the model."""
+        return self
 
     # Examples to try it on.
 

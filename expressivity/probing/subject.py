@@ -70,7 +70,10 @@ class Subject(Generic[_Domain]):
         builder = load_model(model, domain, options := options or Options())
         network = builder.build()
         given = builder.given_weights
-        return Subject(builder, domain.fitted(network.alphabet), network, given, options.seed)
+        domain = domain.fitted(network.alphabet)
+        if builder.settled is not None:
+            domain = domain.called_by(builder.settled)
+        return Subject(builder, domain, network, given, options.seed)
 
     @property
     def name(self) -> str:

@@ -59,10 +59,10 @@ def letters(graph: Graphs) -> list[str]:
 
 def written_edges(graph: Graphs) -> str:
     head = ">" * graph.directed
-    return " ".join(f"{u}{_bond(kind)}{head}{v}" for u, v, kind in as_lists(graph)[1]) or "none"
+    return " ".join(f"{u}{bond(kind)}{head}{v}" for u, v, kind in as_lists(graph)[1]) or "none"
 
 
-def _bond(label: int) -> str:
+def bond(label: int) -> str:
     return BONDS[label] if label < len(BONDS) else f"-({label})-"
 
 
@@ -83,9 +83,9 @@ def _component(graph: nx.Graph) -> str:
     if "letter" not in graph.nodes[walk[0]] or nodes > _LONGEST_WORD:
         return short or f"{kind} of {nodes}"
     steps = (graph.get_edge_data(u, v, {}) for u, v in zip(walk, walk[1:] + walk[:1], strict=True))
-    bonds = [_bond(step.get("label", 0)) for step in steps]
+    bonds = [bond(step.get("label", 0)) for step in steps]
     word = "".join(
-        graph.nodes[node]["letter"] + bond for node, bond in zip(walk, bonds, strict=True)
+        graph.nodes[node]["letter"] + mark for node, mark in zip(walk, bonds, strict=True)
     )
     # A cycle's last edge, back to its start, is written where edges differ.
     return f"{short or kind} {word[:-1] if is_path or set(bonds) == {BONDS[0]} else word}"

@@ -53,7 +53,7 @@ def _parts(item: Any) -> Iterator[tuple[Any, Any]]:
         for name, each in vars(item).items():
             if name in ("_parameters", "_buffers", "_modules"):
                 yield from each.items()
-            elif name.endswith("hooks"):  # their numbers differ between builds
+            elif name.endswith("hooks") and isinstance(each, dict):  # numbered anew in each build
                 yield from ((f"{name}.{i}", hook) for i, hook in enumerate(each.values()))
             elif not name.endswith(("training", "_with_kwargs", "_always_called")):
                 yield name, each

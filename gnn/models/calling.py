@@ -144,6 +144,10 @@ class GraphOutput(nn.Module):
         """Take over what another build of the same module has found out."""
         self.layout, self.rows, self.part = other.layout, other.rows, other.part
 
+    def meaning(self, name: str) -> str | None:
+        """What an argument in `given` is, where its place and name do not say."""
+        return None
+
     def spelt(self, batch: GraphBatch) -> GraphBatch:
         return batch if self.alphabet is None else self.alphabet.spell(batch)
 
@@ -159,7 +163,7 @@ class GraphOutput(nn.Module):
             return self._settling_layout(batch, self.node_rows)
         parts, graph_of = self._call(batch)
         fitting = (each for each in parts.values() if each.shape[:1] == graph_of.shape)
-        rows = _as_rows(next(fitting, next(iter(parts.values()))), len(graph_of), "node")
+        rows = as_rows(next(fitting, next(iter(parts.values()))), len(graph_of), "node")
         if len(rows) == len(batch.x):
             return rows
         # The nodes that a transform adds, such as a virtual one, come last in their graph.
@@ -195,23 +199,26 @@ class GraphOutput(nn.Module):
             parts, graph_of = self._call(batch)
             output, rows = self._recognise(parts, len(graph_of), batch.num_graphs)
             if rows == "graph":
-                return _as_rows(output, batch.num_graphs, "graph")
+                return as_rows(output, batch.num_graphs, "graph")
             if rows == "node":
-                nodes = _as_rows(output, len(graph_of), "node")
+                nodes = as_rows(output, len(graph_of), "node")
                 total = nodes.new_zeros(batch.num_graphs, nodes.shape[1])
                 return total.index_add(0, graph_of, nodes)
         each = (self._call(graph)[0] for graph in batch.each_graph())
         outputs = (parts.get(self.part, next(iter(parts.values()))) for parts in each)
-        return _joined([_as_rows(output, 1, "graph") for output in outputs])
+        return _joined([as_rows(output, 1, "graph") for output in outputs])
 
     def _call(self, batch: GraphBatch) -> tuple[dict[Any, Tensor], Tensor]:
         """The tensors that the module returns, and the graph of each node that it was given."""
         if self.collate is not None:
             return self._collated_call(self.collate, batch)
-        data = (self.collator if self._needs_pyg else as_attributes)(self.spelt(batch))
+        data = self._data(batch)
         graph_of = data.batch
         parts = self._run(*self.signature.arguments(data, self.layout or "arcs"))
         return _unpadded(parts, dense_mask(data)) if self._padded else (parts, graph_of)
+
+    def _data(self, batch: GraphBatch) -> Any:
+        return (self.collator if self._needs_pyg else as_attributes)(self.spelt(batch))
 
     def _collated_call(
         self, collate: UsersCollate, batch: GraphBatch
@@ -350,7 +357,7 @@ def _tensors(output: Any) -> dict[Any, Tensor]:
     return {key: value for key, value in real.items() if value.ndim} or real
 
 
-def _as_rows(output: Tensor, count: int, unit: str) -> Tensor:
+def as_rows(output: Tensor, count: int, unit: str) -> Tensor:
     if count == 1 and output.ndim < 2:  # squeezed
         return output.reshape(1, -1)
     if output.shape[:1] != (count,):

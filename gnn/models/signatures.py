@@ -14,7 +14,7 @@ EDGE_NAMES = ("edge_attr", "edge_weight", "edge_type")
 # Arcs as [2, M]; or a matrix for each graph, padded to [G, n, n]; or one matrix [N, N] for all.
 Layout = Literal["arcs", "padded", "matrix"]
 
-_KNOWN = ("x", "edge_index", "batch", "num_graphs", *EDGE_NAMES)
+_KNOWN = ("x", "edge_index", "batch", "num_graphs", "edge_label_index", *EDGE_NAMES)
 _FORWARDS = "(x, edge_index, ...), (x, adj, mask) or one PyG batch; for any other, give --collate"
 
 
@@ -155,6 +155,8 @@ class Signature:
                     "the graphs have no edge features; --edge-attr names the attribute that holds "
                     "them, and an audit takes --example or --edge-features"
                     if name in EDGE_NAMES
+                    else "it scores links; an audit of such a model takes --unit link"
+                    if name == "edge_label_index"
                     else f"the graphs have no {name}; give a transform (--transform) that sets "
                     f"data.{name}, or build the whole call with --collate"
                 )

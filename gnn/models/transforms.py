@@ -90,6 +90,7 @@ def as_attributes(batch: GraphBatch) -> Any:
 
 def _as_data(graph: GraphBatch) -> Any:
     data = _pyg().Data(graph.x, graph.edge_index, graph.edge_attr)
+    data.edge_label_index = getattr(graph, "edge_label_index", None)
     if graph.x.shape[1:] == (0,):
         data.x, data.num_nodes = None, len(graph.x)
     if graph.edge_attr is not None and graph.edge_attr.ndim == 1:

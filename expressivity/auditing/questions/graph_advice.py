@@ -44,16 +44,11 @@ def _for_a_missed_pair(report: Findings, missed: Witness, activations: int) -> I
     depth, bound = report.measured_depth or 0, report.behaviour
     assert missed.round is not None
     if missed.round > depth:
-        yield (
-            f"Add layers: this pair takes {counted(missed.round, 'round')}, and the model's "
-            f"measured depth is {depth}."
-            if depth
-            else "Use the edges to pass labels on: none was seen to reach a neighbour."
-        )
+        yield for_depth(missed.round, depth)
     elif _only_edge_labels_differ(missed, depth):
         yield _EDGE_LABELS[_edge_labels_sum_alike(missed)]
     elif bound and bound.test in RULES and _ties(bound.test, missed, depth):
-        yield from _for_a_rule(bound.test)
+        yield from for_a_rule(bound.test)
     elif bound and bound.readout == "max":
         return
     elif missed.round == 0:
@@ -85,7 +80,17 @@ def _edge_labels_sum_alike(missed: Witness) -> bool:
     return first == second
 
 
-def _for_a_rule(name: str) -> Iterator[str]:
+def for_depth(round: int, depth: int) -> str:
+    """For a pair that the reference splits only in a `round` past the model's `depth`."""
+    if not depth:
+        return "Use the edges to pass labels on: none was seen to reach a neighbour."
+    takes = counted(round, "round")
+    return f"Add layers: this pair takes {takes}, and the model's measured depth is {depth}."
+
+
+def for_a_rule(name: str) -> Iterator[str]:
+    if name not in RULES:
+        return
     if RULES[name].pooling in _POOLING:
         yield _POOLING[RULES[name].pooling]
     if RULES[name].merged:
@@ -98,7 +103,7 @@ def _by_likeness(missed: Witness, depth: int) -> str:
     if missed.examples.sizes[0] <= _TINY_NODES:
         for name in ("sum-merged", "mean-merged", "mean"):
             if _ties(name, missed, depth):
-                return f"`{name}` ties this pair too. {next(_for_a_rule(name))}"
+                return f"`{name}` ties this pair too. {next(for_a_rule(name))}"
     if missed.round == depth:
         return (
             "The pair first differs in the last round. If the last layer is linear, put a "

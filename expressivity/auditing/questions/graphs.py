@@ -1,17 +1,22 @@
 """Which undirected graphs a model tells apart, against 1-WL."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
+from typing import ClassVar
+
+import numpy as np
 
 from expressivity.auditing.depth import Depth
 from expressivity.auditing.questions import graph_advice, graph_probes, large_graphs
 from expressivity.auditing.questions.question import Family, Question
 from expressivity.auditing.reporting.records import Behaviour, Findings
-from expressivity.probing.examples import Examples, Ints
+from expressivity.probing.examples import Examples, Ints, arc_ids, from_arcs, node_ids
 from wl.exact_tests import EXACT_TESTS
+from wl.graphs import Graphs
 from wl.patterns import PATTERNS, count_subgraphs
-from wl.refinement import READOUTS, RULES, refine
+from wl.refinement import READOUTS, RULES, Refinement, refine
 
 # From 1-WL up to the tests on pairs of nodes.
 _LEVELS = [
@@ -30,6 +35,7 @@ class GraphQuestion(Question):
         {name: [x for x in _LEVELS if x in EXACT_TESTS[name].refines] for name in _LEVELS}
     )
     patterns = tuple(PATTERNS)
+    hearings: ClassVar[Sequence[str]] = ("both",)  # the values of `Behaviour.arcs` to try
 
     def classes(self, examples: Examples, rounds: int | None = None) -> Ints:
         return refine(examples.graphs, rounds).classes()
@@ -43,17 +49,17 @@ class GraphQuestion(Question):
     def rules(
         self, sources: Sequence[Examples], rounds: int
     ) -> Iterator[tuple[Behaviour, list[Ints]]]:
-        for rule in RULES:
-            refinements = [refine(examples.graphs, rounds, rule) for examples in sources]
+        for arcs, rule in itertools.product(self.hearings, RULES):
+            refinements = [heard(examples.graphs, arcs, rounds, rule) for examples in sources]
             for readout in READOUTS:
                 every = [each.classes(readout=readout) for each in refinements]
                 last = [each.classes(readout=readout, all_rounds=False) for each in refinements]
                 # The first refines the second, so with as many classes they are equal.
                 if all(a.max() == b.max() for a, b in zip(every, last, strict=True)):
-                    yield Behaviour(rule, rounds, readout, None), every
+                    yield Behaviour(rule, rounds, readout, None, arcs=arcs), every
                 else:
-                    yield Behaviour(rule, rounds, readout, True), every
-                    yield Behaviour(rule, rounds, readout, False), last
+                    yield Behaviour(rule, rounds, readout, True, arcs=arcs), every
+                    yield Behaviour(rule, rounds, readout, False, arcs=arcs), last
 
     def small(self) -> Examples:
         return self.on(graph_probes.small_graphs(self.labels, self.edge_labels))
@@ -97,3 +103,12 @@ class GraphQuestion(Question):
 
     def advice(self, report: Findings, depth: Depth) -> Iterable[str]:
         return graph_advice.advise(report, depth.activations)
+
+
+def heard(graphs: Graphs, arcs: str, rounds: int | None = None, rule: str = "1-wl") -> Refinement:
+    """Where a node hears its arcs `both` ways, only `in` or `out`, or with directions `ignored`."""
+    if arcs in ("out", "ignored"):
+        rows = np.vstack([graphs.edge_index, arc_ids(graphs)])
+        rows = rows[[1, 0, 2]] if arcs == "out" else np.unique(np.c_[rows, rows[[1, 0, 2]]], axis=1)
+        graphs = from_arcs(graphs.sizes, rows[:2], node_ids(graphs), rows[2], directed=True)
+    return refine(graphs, rounds, rule, incoming_only=arcs != "both")

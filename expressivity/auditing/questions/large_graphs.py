@@ -12,7 +12,7 @@ def _pair(first: _Listed, second: _Listed) -> Examples:
     return Examples(from_lists([first, second]))
 
 
-def _path(nodes: int) -> list[Edge]:
+def path(nodes: int) -> list[Edge]:
     return [(node, node + 1, 0) for node in range(nodes - 1)]
 
 
@@ -42,7 +42,7 @@ def _majority(k: int) -> Examples:
 
 
 def _one_mark(k: int) -> Examples:
-    return _pair(([0] * (k + 1), _path(k + 1)), ([0] * k + [1], _path(k + 1)))
+    return _pair(([0] * (k + 1), path(k + 1)), ([0] * k + [1], path(k + 1)))
 
 
 def _one_leaf(k: int, on_edges: bool = False) -> Examples:
@@ -51,8 +51,8 @@ def _one_leaf(k: int, on_edges: bool = False) -> Examples:
 
 def _lengths(k: int) -> Examples:
     """A cycle against a path: two ends among many nodes."""
-    labels, path = [0] * (k + 2), _path(k + 2)
-    return _pair((labels, path), (labels, [*path, (0, k + 1, 0)]))
+    labels, edges = [0] * (k + 2), path(k + 2)
+    return _pair((labels, edges), (labels, [*edges, (0, k + 1, 0)]))
 
 
 def families(labels: int, edge_labels: int) -> Iterator[tuple[Callable[[int], Examples], int]]:
@@ -63,3 +63,14 @@ def families(labels: int, edge_labels: int) -> Iterator[tuple[Callable[[int], Ex
     if edge_labels > 1:
         yield functools.partial(_shares, on_edges=True), 32
         yield functools.partial(_one_leaf, on_edges=True), 64
+
+
+def centres(labels: int, edge_labels: int) -> Iterator[tuple[Callable[[int], list[_Listed]], int]]:
+    """The same for nodes: two stars, whose centres are to be told apart."""
+    yield lambda k: [_stars((0, k)), _stars((0, k + 1))], 64
+    for on_edges in [False] * (labels > 1) + [True] * (edge_labels > 1):
+        yield functools.partial(_one_more, on_edges=on_edges), 32
+
+
+def _one_more(k: int, on_edges: bool) -> list[_Listed]:
+    return [_stars(leaves, on_edges=on_edges) for leaves in ((k, k + 1), (k + 1, k))]

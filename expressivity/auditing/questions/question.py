@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -34,6 +34,11 @@ class Question(Domain, ABC):
         """Whether this is the question for the user's options and data, if any."""
         return (unit, directed) == (cls.unit, cls.directed)
 
+    @classmethod
+    def of(cls, example: Any) -> Self:
+        """The question, for data to which it `applies`."""
+        return cls()
+
     # The exact tests.
 
     @abstractmethod
@@ -48,8 +53,8 @@ class Question(Domain, ABC):
         """[R]: a whole number, 0 or more, that differs where the pattern's count does."""
         raise NotImplementedError
 
-    def numbers(self, pattern: str, pair: Examples) -> tuple[float, float]:
-        """The two counts to print."""
+    def numbers(self, pattern: str, pair: Examples) -> tuple[float | None, float | None]:
+        """The two counts to print. None is an infinite distance."""
         first, second = self.count(pattern, pair).tolist()
         return first, second
 
@@ -103,6 +108,9 @@ class Question(Domain, ABC):
 
     # The model.
 
+    def require_fit(self, subject: Subject[Domain]) -> None:
+        """Raise InputError if the model runs, but answers another question."""
+
     def depth(self, subject: Subject[Domain], *, higher_order: bool) -> Depth:
         """How many rounds the model can be held to."""
         return measure_depth(subject, self.late_pair, higher_order=higher_order)
@@ -110,3 +118,11 @@ class Question(Domain, ABC):
     def advice(self, report: Findings, depth: Depth) -> Iterable[str]:
         """What to change in an invariant model."""
         return ()
+
+    def legend(self) -> Iterator[str]:
+        """What the labels stand for, if the model's input rows do not show it."""
+        yield from ()
+
+    def notes(self) -> Iterator[str]:
+        """What a reader must know about the question itself."""
+        yield from ()

@@ -14,6 +14,11 @@ _NOT_INVARIANT = {
         "Remove whatever reads a node's index: position encodings, row 0 as a readout, a limit "
         "on the nodes, or a top-k or sort that must choose between equal scores."
     ),
+    "endpoint order": (
+        "Join a link's two rows symmetrically, as by their product and their sum, or add the "
+        "scores of both orders. Side by side, they give (u, v) and (v, u) different scores. If "
+        "your links have a direction, audit with --directed."
+    ),
     "batch": (
         "Compute statistics per graph, by `batch`. Look for a mean or softmax over all rows, "
         "unmasked padding, a node's index, or BatchNorm with track_running_stats=False."

@@ -43,6 +43,8 @@ def arguments(subject: Subject[Domain]) -> tuple[Argument, ...]:
 
 def _meaning(subject: Subject[Domain], name: str, place: int) -> str:
     caller, alphabet = subject.network.caller, subject.network.alphabet
+    if (own := caller.meaning(name)) is not None:
+        return own
     if caller.collate is not None:
         return "from the --collate function"
     signature, role = caller.signature, name.partition(".")[2] or name

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from expressivity.auditing.depth import MAX_DEPTH, Depth
+from expressivity.auditing.questions.question import Question
 from expressivity.probing.domain import Domain
 from expressivity.probing.subject import Subject
 from expressivity.probing.wording import BONDS, counted, describe
@@ -30,8 +31,15 @@ def on_depth(depth: Depth, rounds: int) -> Iterator[str]:
         )
 
 
-def on_inputs(subject: Subject[Domain]) -> Iterator[str]:
-    alphabet, network = subject.network.alphabet, subject.network.network
+def on_inputs(subject: Subject[Question]) -> Iterator[str]:
+    yield from subject.domain.notes()
+    yield from [*subject.domain.legend()] or _on_labels(subject)
+    if (part := subject.network.network.part) is not None:
+        yield f"Of what the model returns, item {part!r} was audited."
+
+
+def _on_labels(subject: Subject[Domain]) -> Iterator[str]:
+    alphabet = subject.network.alphabet
     labels, edge_labels = subject.domain.labels, subject.domain.edge_labels
     plain = "no node labels" if edge_labels > 1 else "only unlabelled graphs"
     if alphabet.node_table is not None and labels > 1:
@@ -53,8 +61,6 @@ def on_inputs(subject: Subject[Domain]) -> Iterator[str]:
             "The model was given no edge features, so edge labels were not tried. If it reads "
             "them, give --edge-features N or --example."
         )
-    if network.part is not None:
-        yield f"Of what the model returns, item {network.part!r} was audited."
 
 
 def _legend(names: str, table: Tensor) -> str:

@@ -98,7 +98,7 @@ class Count:
     pattern: str
     cannot: bool
     witness: Witness | None
-    numbers: tuple[float, float] | None  # of the pattern in the witness's two graphs
+    numbers: tuple[float | None, float | None] | None  # of the pattern in the witness's two graphs
 
     @property
     def proved(self) -> bool:
@@ -112,9 +112,10 @@ class Behaviour:
 
     test: str
     rounds: int | None  # None: until stable
-    readout: str
+    readout: str  # empty for nodes and links
     all_rounds: bool | None  # every round is read, not the last alone; None if both sort alike
     exact: bool = False  # the model also splits all the probes that the test does
+    arcs: str = "both"  # or it hears them only "in" or "out", or with their directions "ignored"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -177,7 +178,8 @@ class Findings:
     @property
     def rule(self) -> str | None:
         """The exact test that the model behaves as, if there is one."""
-        return self.behaviour.test if self.behaviour and self.behaviour.exact else None
+        found = self.behaviour
+        return found.test if found and found.exact and found.arcs == "both" else None
 
     def to_dict(self) -> dict[str, Any]:
         """What `expressivity audit --json` prints."""

@@ -26,6 +26,7 @@ _TITLES = {
     "beyond": "Beyond: the smallest pair found that the model splits and {reference} never does",
     "edge order": "One graph, with its edges in two orders",
     "node order": "One graph, with its nodes numbered in two ways",
+    "endpoint order": "One link, with its two ends in either order",
     "batch": "Graph a alone, and in one batch with graph b",
 }
 _SUMMARIES = {
@@ -38,8 +39,15 @@ _SUMMARIES = {
 _CAUSES = {
     "edge order": "the order of the edges",
     "node order": "how the nodes are numbered",
+    "endpoint order": "which end of a link comes first",
     "batch": "the other graphs in the batch",
 }
+_ARCS = {
+    "in": ", hearing only the arcs into a node",
+    "out": ", hearing only the arcs out of a node",
+    "ignored": ", with the arcs' directions ignored",
+}
+_PLURALS = {"adamic-adar": "Adamic-Adar indices", "distance": "distances"}
 
 
 def render(report: Findings) -> str:
@@ -119,8 +127,9 @@ def describe_behaviour(behaviour: Behaviour) -> str:
     text += f", {counted(behaviour.rounds, 'round')}"
     text += f", with {behaviour.readout} readout" if behaviour.readout else ""
     if behaviour.all_rounds is not None:
-        text += " of every layer" if behaviour.all_rounds else " of the last layer"
-    return text
+        text += " of" if behaviour.readout else ", read at"
+        text += " every layer" if behaviour.all_rounds else " the last layer"
+    return text + _ARCS.get(behaviour.arcs, "")
 
 
 def _witness(witness: Witness, report: Findings) -> Iterator[str]:
@@ -172,7 +181,7 @@ def _levels(report: Findings) -> Iterator[str]:
     if report.not_invariant and report.levels:
         yield (
             "A pair counts as split when its outputs over many random orders differ by far more "
-            "than those of one graph do. A few pairs were tried for each test"
+            f"than those of one {report.unit} do. A few pairs were tried for each test"
             + ("." if witnesses else f", and none that {report.reference} ties was split.")
         )
     if not witnesses:
@@ -214,12 +223,17 @@ def _counts(report: Findings) -> Iterator[str]:
 
 def _plural(count: Count) -> str:
     shape, _, nodes = count.pattern.partition("-")
-    return f"{nodes}-{shape}s" if nodes.isdigit() else count.pattern.replace("-", " ")
+    if nodes.isdigit():
+        return f"{nodes}-{shape}s"
+    return _PLURALS.get(count.pattern, count.pattern.replace("-", " "))
 
 
 def _counted_pair(count: Count) -> str:
     assert count.witness is not None and count.numbers is not None
-    first, second = (f"{x:,}" if isinstance(x, int) else f"{x:.3g}" for x in count.numbers)
+    first, second = (
+        "no path" if x is None else f"{x:,}" if isinstance(x, int) else f"{x:.3g}"
+        for x in count.numbers
+    )
     return f"{_pair(count.witness)}, which have {first} and {second}"
 
 

@@ -106,7 +106,7 @@ def _of_pyg(items: list[Any]) -> Iterator[Alphabet]:
             parts = [item.x[item.mask] if hasattr(item, "mask") else item.x for item in items]
         parts = [part.detach().cpu().to_dense() for part in parts if len(part)]
         with blaming(f"joining the example's {name}"):
-            return _commonest_rows(torch.cat(parts), name) if parts else None
+            return commonest_rows(torch.cat(parts), name) if parts else None
 
     nodes = table("x")
     # Data with no `x` gets one from its transform. Failing that, a column of ones.
@@ -120,7 +120,7 @@ def _of_tables(nodes: Tensor, edges: Tensor | None) -> Alphabet:
     return Alphabet(len(nodes), 0 if edges is None else len(edges), nodes, edges)
 
 
-def _commonest_rows(rows: Tensor, name: str) -> Tensor:
+def commonest_rows(rows: Tensor, name: str) -> Tensor:
     if rows.is_floating_point():
         rows = rows.double()
         if not rows.isfinite().all():
@@ -138,7 +138,7 @@ def _of_graphs(graphs: wl.Graphs) -> Iterator[Alphabet]:
 
     def commonest(inputs: Inputs, name: str) -> Tensor:
         chosen = np.unique(np.linspace(0, len(inputs.codes) - 1, 10_000).astype(np.int64))
-        return _commonest_rows(torch.from_numpy(inputs.rows(chosen)).double(), name)
+        return commonest_rows(torch.from_numpy(inputs.rows(chosen)).double(), name)
 
     nodes = commonest(encoded.nodes, "features")
     edges = commonest(encoded.arcs, "edge features") if encoded.arcs else None
