@@ -1,5 +1,7 @@
 """`expressivity distance`: which graphs are near each other, and what follows from that."""
 
+import sys
+from contextlib import redirect_stdout
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -7,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from expressivity.cli.inputs import DataArgument, Reader, with_reader
+from expressivity.cli.models import CollateOption, FactoryOption, TransformOption
 from expressivity.cli.output import JsonOption, print_json
 from expressivity.cli.plotting import PlotOption, check_plot_file, write_plot
 from wl.errors import InputError
@@ -42,6 +45,18 @@ def command(
     metric: Annotated[
         str | None, _option("M", "accuracy, roc-auc, rmse or mae (default: by the targets).")
     ] = None,
+    model: Annotated[
+        str | None,
+        _option(
+            "MODEL", "Set its embeddings against the distance: a run, a name or file.py:factory."
+        ),
+    ] = None,
+    trained: Annotated[str | None, _option("M", "Which model of a run that has several.")] = None,
+    fold: Annotated[int | None, _option("N", "Which fold of a run; 0 if unset.", min=0)] = None,
+    factory: FactoryOption = None,
+    transform: TransformOption = None,
+    collate: CollateOption = None,
+    seed: Annotated[int, _option("S", "Seeds the weights of an untrained model.", min=0)] = 0,
     neighbours: Annotated[int, _option("K", "The nearest to name for each graph.", min=1)] = 3,
     show: Annotated[int, _option("N", "The rows to print in each table.", min=1)] = 10,
     out: Annotated[
@@ -56,17 +71,32 @@ def command(
     from gnn.data.splits import SCAFFOLD
     from wl.formats import require_table_suffix
 
-    check_plot_file(plot_file)
+    calling: dict[str, Any] = {"trained": trained, "fold": fold, "factory": factory}
+    calling |= {"transform": transform, "collate": collate}
+    if model is None and (given := [name for name, value in calling.items() if value is not None]):
+        raise InputError(f"--{given[0]} needs --model")
+    inputs = reader.files(data, other)
+    check_plot_file(plot_file, inputs=inputs)
     is_table = out is not None and out.suffix.lower() != ".npy" and require_table_suffix(out)
-    for path in filter(None, (out, plot_file)):
-        require_writable(path, reader.files(data, other))
+    if out:
+        require_writable(out, inputs)
     aside = [split] if split and split != SCAFFOLD else []
     sides = [reader.load(source, set_aside=aside) for source in (data, other) if source is not None]
     if is_table and len(sides[0]) * len(sides[-1]) > _MOST_TABLE_CELLS:
         raise InputError(f"a table holds at most {_MOST_TABLE_CELLS:,} distances; write a .npy")
-    found = survey(
-        sides, rounds, _weights(weights), features, split=split, metric=metric, cliffs=show
-    )
+    with redirect_stdout(sys.stderr):  # whatever the user's code prints is no part of the result
+        found = survey(
+            sides,
+            rounds,
+            _weights(weights),
+            features,
+            split=split,
+            metric=metric,
+            pairs=show,
+            model=model,
+            seed=seed,
+            **calling,
+        )
     if json:
         print_json(_as_json(found, neighbours))
     else:
@@ -125,4 +155,5 @@ def _as_json(found: "Survey", neighbours: int) -> dict[str, Any]:
         ],
         "targets": [asdict(target) for target in found.targets],
         "split": {part: asdict(gap) for part, gap in found.gaps().items()} or None,
+        "model": found.model and {k: v for k, v in asdict(found.model).items() if k != "sample"},
     }

@@ -1,11 +1,14 @@
 """What `expressivity distance` prints."""
 
+from pathlib import Path
 from typing import Any
 
 from expressivity.cli.output import print_table, say
+from expressivity.similarity.distortion import Distortion
 from expressivity.similarity.pairs import Pair
 from expressivity.similarity.report import Survey, TargetFindings, graph_names
 from gnn.objectives.objective import Objective
+from wl.display import leaving_out
 from wl.features import has_edge_features
 
 
@@ -13,7 +16,10 @@ def print_survey(found: Survey, neighbours: int, show: int) -> None:
     sizes = " against ".join(f"{side.name or 'graphs'} ({len(side):,})" for side in found.sides)
     edges = " and those of the edges" * any(map(has_edge_features, found.sides))
     weights = ", ".join(f"{weight:.3g}" for weight in found.weights) or "none"
-    say(f"Tree mover's distance of {sizes}, from {found.features} features{edges}.")
+    used = {"edge attributes": bool(edges), "node attributes": found.features == "attributes"}
+    unused = {name: None for side in found.sides for name in side.left_out if not used.get(name)}
+    source = f"from {found.features} features{edges}{leaving_out(list(unused))}"
+    say(f"Tree mover's distance of {sizes}, {source}.")
     say(f"Rounds: {len(found.weights)}. Weights from the leaves up: {weights}.")
     _print_neighbours(found, neighbours, show)
     if found.split is not None:
@@ -28,6 +34,8 @@ def print_survey(found: Survey, neighbours: int, show: int) -> None:
     if found.objective is not None:
         _print_cliffs(found, show)
         _print_scores(found, found.objective)
+    if found.model is not None:
+        _print_distortion(found, found.model)
 
 
 def _number(value: float) -> str:
@@ -76,7 +84,7 @@ def _print_cliffs(found: Survey, show: int) -> None:
 
 
 def _lipschitz(target: TargetFindings) -> str:
-    steepest = max((cliff.difference / cliff.distance for cliff in target.cliffs), default=0)
+    steepest = target.cliffs[0].slope if target.cliffs else 0
     unit = "" if target.metric in ("rmse", "mae") else ", where a change of class counts as 1"
     need = f"a Lipschitz constant of at least {_number(steepest)} in this distance{unit}."
     if not target.tied_pairs:
@@ -102,3 +110,27 @@ def _print_scores(found: Survey, objective: Objective) -> None:
             for target in found.targets
         ),
     )
+
+
+def _print_distortion(found: Survey, model: Distortion) -> None:
+    names = [graph_names(side) for side in found.sides]
+    weights = "as trained" if Path(model.name).is_dir() else "as built, with no training here"
+    say(f"\nEmbeddings of {model.name}, under its weights {weights}.")
+    if model.correlation is not None:
+        say(
+            f"Over {model.sample.shape[1]:,} pairs, their distance has a rank correlation of "
+            f"{model.correlation:.2f} with the tree mover's."
+        )
+    say(f"Pairs at a distance that it embeds alike: {model.tied_by_model:,}.")
+    say(f"Pairs at distance 0 that it embeds apart: {model.split_by_model:,}.")
+    for verb, pairs in ("squeezes", model.squeezed), ("stretches", model.stretched):
+        if pairs:
+            say(f"\nThe pairs that it {verb} most\n")
+            print_table(
+                ["graph", "graph", "distance", "embedded", "ratio"],
+                (
+                    [names[0][x.graphs[0]], names[-1][x.graphs[1]]]
+                    + [_number(value) for value in (x.distance, x.difference, x.slope)]
+                    for x in pairs
+                ),
+            )

@@ -10,13 +10,14 @@ from scipy.linalg import eigh
 from scipy.spatial.distance import pdist, squareform
 
 from expressivity.plot.canvas import PLAIN, ShownFigure, shortened
-from expressivity.plot.palette import BLUE, FAINT, GREY, INK, ORANGE, class_colour
+from expressivity.plot.palette import BLUE, FAINT, GREY, INK, ORANGE, VERMILION, class_colour
 from expressivity.similarity.pairs import Reals
 from wl.distance.metric import tiling
 from wl.graphs import Graphs
 from wl.inputs import Ints
 
 if TYPE_CHECKING:
+    from expressivity.similarity.distortion import Distortion
     from expressivity.similarity.report import Survey
 
 _MOST_MAPPED = 1500
@@ -25,8 +26,8 @@ _PART_COLOURS = {"training": GREY, "validation": ORANGE, "test": BLUE}
 
 
 def distance_overview(survey: "Survey") -> FigureBase:
-    """The map, and beside it the split if there is one."""
-    panels = 1 + (survey.split is not None)
+    """The map, and beside it the split and the model if there are any."""
+    panels = 1 + (survey.split is not None) + (survey.model is not None)
     figure = ShownFigure(figsize=(1 + 5.2 * panels, 4.8), layout="constrained")
     name = shortened(" and ".join(side.name or "the graphs" for side in survey.sides), 40)
     figure.suptitle(f"{name}: tree mover's distance", weight="bold", **PLAIN)
@@ -34,6 +35,8 @@ def distance_overview(survey: "Survey") -> FigureBase:
     _draw_map(next(axes), survey)
     if survey.split is not None:
         _draw_split(next(axes), survey)
+    if survey.model is not None:
+        _draw_model(next(axes), survey.model)
     for ax in figure.axes:
         ax.spines[["top", "right"]].set_visible(False)
     return figure
@@ -103,3 +106,18 @@ def _draw_split(ax: Axes, survey: "Survey") -> None:
     ax.legend(loc="lower right", fontsize=9)
     ax.set_title("How far each part lies from training", size=11)
     ax.set(xlabel="distance to the nearest other training graph", ylabel="share within it")
+
+
+def _draw_model(ax: Axes, model: "Distortion") -> None:
+    few = model.sample.shape[1] < 1000
+    _dots(
+        ax, model.sample.T, s=14 if few else 3, color=GREY, alpha=1 if few else 0.3, rasterized=True
+    )
+    extremes = ("squeezed", model.squeezed, BLUE), ("stretched", model.stretched, VERMILION)
+    for word, pairs, colour in extremes:
+        points = np.reshape([(pair.distance, pair.difference) for pair in pairs], (-1, 2))
+        _dots(ax, points, s=22, color=colour, label=f"most {word}")
+    ax.legend(loc="upper left", fontsize=9)
+    fit = "" if model.correlation is None else f": rank correlation {model.correlation:.2f}"
+    ax.set_title(shortened(model.name, 28) + fit, size=11, **PLAIN)
+    ax.set(xlabel="tree mover's distance of a pair", ylabel="distance of its embeddings")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,17 @@ class Pair:
     graphs: tuple[int, int]
     distance: float
     difference: float
+
+    @property
+    def slope(self) -> float:
+        return self.difference / self.distance
+
+
+class Slopes(NamedTuple):
+    steepest: list[Pair]  # the most difference for their distance
+    flattest: list[Pair]  # the least; of those with none, the farthest apart
+    only_differ: int  # pairs with a difference, at distance 0
+    only_distant: int  # pairs with none, at more than 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,21 +66,26 @@ class Distances:
             means.append(is_nearest @ values / is_nearest.sum(axis=1, keepdims=True))
         return np.concatenate(means)
 
-    def steepest(
+    def slopes(
         self, rows: Ints, columns: Ints, differences: Callable[[Ints], Reals], count: int
-    ) -> tuple[list[Pair], int]:
-        """The pairs with the most difference for their distance, and how many differ at 0.
-
-        `differences(some rows)` is [those rows, columns].
-        """
-        pairs, tied = [], 0
+    ) -> Slopes:
+        """Set a difference against the distance. `differences(some rows)` is [those, columns]."""
+        steep: list[Pair] = []
+        flat: list[Pair] = []
+        only_differ = only_distant = 0
         for part, strip in self.strips(rows, columns):
-            apart = differences(part) * (part[:, None] < columns if self.is_within else 1.0)
-            tied += int(np.count_nonzero(apart[strip == 0]))
-            slopes = np.divide(apart, strip, out=np.zeros_like(strip), where=strip > 0).ravel()
-            best = np.argpartition(-slopes, min(count, len(slopes)) - 1)[:count]
-            for i, j in zip(*np.unravel_index(best[slopes[best] > 0], strip.shape), strict=True):
-                graphs = int(part[i]), int(columns[j])
-                pairs.append(Pair(graphs, float(strip[i, j]), float(apart[i, j])))
-        pairs.sort(key=lambda pair: (pair.distance / pair.difference, pair.graphs))
-        return pairs[:count], tied
+            i, j = np.nonzero((part[:, None] < columns) | (not self.is_within))  # each pair once
+            far, apart = strip[i, j], differences(part)[i, j]
+            only_differ += int(np.count_nonzero(apart[far == 0]))
+            only_distant += int(np.count_nonzero(far[apart == 0]))
+            slopes = apart / np.where(far > 0, far, np.nan)  # NaN sorts last
+            for found, keys in (steep, -slopes), (flat, np.where(slopes == 0, -far, slopes)):
+                best = np.argpartition(keys, count)[:count] if count < len(keys) else range(len(i))
+                found += (
+                    Pair((int(part[i[k]]), int(columns[j[k]])), float(far[k]), float(apart[k]))
+                    for k in best
+                    if far[k] > 0
+                )
+        steep = sorted((x for x in steep if x.slope), key=lambda x: (-x.slope, x.graphs))
+        flat.sort(key=lambda x: (x.slope, -x.distance, x.graphs))
+        return Slopes(steep[:count], flat[:count], only_differ, only_distant)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from expressivity.similarity.distortion import Distortion, distortion
 from expressivity.similarity.pairs import Distances, Pair, Reals
 from gnn.data.scaffolds import scaffold_split
 from gnn.data.splits import SCAFFOLD, Split, fixed_parts, fixed_split
@@ -14,7 +15,7 @@ from gnn.objectives.objective import Codes, Objective
 from gnn.objectives.registry import objective_for
 from wl.distance.metric import Weights, chosen_features, round_weights, tiling
 from wl.errors import InputError, note, require_choice
-from wl.features import is_molecules
+from wl.features import Encoding, is_molecules
 from wl.graphs import Graphs
 from wl.inputs import Ints
 
@@ -51,6 +52,7 @@ class Survey:
     codes: list[Codes]  # for each side, [graphs, targets], with NaN where unknown
     targets: list[TargetFindings]
     split: Split | None
+    model: Distortion | None
 
     def from_training(self) -> dict[str, Reals]:
         """For each part of the split, its graphs' distances to the nearest other in training."""
@@ -78,7 +80,9 @@ def survey(
     *,
     split: str | None = None,
     metric: str | None = None,
-    cliffs: int = 10,
+    pairs: int = 10,
+    model: str | None = None,
+    **calling: Any,
 ) -> Survey:
     """Measure one collection within itself, or the first of two against the second.
 
@@ -87,10 +91,12 @@ def survey(
         rounds, weights, features: As in `wl.distances`.
         split: "scaffold", or a column that says train, valid or test.
         metric: As in training. By default the targets decide.
-        cliffs: How many to keep for each target.
+        pairs: How many to keep of each target's cliffs, and of those that the model distorts most.
+        model: A built-in name, `file.py:factory` or a run folder.
+        calling: The audit's options for calling it.
 
     Returns:
-        The matrix, and what it says of the targets and the split.
+        The matrix, and what it says of the targets, the split and the model.
     """
     is_within = len(sides) == 1
     if min(map(len, sides)) < 1 + is_within:
@@ -99,10 +105,23 @@ def survey(
         )
     if split is not None and not is_within:
         raise InputError("a split divides one data set; give either --split or OTHER")
-    weights, features = round_weights(weights, rounds), chosen_features(sides, features)
+    weights, encoding = round_weights(weights, rounds), None
+    if model is not None:
+        from expressivity.probing.loading.models import Options  # these bring in torch
+        from expressivity.similarity import embedding
+
+        options = Options(rounds=rounds, **calling)
+        if encoding := embedding.trained_encoding(model, options):
+            features = features or encoding.kind
+    features = chosen_features(sides, features)
     work = tiling(sides, weights, features)
     parts = None if split is None else _split(sides[0], split)
     objective, codes = _encoded_targets(sides, metric)
+    if model is not None:  # before the long part, so that a fault in it costs no time
+        graphs = Graphs.concatenate(sides)
+        encoding = encoding or Encoding.fit(graphs, features, edges=True)
+        rows = embedding.embed(model, graphs, encoding, options)
+        embedded = model, rows.vectors, rows.classes()
     distances = Distances(work.matrix(), is_within)
     targets = []
     if objective is not None:
@@ -111,8 +130,9 @@ def survey(
             f"target {n}" if width > 1 else "target" for n in range(width)
         ]
         for name, ours, theirs in zip(names, codes[0].T, codes[-1].T, strict=True):
-            targets.append(_findings(name, objective, ours, theirs, distances, parts, cliffs))
-    return Survey(sides, weights, features, distances, objective, codes, targets, parts)
+            targets.append(_findings(name, objective, ours, theirs, distances, parts, pairs))
+    distorted = None if model is None else distortion(*embedded, distances, pairs)
+    return Survey(sides, weights, features, distances, objective, codes, targets, parts, distorted)
 
 
 def _split(graphs: Graphs, name: str) -> Split:
@@ -164,8 +184,8 @@ def _findings(
         apart: Reals = np.abs(ours[part, None] - theirs[columns])
         return apart if objective.is_error else np.sign(apart)
 
-    cliffs, tied = distances.steepest(rows, columns, differences, count)
-    slope = max((cliff.difference / cliff.distance for cliff in cliffs), default=0.0)
+    cliffs, _, tied, _ = distances.slopes(rows, columns, differences, count)
+    slope = cliffs[0].slope if cliffs else 0.0
     if split is not None and split.test is not None:
         rows, columns = np.intersect1d(rows, split.test), np.intersect1d(columns, split.training)
     values, due = theirs[columns, None], ours[rows, None]

@@ -6,10 +6,13 @@ import itertools
 import networkx as nx
 import numpy as np
 import pytest
+from scipy.stats import spearmanr
 
+import gnn
 import wl
 from expressivity.similarity import pairs
 from expressivity.similarity.report import survey
+from gnn.data.batch import GraphBatch
 
 # With elements alone and no rounds, two chains are as far apart as their lengths.
 CHAINS = ["--rounds", 0, "--atom-features", "elements"]
@@ -111,3 +114,78 @@ def test_compare_gives_the_distance_where_that_is_quick(cli, tmp_path):
     dense = wl.as_graphs([nx.gnp_random_graph(150, 0.5, seed) for seed in (0, 1)])
     dense.write_graph6(tmp_path / "dense.g6")
     assert cli("compare", tmp_path / "dense.g6", "--json").json["distance"] is None
+
+
+MODELS = """
+import torch
+from torch_geometric.nn import global_add_pool
+
+
+class Counts(torch.nn.Module):
+    def __init__(self, after):
+        super().__init__()
+        self.after = after
+
+    def forward(self, x, edge_index, batch):
+        return self.after(global_add_pool(x, batch))
+
+
+class Codes(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.table = torch.nn.Embedding.from_pretrained(torch.arange(10.0)[:, None])
+
+    def forward(self, x, edge_index, batch):
+        return global_add_pool(self.table(x), batch)
+
+
+def capped_squares(in_features):
+    print("building")
+    return Counts(lambda counts: counts.clamp(max=5) ** 2)
+
+
+def codes(in_features):
+    return Codes()
+"""
+
+
+def test_a_model_squeezes_and_stretches(cli, table, tmp_path):
+    """The chains of 1, 2, 5 and 9 atoms are embedded at 1, 4, 25 and 25."""
+    (tmp_path / "models.py").write_text(MODELS)
+    options = [*CHAINS, "--model", f"{tmp_path}/models.py:capped_squares"]
+    model = cli("distance", table, *options, "--json").json["model"]
+    assert model["squeezed"][0] == {"graphs": [2, 3], "distance": 4, "difference": 0}
+    assert model["stretched"][0] == {"graphs": [1, 2], "distance": 3, "difference": 21}
+    assert (model["tied_by_model"], model["split_by_model"]) == (1, 0)
+    expected = spearmanr([1, 4, 8, 3, 7, 4], [3, 24, 24, 21, 21, 0]).statistic
+    assert model["correlation"] == pytest.approx(expected)
+    printed = cli("distance", table, *options, "--plot", tmp_path / "model.png").out
+    assert "squeezes most" in printed and "building" not in printed
+
+
+def test_a_model_with_an_embedding_table_gets_the_atoms_codes(cli, tmp_path):
+    (tmp_path / "models.py").write_text(MODELS)
+    options = [*CHAINS, "--model", f"{tmp_path}/models.py:codes", "--json"]
+    model = cli("distance", "smiles:CC", "smiles:CO", *options).json["model"]
+    assert model["stretched"][0]["difference"] == 2  # carbon is 6, and oxygen 8
+
+
+def test_a_run_embeds_with_its_own_features_and_weights(cli, tmp_path):
+    graphs = wl.as_graphs([make(n) for make in (nx.cycle_graph, nx.star_graph) for n in (4, 5, 6)])
+    graphs.write_graph6(tmp_path / "graphs.g6")
+    options = {"protocol": "whole-set", "epochs": 1, "steps_per_epoch": 2, "engine": "torch"}
+    run = gnn.cross_validate(graphs, targets=list("ooo***"), out=tmp_path / "run", **options)
+    predictor = run["gin-0"].predictor
+    batch = GraphBatch.of(predictor.encoding.encode(graphs), np.arange(6))
+    vectors = predictor.networks()[0].double().embed(**vars(batch)).detach()
+    report = cli("distance", tmp_path / "graphs.g6", "--model", tmp_path / "run", "--json").json
+    assert report["features"] == "degree" and len(report["model"]["stretched"]) == 10
+    for pair in report["model"]["stretched"]:
+        first, second = vectors[pair["graphs"]]
+        assert pair["difference"] == pytest.approx((first - second).norm().item())
+
+
+def test_a_model_above_1_wl_parts_graphs_at_distance_0(cli):
+    pair = ["edges:0-1-2-3-4-5-0", "edges:0-1-2-0,3-4-5-3", "--json", "--model"]
+    found = [cli("distance", *pair, name).json["model"] for name in ("gin-0", "spd-gnn")]
+    assert [model["split_by_model"] for model in found] == [0, 1]

@@ -1,0 +1,89 @@
+"""A model's embeddings of a data set, under its own weights."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from expressivity.probing.batches import NODES_PER_CALL
+from expressivity.probing.domain import Domain
+from expressivity.probing.examples import Examples, arc_ids, node_ids
+from expressivity.probing.loading.models import Options
+from expressivity.probing.noise import Measurement, measure
+from expressivity.probing.subject import Subject
+from expressivity.search.trials import checked
+from expressivity.similarity.pairs import Reals
+from gnn.data.alphabet import alphabets_of
+from gnn.data.batch import GraphBatch
+from gnn.models.calling import GraphOutput
+from gnn.models.factories import blaming
+from gnn.models.heads import HeadedNetwork
+from gnn.models.network import GraphNetwork
+from gnn.training.folders.predictors import load_predictor
+from wl.errors import InputError
+from wl.features import Encoding
+from wl.graphs import Graphs
+from wl.higher_order.progress import pieces
+from wl.inputs import EncodedGraphs, Inputs
+
+
+class _Embeddings(Domain):
+    """A row is what our head would read: a built-in model's readout, or the user's output."""
+
+    def rows(self, network: GraphOutput, batch: GraphBatch, at: Tensor | None) -> Tensor:
+        module = network.module
+        if isinstance(module, GraphNetwork) and network.collator.transform is None:
+            with blaming("embedding the graphs"):
+                return module.embed(**vars(batch))
+        return super().rows(
+            module.body if isinstance(module, HeadedNetwork) else network, batch, at
+        )
+
+
+def trained_encoding(model: str, options: Options) -> Encoding | None:
+    """The features that `model` was trained on, if it is a run folder."""
+    if not Path(model, "manifest.json").is_file():
+        return None
+    predictor = load_predictor(
+        model, options.trained, factory=options.factory, transform=options.transform
+    )
+    if predictor.unit != "graph":
+        raise InputError(f"{model} was trained on {predictor.unit}s, so it embeds no graphs")
+    return predictor.encoding
+
+
+def embed(model: str, graphs: Graphs, encoding: Encoding, options: Options) -> Measurement:
+    """Each graph's row, and the rounding noise. The model is fed as training would feed it."""
+    nodes, edges = encoding.widths
+    options = replace(options, given_weights=True, in_features=nodes, edge_features=edges)
+    encoded, errors = encoding.encode(graphs), []
+    for alphabet in alphabets_of(encoding):
+        try:
+            with checked(model, _Embeddings(), replace(options, alphabet=alphabet)) as subject:
+                return _measured(subject, encoded)
+        except InputError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def _measured(subject: Subject[Domain], encoded: EncodedGraphs) -> Measurement:
+    """The examples are shuffled with their labels, so the vectors are looked up by label."""
+    arcs = encoded.arcs if subject.widths[1] else None
+
+    def rows(examples: Examples) -> Reals:
+        graphs = examples.graphs
+        edges = arcs and _looked_up(arcs, arc_ids(graphs))
+        given = EncodedGraphs(graphs, _looked_up(encoded.nodes, node_ids(graphs)), edges)
+        calls = pieces(np.arange(len(graphs)), graphs.sizes, NODES_PER_CALL)
+        with torch.no_grad():
+            return torch.cat([subject.network(GraphBatch.of(given, x)) for x in calls]).numpy()
+
+    return measure(rows, Examples(encoded.labelled(edges=arcs is not None)), shuffles=1)
+
+
+def _looked_up(inputs: Inputs, labels: NDArray[np.int32]) -> Inputs:
+    known, first = np.unique(inputs.labels[0], return_index=True)
+    return replace(inputs, codes=inputs.codes[first[np.searchsorted(known, labels)]])
