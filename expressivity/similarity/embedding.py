@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from expressivity.probing.batches import NODES_PER_CALL
+from expressivity.probing.checks.fidelity import check_fidelity
 from expressivity.probing.domain import Domain
 from expressivity.probing.examples import Examples, arc_ids, node_ids
+from expressivity.probing.isolation import isolated
 from expressivity.probing.loading.models import Options
 from expressivity.probing.noise import Measurement, measure
 from expressivity.probing.subject import Subject
-from expressivity.search.trials import checked
 from expressivity.similarity.pairs import Reals
 from gnn.data.alphabet import alphabets_of
 from gnn.data.batch import GraphBatch
@@ -62,7 +63,10 @@ def embed(model: str, graphs: Graphs, encoding: Encoding, options: Options) -> M
     encoded, errors = encoding.encode(graphs), []
     for alphabet in alphabets_of(encoding):
         try:
-            with checked(model, _Embeddings(), replace(options, alphabet=alphabet)) as subject:
+            # An audit also refuses a model that embeds all graphs alike. Here that is a result.
+            with isolated(options.seed):
+                subject = Subject.of(model, _Embeddings(), replace(options, alphabet=alphabet))
+                check_fidelity(subject)
                 return _measured(subject, encoded)
         except InputError as error:
             errors.append(error)
