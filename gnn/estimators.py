@@ -14,7 +14,7 @@ from gnn.learners.kernel import KERNEL
 from gnn.models.factories import Factory
 from gnn.objectives.registry import OBJECTIVES
 from gnn.training.experiment import cross_validate
-from wl.conversion import GraphsLike, as_graphs
+from wl.conversion import EdgeAttr, GraphsLike, as_graphs
 from wl.errors import InputError, require_choice
 
 
@@ -23,7 +23,7 @@ class _GraphEstimator(BaseEstimator):  # type: ignore[misc]
     model: str | Factory | None = field(default=None, kw_only=False)
     features: str | None = None
     node_attr: str | None = None
-    edge_attr: str | None = None
+    edge_attr: EdgeAttr = None
     epochs: int | None = None
     steps_per_epoch: int | None = None
     hidden: int | None = None
@@ -56,6 +56,11 @@ class _GraphEstimator(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         return self.result_.predictor.predict(X, **self._reading())
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.target_tags.multi_output = False, True
+        return tags
+
     def _reading(self) -> dict[str, Any]:
         return {"node_attr": self.node_attr, "edge_attr": self.edge_attr, "device": self.device}
 
@@ -63,7 +68,8 @@ class _GraphEstimator(BaseEstimator):  # type: ignore[misc]
 class GraphClassifier(ClassifierMixin, _GraphEstimator):  # type: ignore[misc]
     """Trains one network on all the graphs given to `fit`. The options are `cross_validate`'s.
 
-    After `fit`, `classes_` holds the classes and `result_` the curves and the predictor.
+    After `fit`, `classes_` holds the classes, or with several targets a list of each one's, and
+    `result_` the curves and the predictor.
 
     >>> import networkx as nx
     >>> graphs = [make(n) for make in (nx.cycle_graph, nx.star_graph) for n in range(4, 8)]
@@ -75,11 +81,16 @@ class GraphClassifier(ClassifierMixin, _GraphEstimator):  # type: ignore[misc]
     def fit(self, X: GraphsLike, y: ArrayLike | None = None) -> Self:
         """Train on the graphs `X`. Without `y`, their own targets are the classes."""
         targets = as_graphs(X).targets if y is None else y
-        self._fit(
-            X, y, metric="roc-auc" if np.shape(np.asarray(targets))[1:] > (1,) else "accuracy"
-        )
-        self.classes_ = np.array(self.result_.predictor.classes)
+        several = np.shape(np.asarray(targets))[1:] > (1,)
+        predictor = self._fit(X, y, metric="roc-auc" if several else "accuracy").result_.predictor
+        classes = np.array(predictor.classes)
+        self.classes_ = [classes] * predictor.objective.outputs if several else classes
         return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
 
     def predict_proba(self, X: GraphsLike) -> NDArray[np.float64]:
         """[G, classes], in the order of `classes_`; with several targets, that of each being 1."""

@@ -166,6 +166,7 @@ def breaks(released, now):
     for entry in released.keys() & now.keys():
         old, new = set(released[entry]), set(now[entry])
         optional = {f"!{fact.partition('=')[0]}" for fact in new if "=" in fact}
+        optional |= {fact for fact in old if fact.endswith("=") and "**" in new}
         lost = [x for x in old - new - optional if x[0] != "?"]
         demanded = [fact for fact in new - old if fact.startswith(("!", "?"))]
         found += [f"{entry} lost {fact}" for fact in lost]

@@ -33,6 +33,7 @@ class Encoding:
     # Atoms and bonds: each of a label's first `fields` numbers is one-hot by itself, so that a
     # linear map adds up their embeddings, and a new combination still has a meaning.
     fields: int | None = None
+    headings: tuple[str, ...] | None = None  # of attributes, by which new data's are matched
 
     @classmethod
     def fit(cls, graphs: Graphs, kind: str, edges: bool = False) -> "Encoding":
@@ -44,6 +45,7 @@ class Encoding:
         if not (edges and has_edge_features(graphs)):
             return nodes
         edge_kind = "label" if graphs.use_edge_labels else "attributes"
+        edge_kind = "attributes" if graphs.edge_labels_are_attributes else edge_kind
         return replace(nodes, edges=cls._fit(graphs, edge_kind, "edge"))
 
     @classmethod
@@ -66,7 +68,8 @@ class Encoding:
         if kind == "degree":
             return cls(kind, tuple(map(str, np.unique(graphs.degrees))))
         if kind == "attributes":
-            return cls(kind, tuple(map(str, range(_attributes(graphs, part).shape[1]))))
+            numbers = tuple(map(str, range(_attributes(graphs, part).shape[1])))
+            return cls(kind, numbers, headings=getattr(graphs, f"{part}_attribute_names") or None)
         return cls(kind, ("1",))
 
     @property
@@ -81,7 +84,8 @@ class Encoding:
     def from_dict(cls, stored: Mapping[str, Any]) -> "Encoding":
         edges = cls.from_dict(stored["edges"]) if stored.get("edges") else None
         names, keys = tuple(stored["vocabulary"]), tuple(stored["label_keys"])
-        return cls(stored["kind"], names, keys, edges, stored.get("fields"))
+        headings = tuple(stored.get("headings") or ()) or None
+        return cls(stored["kind"], names, keys, edges, stored.get("fields"), headings)
 
     def encode(self, graphs: Graphs) -> EncodedGraphs:
         """An unseen label becomes a row of zeros, and an unseen degree the nearest seen one."""
@@ -98,7 +102,7 @@ class Encoding:
             return Inputs(width, self._degree_columns(graphs))
         if self.kind == "constant":
             return Inputs(width, np.zeros(graphs.num_nodes, dtype=np.int32))
-        attributes = _attributes(graphs, part)
+        attributes = _attributes(graphs, part, self.headings)
         if attributes.shape[1] != width:
             raise InputError(
                 f"the model takes {width} attributes for each {part}; "
@@ -194,16 +198,30 @@ def _labels(graphs: Graphs, part: str) -> tuple[NDArray[np.int32], tuple[Hashabl
     return ids, getattr(graphs, f"{part}_vocabulary")
 
 
-def _attributes(graphs: Graphs, part: str) -> NDArray[np.float64]:
+def _attributes(
+    graphs: Graphs, part: str, headings: tuple[str, ...] | None = None
+) -> NDArray[np.float64]:
     attributes: NDArray[np.float64] | None = getattr(graphs, f"{part}_attributes")
     if attributes is None:
         raise InputError(f"attribute features need real-valued {part} attributes; there are none")
-    usable = (np.abs(attributes) <= np.finfo(np.float32).max).all(axis=1)
-    if not usable.all():
-        row = np.flatnonzero(~usable)[0]
+    if headings and (names := getattr(graphs, f"{part}_attribute_names")) and names != headings:
+        column_of = {name.casefold(): at for at, name in enumerate(names)}
+        columns = [
+            names.index(name) if name in names else column_of.get(name.casefold(), -1)
+            for name in headings
+        ]
+        if -1 in columns:
+            raise InputError(
+                f"the model reads the {part} column {headings[columns.index(-1)]!r}, which is not "
+                f"among these graphs' columns of numbers ({', '.join(names):.200})"
+            )
+        attributes = attributes[:, columns]
+    if len(unusable := np.argwhere(~(np.abs(attributes) <= np.finfo(np.float32).max))):
+        (row, column), names = unusable[0], headings or getattr(graphs, f"{part}_attribute_names")
         raise InputError(
             f"graph {graphs.node_graph[row if part == 'node' else graphs.indices[row]]} has "
             f"{'a node' if part == 'node' else 'an edge'} attribute that is NaN, infinite or too "
             "large for float32"
+            + (f"; fill the cell in {names[column]!r}, or remove that column" if names else "")
         )
     return attributes

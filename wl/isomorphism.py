@@ -4,10 +4,11 @@ import time
 from collections.abc import Generator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wl.graphs import Graphs
 from wl.refinement.multisets import Ids
-from wl.refinement.rounds import refine_from
+from wl.refinement.rounds import label_colours, refine_from
 
 # A search yields the searches that it depends on and is sent their answers. They can nest as
 # deep as there are nodes, which is too deep for plain recursion.
@@ -29,6 +30,39 @@ def are_isomorphic(pair: Graphs, colours: Ids, time_limit: float) -> bool | None
             stack.pop()
             answer = finished.value
     return answer
+
+
+def copy_classes(graphs: Graphs, time_limit: float) -> NDArray[np.int64]:
+    """[G]: for each graph, the first that is isomorphic to it, labels and all.
+
+    Once `time_limit` seconds are spent, graphs that 1-WL ties count as copies.
+
+    >>> import networkx as nx, wl
+    >>> triangles = nx.disjoint_union(nx.cycle_graph(3), nx.cycle_graph(3))
+    >>> ring = nx.cycle_graph(6)
+    >>> copy_classes(wl.as_graphs([ring, triangles, nx.path_graph(6), ring]), 10).tolist()
+    [0, 1, 2, 0]
+    """
+    deadline = time.monotonic() + time_limit
+    stable = refine_from(label_colours(graphs), graphs)
+    tied = stable.classes()
+    # Most copies match when the nodes of each colour are paired off in their order.
+    order = np.lexsort((stable.colors(), graphs.node_graph))
+    ranks = (np.argsort(order) - graphs.node_offsets[graphs.node_graph]).astype(np.int32)
+    matching = refine_from(ranks, graphs, 1).classes() * len(graphs) + tied
+    _, firsts, places = np.unique(matching, return_index=True, return_inverse=True)
+    originals: dict[int, list[int]] = {}
+    original_of = np.arange(len(graphs))
+    for graph in np.sort(firsts).tolist():
+        earlier = originals.setdefault(tied[graph], [])
+        for other in earlier:
+            pair = graphs[[other, graph]]
+            if are_isomorphic(pair, label_colours(pair), deadline - time.monotonic()) is not False:
+                original_of[graph] = other
+                break
+        else:
+            earlier.append(graph)
+    return original_of[firsts[places]]
 
 
 def individualised(colours: Ids, first: int, second: int) -> Ids:

@@ -36,7 +36,9 @@ def command(
         typer.Option(metavar="F", help="label, degree, constant or attributes [default: train's]."),
     ] = None,
     rounds: Annotated[int, typer.Option(metavar="R", help="The greatest depth to tabulate.")] = 4,
-    folds: Annotated[int, typer.Option(metavar="K", help="Folds, as in train.")] = 10,
+    folds: Annotated[
+        int, typer.Option(metavar="K", help="Folds, as in train --protocol paper.")
+    ] = 10,
     seed: Annotated[int, typer.Option(metavar="S", help="Seeds the folds, as in train.")] = 0,
     metric: Annotated[
         str | None,
@@ -167,8 +169,9 @@ def _show_conflicts(report: "Inspection") -> None:
     if report.twins is not None:
         twins = sum(report.twins)
         say(
-            f"\nOver {len(report.twins)} folds, {twins:,} of {report.graphs:,} validation graphs "
-            f"({share(twins, report.graphs)}) have a twin in their training fold."
+            f"\nOver {len(report.twins)} ungrouped folds, {twins:,} of {report.graphs:,} "
+            f"validation graphs ({share(twins, report.graphs)}) have a twin in their training "
+            "fold."
         )
 
 

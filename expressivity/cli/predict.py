@@ -1,28 +1,34 @@
 """`expressivity predict`: apply a finished run to new graphs."""
 
-import csv
-import io
 import sys
-from contextlib import redirect_stdout
+from collections.abc import Mapping
+from contextlib import redirect_stdout, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from expressivity.cli.inputs import DataArgument, Reader, with_reader
+from expressivity.cli.inputs import DataArgument, Reader, with_reader_of_graphs
 from expressivity.cli.output import JsonOption, print_json, print_table, say
 from wl.errors import InputError
-from wl.files import require_writable, write_file
+from wl.files import require_writable
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
     from gnn import Predictor
+    from gnn.training.prediction import Assessment
     from wl import Graphs
 
 Columns = list[tuple[str, list[Any]]]  # headings and cells; None is an empty cell
 
 
-@with_reader
+def _code_option(text: str) -> Any:
+    return typer.Option(metavar="FILE:NAME", help=f"{text} It runs only if named here.")
+
+
+@with_reader_of_graphs
 def command(
     run: Annotated[
         Path, typer.Argument(metavar="RUN", help="The folder that `train --out` wrote.")
@@ -32,113 +38,126 @@ def command(
     model: Annotated[
         str | None, typer.Option(metavar="M", help="Which model, if the run has several.")
     ] = None,
-    factory: Annotated[
-        str | None, typer.Option(metavar="FILE:NAME", help="Where your own model's code is now.")
-    ] = None,
-    transform: Annotated[
-        str | None, typer.Option(metavar="FILE:NAME", help="Where its transform's code is now.")
-    ] = None,
+    factory: Annotated[str | None, _code_option("Your own model's code.")] = None,
+    transform: Annotated[str | None, _code_option("The transform that it trained with.")] = None,
     device: Annotated[str, typer.Option(metavar="D", help="A torch device.")] = "cpu",
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the predictions here, as CSV.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Write the predictions here: .csv, .xlsx or .parquet."),
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Apply a finished run to new graphs, averaging its models.
 
-    For a file of molecules it prints CSV: every row of the file, with its predictions.
+    DATA is read as the training data was. For a file of molecules it prints CSV: every row of
+    the file, with its predictions.
     """
+    from wl.formats import as_csv, require_table_suffix, write_table
+
     if out:
-        require_writable(out)
+        require_writable(out, reader.files(data))
+        require_table_suffix(out)
+    from gnn.training.folders.manifest import StoredRun
     from gnn.training.folders.predictors import load_predictor
 
     with redirect_stdout(sys.stderr):  # whatever a user's model prints is no part of the result
         predictor = load_predictor(run, model, factory=factory, transform=transform)
-        # No target is read: a row that lacks one is just the row to predict.
-        aside = predictor.target_names if predictor.unit == "node" else ()
-        graphs = replace(reader, target=[]).load(data, set_aside=aside)
+        graphs = _read(reader, data, predictor.read_with, StoredRun.read(run).set_aside)
         if predictor.encoding.fields and "smiles" not in graphs.graph_columns:
             raise InputError(
                 f"the run was trained on molecules, but {data} has no column 'smiles'; "
                 "name it with --smiles-column"
             )
-        result = _predicted(predictor, graphs, device)
+        found = predictor.assess(graphs, device=device)
     given = _given(graphs, predictor.unit)
-    columns = given + _as_columns(result, predictor)
+    columns = given + _added(found, predictor, graphs)
     if out:
-        write_file(out, _as_csv(columns))
+        write_table(out, columns)
     if as_json:
-        print_json(result | {"input": dict(given)})
+        print_json(_as_json(found, predictor, graphs) | {"input": dict(given)})
     elif out:
         say(f"Wrote {len(columns[0][1]):,} rows to {out}.")
     elif graphs.source_table:
-        (say if sys.stdout.isatty() else print)(_as_csv(columns).removesuffix("\n"))
+        (say if sys.stdout.isatty() else print)(as_csv(columns).removesuffix("\n"))
     else:
-        _show(given, result, predictor)
+        _show(columns, found, predictor)
 
 
-def _predicted(predictor: "Predictor", graphs: "Graphs", device: str) -> dict[str, Any]:
+def as_in_run(reader: Reader, read_with: Mapping[str, Any]) -> Reader:
+    """The reading options that were not given are the run's own."""
+    usual = vars(Reader())
+    unset = {name for name, value in vars(reader).items() if value == usual[name]}
+    return replace(reader, **{name: read_with[name] for name in unset & read_with.keys()})
+
+
+def _read(reader: Reader, data: str, read_with: Mapping[str, Any], aside: list[str]) -> "Graphs":
+    try:
+        return as_in_run(reader, read_with).load(data, set_aside=aside)
+    except InputError:
+        # The new file may give its molecules or graphs the usual heading.
+        rest = {name: value for name, value in read_with.items() if not name.endswith("_column")}
+        if rest != read_with:
+            with suppress(InputError):
+                return as_in_run(reader, rest).load(data, set_aside=aside)
+        raise
+
+
+def _by_row(values: "NDArray[Any]", graphs: "Graphs") -> list[Any]:
     """An entry for each row of the input, which is None where the row was skipped."""
+    cells = values.astype(object)
+    cells[values != values] = None
+    if not graphs.source_table:
+        return list(cells.tolist())
+    found = dict(zip(graphs.graph_columns["row"].tolist(), cells.tolist(), strict=True))
+    return [found.get(row) for row in range(len(graphs.source_table) - 1)]
 
-    def by_row(values: Any) -> list[Any]:
-        if not graphs.source_table:
-            return list(values.tolist())
-        found = dict(zip(graphs.graph_columns["row"].tolist(), values.tolist(), strict=True))
-        return [found.get(row) for row in range(len(graphs.source_table) - 1)]
 
-    objective, estimates = predictor.objective, predictor.estimates(graphs, device=device)
-    result = {"predictions": by_row(objective.predictions(estimates))}
+def _as_json(found: "Assessment", predictor: "Predictor", graphs: "Graphs") -> dict[str, Any]:
+    objective = predictor.objective
+    rows = {"predictions": objective.predictions(found.estimates)}
+    result: dict[str, Any] = {"target_names": list(predictor.target_names)}
     if not objective.is_error:
         result["classes"] = list(predictor.classes)
-        result["probabilities"] = by_row(objective.probabilities(estimates))
-    return result | {"target_names": list(predictor.target_names)}
+        rows["probabilities"] = objective.probabilities(found.estimates)
+    rows |= {"spread": found.spread, "unseen": found.unseen}
+    return {key: _by_row(values, graphs) for key, values in rows.items()} | result
 
 
 def _given(graphs: "Graphs", unit: str) -> Columns:
     """The input's own columns; or else what names each graph or node."""
-    from wl.graphs import names_of
+    from gnn.training.tables import naming
 
     if graphs.source_table:
         return [(heading, cells) for heading, *cells in zip(*graphs.source_table, strict=True)]
-    names = list(graphs.graph_columns.get("id", range(len(graphs))))
-    if unit == "graph":
-        return [("graph", names)]
-    owners = [("graph", [names[graph] for graph in graphs.node_graph])] * (len(graphs) > 1)
-    return [*owners, ("node", names_of(graphs).tolist())]
+    return [(heading, cells.tolist()) for heading, cells in naming(graphs, unit)]
 
 
-def _as_columns(result: dict[str, Any], predictor: "Predictor") -> Columns:
-    def split(rows: list[Any], headings: list[str]) -> Columns:
-        return [(h, [row and row[i] for row in rows]) for i, h in enumerate(headings)]
+def _added(found: "Assessment", predictor: "Predictor", graphs: "Graphs") -> Columns:
+    from gnn.training.tables import by_target, predicted
 
-    predictions, classes = result["predictions"], predictor.classes
-    if isinstance(first := next(row for row in predictions if row is not None), list):
-        names = predictor.target_names or [f"target {i}" for i in range(len(first))]
-        columns = split(predictions, [f"predicted {name}" for name in names])
-        outcomes = [f"{name} = {value}" for name in names for value in classes[-1:]]
-    else:
-        name = (*predictor.target_names, "class" if classes else "value")[0]
-        columns = [(f"predicted {name}", predictions)]
-        outcomes = [f"{name} = {value}" for value in classes]
-    return columns + split(result.get("probabilities", []), [f"P({each})" for each in outcomes])
+    spread = by_target(predictor, "spread {}" if found.spread.ndim > 1 else "spread", found.spread)
+    columns = [*predicted(predictor, found.estimates), *spread, ("unseen", found.unseen)]
+    return [(heading, _by_row(values, graphs)) for heading, values in columns]
 
 
-def _as_csv(columns: Columns) -> str:
-    text = io.StringIO()
-    rows = zip(*([heading, *cells] for heading, cells in columns), strict=True)
-    csv.writer(text, lineterminator="\n").writerows(
-        [f"{cell:.7g}" if isinstance(cell, float) else cell for cell in row] for row in rows
-    )
-    return text.getvalue()
+def _show(columns: Columns, found: "Assessment", predictor: "Predictor") -> None:
+    import numpy as np
 
+    if predictor.classes and found.spread.ndim == 1:  # of the classes, only the likeliest
+        likeliest = predictor.objective.probabilities(found.estimates).max(axis=1).tolist()
+        columns[-2 - len(predictor.classes) : -2] = [("probability", likeliest)]
 
-def _show(given: Columns, result: dict[str, Any], predictor: "Predictor") -> None:
-    predicted = _as_columns(result, predictor)
-    if predictor.classes and not isinstance(result["predictions"][0], list):
-        likeliest = [f"{max(row):.3f}" for row in result["probabilities"]]
-        predicted = [("class", result["predictions"]), ("probability", likeliest)]
-    headings, columns = zip(*given, *predicted, strict=True)
-    rows = zip(*columns, strict=True)
-    print_table(
-        headings, ([f"{c:.5g}" if isinstance(c, float) else c for c in row] for row in rows)
-    )
+    # Five significant digits of what varies, however large the part that all the values share.
+    varying = np.maximum(np.ptp(found.estimates, axis=0), np.nan_to_num(found.spread).max(axis=0))
+    ratio = np.abs(found.estimates).max(axis=0) / varying if varying.all() else np.array(1e7)
+    digits = 5 + int(np.log10(ratio.max().clip(1, 1e7)))
+
+    def shown(heading: str, cell: Any) -> Any:
+        if not isinstance(cell, float):
+            return "-" if cell is None else cell
+        if predictor.classes:
+            return f"{cell:.3f}"
+        return f"{cell:.3g}" if heading.startswith("spread") else f"{cell:.{digits}g}"
+
+    cells = ([shown(heading, cell) for cell in column] for heading, column in columns)
+    print_table([heading for heading, _ in columns], zip(*cells, strict=True))

@@ -1,7 +1,7 @@
 """`expressivity train`: cross-validate models on a data set."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -11,22 +11,16 @@ from expressivity.cli.inputs import DataArgument, Reader, with_reader
 from expressivity.cli.models import TransformOption
 from expressivity.cli.output import JsonOption, print_json, print_table, progress_bar, say
 from expressivity.cli.plotting import PlotOption, check_plot_file, write_plot
+from expressivity.cli.predict import as_in_run
 from wl.errors import InputError, note
 
 if TYPE_CHECKING:
     from gnn.training.results import CrossValidation, ModelResult
+    from wl import Graphs
 
 Value = TypeVar("Value")
 
 _INTERRUPTED = 130
-_PROTOCOL_REMARKS = {
-    "paper": "the epoch and settings are chosen on the folds that are reported, "
-    "so the {} is optimistic",
-    "held-out": "the epoch and settings are chosen inside each training fold; "
-    "the test folds only score",
-    "whole-set": "everything trains, so the {} is that of the training data",
-    "split": "the epoch and settings are chosen on validation; test only scores",
-}
 
 
 def _option(metavar: str, text: str) -> Any:
@@ -45,12 +39,16 @@ def command(
         ),
     ] = None,
     out: Annotated[
-        Path | None, _option("DIR", "Keep the run here. The same command then resumes it.")
+        Path | None, _option("DIR", "Keep the run here, or resume it with its own options.")
     ] = None,
-    protocol: Annotated[str, _option("P", "paper, held-out or whole-set.")] = "paper",
+    protocol: Annotated[str | None, _option("P", "held-out (default), paper or whole-set.")] = None,
     features: Annotated[str | None, _option("F", "label, degree, constant or attributes.")] = None,
     transform: TransformOption = None,
-    folds: Annotated[int, _option("N", "Stratified folds.")] = 10,
+    folds: Annotated[int | None, _option("N", "Stratified folds (default 10).")] = None,
+    group: Annotated[
+        str | None,
+        _option("G", "What shares a fold: duplicates (default), scaffold, a column, or none."),
+    ] = None,
     split: Annotated[
         str | None,
         _option("scaffold|COLUMN", "One split into train, valid and test, in place of folds."),
@@ -62,7 +60,7 @@ def command(
     node_target: Annotated[
         str | None, _option("COLUMN", "Predict this column of the node table, for each node.")
     ] = None,
-    seed: Annotated[int, _option("S", "Decides folds, weights, batches and dropout.")] = 0,
+    seed: Annotated[int | None, _option("S", "Decides folds and weights (default 0).")] = None,
     epochs: Annotated[int | None, _option("N", "The rate halves every 50 (default 350).")] = None,
     steps_per_epoch: Annotated[
         int | None, _option("N", "Minibatches in an epoch (default 50).")
@@ -81,8 +79,10 @@ def command(
     learning_rate: Annotated[
         str | None, _option("X,...", "Adam's first rate (default 0.01).")
     ] = None,
-    engine: Annotated[str, _option("E", "auto, compiled, torch or per-node.")] = "auto",
-    device: Annotated[str, _option("D", "A torch device, such as cuda.")] = "cpu",
+    engine: Annotated[
+        str | None, _option("E", "auto (default), compiled, torch or per-node.")
+    ] = None,
+    device: Annotated[str | None, _option("D", "A torch device (default cpu).")] = None,
     jobs: Annotated[int, _option("N", "Worker processes; -1 is one a core.")] = 1,
     scheduler: Annotated[str | None, _option("ADDRESS", "Run on this Dask cluster.")] = None,
     checkpoint_seconds: Annotated[float, _option("X", "The time between checkpoints.")] = 5.0,
@@ -94,7 +94,7 @@ def command(
     Lists, such as --hidden 16,32, form a search grid. Molecules, node targets and the paper's
     nine sets bring defaults of their own. HUBS is a generated set that needs no download.
     """
-    check_plot_file(plot_file, made=out)
+    check_plot_file(plot_file, made=out, inputs=reader.files(data))
     grid: dict[str, Any] = {
         "hidden": _listed("--hidden", hidden, int),
         "rounds": _listed("--rounds", rounds, int),
@@ -104,10 +104,7 @@ def command(
         "learning_rate": _listed("--learning-rate", learning_rate, float),
     }
     try:
-        from gnn.data.splits import SCAFFOLD
-
-        columns = [name for name in (node_target, split) if name and name != SCAFFOLD]
-        graphs = reader.load(data, set_aside=columns)
+        graphs = _read(reader, data, out, node_target=node_target, split=split, group=group)
         from gnn.training.experiment import cross_validate
 
         with progress_bar("training") as progress:
@@ -120,6 +117,7 @@ def command(
                 transform=transform,
                 protocol=protocol,
                 folds=folds,
+                group=group,
                 split=split,
                 repeats=repeats,
                 seed=seed,
@@ -147,6 +145,18 @@ def command(
         write_plot(plot.curves(report), plot_file)
 
 
+def _read(reader: Reader, data: str, out: Path | None, **columns: str | None) -> "Graphs":
+    """A run that resumes reads its data as it did before."""
+    from gnn.training.folders.manifest import StoredRun, named_columns
+
+    options = {option: name for option, name in columns.items() if name}
+    if stored := StoredRun.begun_in(out):
+        reader, options = as_in_run(reader, stored.read_with), stored.options | options
+        if reader.target is None and stored.target_names and stored.run["unit"] == "graph":
+            reader = replace(reader, target=list(stored.target_names))
+    return reader.load(data, set_aside=named_columns(options))
+
+
 def _model_names(given: str) -> list[str]:
     """A comma in `file.py:factory` belongs to the path."""
     return [given] if ":" in given else [name.strip() for name in given.split(",")]
@@ -167,12 +177,10 @@ def _print_report(report: "CrossValidation") -> None:
 
     objective = report.results[0].predictor.objective
     say(f"{report.data}: {', '.join(_facts(report))}")
-    remark = _PROTOCOL_REMARKS[report.protocol].format(objective.heading)
-    say(f"Protocol {report.protocol}: {remark}.\n")
+    say("\n".join(report.remarks()) + "\n")
     print_table(*table(report.results))
-    when = "at the chosen epoch" if report.protocol == "split" else "after the last epoch"
     bound = "floor is the least" if objective.is_error else "ceiling is the most"
-    say(f"\nTraining is {when}. The {bound} that the model's rule allows there.")
+    say(f"\nTraining scores the models that predict. The {bound} that their rule allows there.")
     for result in report.results:
         say(f"{result.model}: {_settings(result)}")
     if report.differences:
@@ -185,15 +193,17 @@ def _facts(report: "CrossValidation") -> Iterator[str]:
     first = report.results[0]
     predictor, scores = first.predictor, max(len(each.folds) for each in report.results)
     yield f"{len(report.assignment):,} {predictor.unit}s"
-    if (targets := predictor.objective.outputs) > 1 and first.metric != "accuracy":
-        yield f"{targets} targets"
-    elif report.classes:
+    if 0 < len(names := report.target_names) <= 3:
+        yield f"target {' and '.join(map(repr, names))}"
+    elif (targets := predictor.objective.outputs) > 1 and first.metric != "accuracy":
+        yield f"{targets} targets" + (f" from {names[0]!r} to {names[-1]!r}" if names else "")
+    if report.classes and len(names) <= 1:
         yield f"{len(report.classes)} classes"
     yield f"{report.features} features"
-    if report.protocol == "split":
-        yield "split {:,} / {:,} / {:,}".format(*report.part_sizes().values())
+    if sizes := report.part_sizes():
+        yield "split {:,} / {:,} / {:,}".format(*sizes.values())
     if scores > 1:
-        yield f"{scores} {'folds' if report.protocol in ('paper', 'held-out') else 'repeats'}"
+        yield f"{scores} {'folds' if report.procedure.folded else 'repeats'}"
     yield f"seed {report.seed}"
 
 

@@ -43,6 +43,7 @@ def mean_against_sum(*, seeds: int = 5, epochs: int = 60) -> Experiment:
                     test=test,
                     features=features,
                     hidden=16,
+                    dropout=0,
                     epochs=epochs,
                     seed=seed,
                 ).accuracy

@@ -37,7 +37,7 @@ def similar_subtrees(*, seeds: int = 5, epochs: int = 40) -> Experiment:
         roots = forest.node_offsets[:-1]
         answers = np.repeat((versions < _LABELS // 2).mean(axis=1) > 0.5, forest.sizes)
 
-        def last_states(epochs: int) -> NDArray[np.float64]:
+        def last_states(epochs: int, rate: float) -> NDArray[np.float64]:
             result = classify_nodes(
                 forest,
                 answers,
@@ -45,7 +45,9 @@ def similar_subtrees(*, seeds: int = 5, epochs: int = 40) -> Experiment:
                 test=roots[_TREES:],
                 hidden=_HIDDEN,
                 rounds=2,
+                dropout=0,
                 epochs=epochs,
+                learning_rate=rate,
                 seed=seed,
             )
             return result.states[roots, -_HIDDEN:]
@@ -53,8 +55,8 @@ def similar_subtrees(*, seeds: int = 5, epochs: int = 40) -> Experiment:
         colours = refine(forest, 2).colors(2)[roots]
         vectors = {
             "1-WL colour": (colours[:, None] == np.unique(colours)).astype(np.float64),
-            "untrained gin-0": last_states(0),
-            "trained gin-0": last_states(epochs),
+            "untrained gin-0": last_states(1, 1e-30),  # a step too small to move a weight
+            "trained gin-0": last_states(epochs, 0.01),
         }
         return {
             (f"{count} of {_LEAVES} leaves changed", model): share

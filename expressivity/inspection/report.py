@@ -23,6 +23,7 @@ from expressivity.inspection.targets import Groups, TargetColumn, joined
 from gnn.data.defaults import defaults_for
 from gnn.data.features import Encoding, is_molecules
 from gnn.learners.settings import MAX_SEED, whole_number
+from gnn.objectives.folds import assign_folds
 from gnn.objectives.registry import objective_for
 from wl.conversion import GraphsLike
 from wl.errors import InputError, note, require_choice
@@ -121,7 +122,7 @@ def inspect(
     if node_target is not None:
         return report
     try:
-        twins = twins_by_fold(stable.classes(), objective.folds(codes, folds, seed))
+        twins = twins_by_fold(stable.classes(), assign_folds(objective, codes, folds, seed))
         report = replace(report, twins=twins)
     except InputError as error:
         note(f"twins across folds are skipped: {error}")

@@ -120,9 +120,10 @@ def curves(report: "CrossValidation", *, figure: FigureBase | None = None) -> Fi
     >>> import gnn
     >>> report = gnn.cross_validate(gnn.generated.hubs(10), "wl-kernel", folds=2, rounds=1)
     >>> [ax.get_title() for ax in curves(report).axes]
-    ['validation', 'training']
+    ['inner validation', 'training']
     """
-    has_folds = report.protocol != "whole-set"
+    procedure = report.procedure
+    has_folds = procedure.validation is not None
     objective = report.results[0].predictor.objective
     bound = "floor" if objective.is_error else "ceiling"
     title = f"{shortened(report.data or 'The data', 40)}, {report.protocol} protocol"
@@ -144,7 +145,7 @@ def curves(report: "CrossValidation", *, figure: FigureBase | None = None) -> Fi
             _band(training, result.curves.training, [each.training for each in later], style)
             if has_folds:
                 _band(scoring, result.curves.validation, [each.validation for each in later], style)
-            if report.protocol == "paper":
+            if procedure.optimistic:
                 scoring.plot(result.epoch, result.mean, "o", color=colour, mec="white", zorder=4)
         if result.train_bound is not None:
             bounded.setdefault(result.train_bound, []).append(style["color"])
@@ -158,12 +159,12 @@ def curves(report: "CrossValidation", *, figure: FigureBase | None = None) -> Fi
     if bounded:
         handles.append(Line2D([], [], color=MUTED, ls=(0, (0.9, 1.3)), lw=2.6, label=bound))
     if any(result.curves for result in report.results):
-        if report.protocol == "paper":
+        if procedure.optimistic:
             handles.append(Line2D([], [], color=MUTED, marker="o", ls="", label="chosen epoch"))
         if has_folds:
-            over = "seeds" if report.protocol == "split" else "folds"
+            over = "folds" if procedure.folded else "seeds"
             handles.append(Line2D([], [], color=FAINT, lw=8, label=f"± 1 s.d. over {over}"))
-    scoring.set_title("inner validation" if report.protocol == "held-out" else "validation")
+    scoring.set_title(procedure.validation or "")
     training.set_title("training")
     epochs = max((r.curves.loss.shape[1] for r in report.results if r.curves), default=1)
     for ax in axes:

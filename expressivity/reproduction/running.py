@@ -17,7 +17,8 @@ from expressivity.reproduction.cells import (
     store_cell,
     stored_cell,
 )
-from expressivity.reproduction.plan import FIGURE, TABLE, Cell
+from expressivity.reproduction.plan import FIGURE, HELD_OUT, TABLE, Cell
+from gnn.training.protocols import published
 from gnn.training.runner import Progress
 
 _CUT_RUN = "run-cut-to-"
@@ -44,8 +45,10 @@ def run_cells(
             progress(done + cost * tasks / of, total)
 
         # A finished cell is opened too, which costs little and refuses changed settings or data.
+        own = cell.options
+        own["protocol"] = published(own.get("protocol", "paper"))
         train = functools.partial(
-            gnn.cross_validate, read(cell.dataset), cell.model, **cell.options, **options
+            gnn.cross_validate, read(cell.dataset), cell.model, **own, **options
         )
         planned = cell.epochs(epochs)
         allowed = _allowed_epochs(train, folder, planned) if cell.capped else planned
@@ -75,9 +78,11 @@ def _record(cell: Cell, report: gnn.CrossValidation, commit: str) -> Record:
         "protocol": report.protocol,
         "features": report.features,
         **result.as_dict(),
+        "train_accuracy": result.train_score,
+        "train_ceiling": result.train_bound,
         "commit": commit,
     }
-    if report.protocol != "held-out":
+    if cell.section is not HELD_OUT:
         del record["choices"]  # every fold has the same
     if result.curves and cell.section is FIGURE:
         record["curve"] = result.curves.training[0].tolist()

@@ -1,6 +1,6 @@
 """Which examples train and which are scored."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +17,7 @@ _PART_OF_WORD = {
     for part, words in enumerate(("|nan", "train|training", "val|valid|validation|dev", "test"))
     for word in words.split("|")
 }
-_INNER_STRIDE = 10  # every tenth example of a training fold validates
+_INNER_STRIDES = (10, 5, 2, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +27,10 @@ class Split:
     training: Ints
     scored: Ints
     test: Ints | None = None  # scored once, by the model that did best on `scored`
+
+    @property
+    def tested(self) -> Ints:
+        return self.scored if self.test is None else self.test
 
 
 def stratified_folds(strata: Ints, folds: int, seed: int) -> Ints:
@@ -44,6 +48,28 @@ def stratified_folds(strata: Ints, folds: int, seed: int) -> Ints:
     return assignment
 
 
+def grouped_folds(strata: Ints, groups: Ints, folds: int, seed: int) -> Ints:
+    """As `stratified_folds`, with each group in one fold.
+
+    From the largest down, a group goes to the fold that has least of its classes so far.
+
+    >>> grouped_folds(np.array([0, 0, 0, 1, 1]), np.array([0, 0, 1, 2, 3]), 2, seed=0)[:3].tolist()
+    [0, 0, 1]
+    """
+    numbers = np.unique(groups, return_inverse=True)[1]
+    counts = np.zeros((numbers.max() + 1, strata.max() + 1), np.int64)
+    np.add.at(counts, (numbers, strata), 1)
+    shares, sizes = counts / np.maximum(counts.sum(axis=0), 1), counts.sum(axis=1)
+    shuffled = np.random.default_rng(seed).permutation(len(counts))
+    held, filled = np.zeros((folds, counts.shape[1]), np.int64), np.zeros(folds, np.int64)
+    fold_of = np.empty(len(counts), np.int64)
+    for group in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
+        fold = fold_of[group] = np.lexsort((filled, held @ shares[group]))[0]
+        held[fold] += counts[group]
+        filled[fold] += sizes[group]
+    return fold_of[numbers]
+
+
 def outer_splits(assignment: Ints) -> list[Split]:
     return [
         Split(np.flatnonzero(assignment != fold), np.flatnonzero(assignment == fold))
@@ -51,26 +77,32 @@ def outer_splits(assignment: Ints) -> list[Split]:
     ]
 
 
-def inner_split(outer: Split, classes: Ints, seed: int, fold: int) -> Split:
-    """A stratified tenth of the training fold to validate on. It reads no class outside it."""
+def inner_splits(
+    outer: Split, classes: Ints, groups: Ints, seed: int, fold: int
+) -> Iterator[Split]:
+    """A stratified tenth of the training fold's groups to validate on, and then larger parts.
+
+    It reads no class outside the training fold.
+    """
     shuffled = np.random.default_rng([seed, fold]).permutation(outer.training)
-    by_class = shuffled[np.argsort(classes[shuffled], kind="stable")]
-    # The first example of each class always trains.
-    spare = by_class[1:][np.diff(classes[by_class]) == 0]
-    if not len(spare):
-        raise InputError(
-            "the held-out protocol needs two examples of a class in each training fold"
-        )
-    validation = np.sort(spare[::_INNER_STRIDE])
-    return Split(np.setdiff1d(outer.training, validation), validation)
+    sizes = np.bincount(groups[shuffled])[groups[shuffled]]
+    firsts = np.sort(np.unique(groups[shuffled], return_index=True)[1])
+    # A large group would be most of the validation set. The first of each class always trains.
+    large = sizes[firsts] > max(len(shuffled) / 20, np.median(sizes[firsts]))
+    order = np.lexsort((~large, classes[shuffled[firsts]]))
+    by_class = shuffled[firsts[order]]
+    spare = by_class[1:][(np.diff(classes[by_class]) == 0) & ~large[order][1:]]
+    for stride in _INNER_STRIDES if len(spare) else ():
+        validates = np.isin(groups[outer.training], groups[spare[::stride]])
+        yield Split(outer.training[~validates], outer.training[validates])
 
 
 def fixed_split(parts: Ints) -> Split:
     return Split(*(np.flatnonzero(parts == part) for part in range(len(PARTS))))
 
 
-def fixed_parts(given: Sequence[Any], count: int, unit: str, examples: Ints | None = None) -> Ints:
-    """For each of the `examples`, by default all `count`, its position in `PARTS`, or -1.
+def fixed_parts(given: Sequence[Any], count: int, unit: str) -> Ints:
+    """For each of `count` graphs or nodes, its position in `PARTS`, or -1.
 
     `given` is a word for each `unit`, which may be empty, or the positions in each part.
 
@@ -98,10 +130,6 @@ def fixed_parts(given: Sequence[Any], count: int, unit: str, examples: Ints | No
         raise InputError(
             f"a split is three lists of positions, or a word for each of the {count:,} {unit}s"
         )
-    parts = parts if examples is None else parts[examples]
-    for part, name in enumerate(PARTS):
-        if part not in parts:
-            raise InputError(f"the split has no {name} {unit}s; it needs train, valid and test")
     return parts
 
 

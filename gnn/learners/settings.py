@@ -13,6 +13,7 @@ from wl.refinement.rules import READOUTS
 Axes = Mapping[str, tuple[Any, ...]]  # each option's values, whose combinations form a grid
 
 MAX_SEED = 2**32 - 1
+_HIGHEST_RATE = 1e30  # a step must fit in float32
 _MOST_GRID_POINTS = 10_000
 _WHOLE_RANGES = {
     "hidden": (1, 4096),
@@ -69,8 +70,8 @@ def _checked(name: str, value: Any) -> Any:
     number = float(value) if isinstance(value, Real) else math.nan
     if name == "dropout" and not 0 <= number < 1:
         raise InputError(f"dropout must be at least 0 and below 1, not {value!r}")
-    if name == "learning_rate" and not 0 < number < math.inf:
-        raise InputError(f"the learning rate must be a positive number, not {value!r}")
+    if name == "learning_rate" and not 0 < number <= _HIGHEST_RATE:
+        raise InputError(f"the learning rate must be a positive number up to 1e30, not {value!r}")
     return number
 
 

@@ -13,7 +13,7 @@ from gnn.data.inputs import EncodedGraphs, Ints
 from gnn.engines import Engine
 from gnn.learners.examples import Examples
 from gnn.models.heads import Body
-from gnn.objectives.objective import Codes, Objective
+from gnn.objectives.objective import Codes, Objective, Reals
 from wl.graphs import Graphs
 
 Derived = TypeVar("Derived")
@@ -64,6 +64,15 @@ class Workspace:
 
     def make_engine(self, network: nn.Module, kind: str) -> Engine:
         return self.examples.engine(network, self.encoded, kind, self.device, self.objective)
+
+    def best_epoch(self, curve: Reals) -> int:
+        """The place of the best score on validation. Among equals, the first.
+
+        For nodes it is the last: their epoch is one step, so the first is barely trained.
+        """
+        if self.examples.unit == "graph" or self.running_statistics:
+            return self.objective.best(curve)
+        return len(curve) - 1 - self.objective.best(curve[::-1])
 
     def bound(self, ties: Ints, examples: Ints) -> float:
         """The best score on `examples` when those with one number in `ties` look alike."""

@@ -1,7 +1,7 @@
 """One task of the usual training loop, and the node states that it ends with."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -13,7 +13,7 @@ from gnn.data.inputs import Ints, by_first_occurrence
 from gnn.data.splits import Split
 from gnn.learners.examples import Nodes
 from gnn.learners.learner import Member, Task
-from gnn.learners.network import NetworkLearner
+from gnn.learners.network import BuiltInLearner, NetworkLearner, UserLearner
 from gnn.learners.registry import learner_for
 from gnn.learners.settings import MAX_SEED, Settings, grid_axes, whole_number
 from gnn.learners.workspace import Workspace
@@ -56,9 +56,7 @@ def fit(
     graphs: Graphs, recipe: Recipe, examples: Nodes, goal: Objective, codes: Codes, split: Split
 ) -> Fitted:
     """Each epoch is one step on all the training examples."""
-    learner = learner_for(recipe.model)
-    if not isinstance(learner, NetworkLearner):
-        raise InputError(f"{learner.model} has no node states; choose a network")
+    learner = network_learner(recipe.model)
     encoding = encoding_for(graphs, recipe.features or defaults_for(graphs)["features"], [learner])
     workspace = Workspace(graphs, encoding, examples, goal, codes, int(recipe.seed))
     settings = Settings(
@@ -73,18 +71,31 @@ def fit(
     learner.check((settings,), workspace)
     task = Task(str(learner.model), learner, (settings,), split, repeat=1)
     record = run_stretch(workspace, task, None, math.inf)
-    network = learner.restore(Member(settings, record.weights), workspace).requires_grad_(False)
+    fitted = fitted_states(learner, Member(settings, record.weights), workspace)
+    return replace(fitted, losses=tuple(record.curves["loss"].tolist()))
+
+
+def network_learner(model: str | Factory) -> BuiltInLearner | UserLearner:
+    if not isinstance(learner := learner_for(model), BuiltInLearner | UserLearner):
+        raise InputError(f"{learner.model} has no node states; choose a network")
+    return learner
+
+
+def fitted_states(learner: NetworkLearner, member: Member, workspace: Workspace) -> Fitted:
+    network = learner.restore(member, workspace).requires_grad_(False)
     assert isinstance(network, StateReader)
-    layers = network.states(GraphBatch.of(workspace.encoded))
+    layers = network.states(
+        GraphBatch.of(workspace.encoded, None, next(network.parameters()).dtype)
+    )
     raw = states = torch.cat(layers, dim=1)
     leaders = None
     # BatchNorm magnifies rounding, through which a mean could tell degrees apart.
-    if colours := learner.node_colours(settings, workspace):
+    if colours := learner.node_colours(member.settings, workspace):
         by_layer = zip(layers, colours, strict=True)
         states = torch.cat([rows[_leaders(tied)] for rows, tied in by_layer], dim=1)
         leaders = _leaders(np.stack(colours, axis=1))
-    spread, losses = float((states - raw).abs().max()), tuple(record.curves["loss"].tolist())
-    return Fitted(str(learner.model), network.head, states, leaders, spread, losses)
+    spread = float((states - raw).abs().max())
+    return Fitted(str(learner.model), network.head, states, leaders, spread, ())
 
 
 def _leaders(colours: Ints) -> Ints:

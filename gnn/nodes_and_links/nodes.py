@@ -1,22 +1,22 @@
-"""Node classification."""
+"""Node classification: `cross_validate` on one split of the nodes, with the states it ends with."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike, NDArray
 
-from gnn.data.inputs import Ints
-from gnn.data.splits import Split, held_out, selection
-from gnn.learners.examples import Nodes
+from gnn.data.splits import PARTS, held_out, selection
 from gnn.models.factories import Factory
-from gnn.nodes_and_links.fitting import Recipe, fit
-from gnn.objectives.classes import Accuracy
-from wl.arrays import objects
+from gnn.nodes_and_links.fitting import fitted_states, network_learner
+from gnn.objectives.classes import number_classes
+from gnn.training.experiment import cross_validate
+from gnn.training.preparation import Labelled
+from gnn.training.protocols import LastEpoch
 from wl.conversion import GraphsLike, as_graphs
 from wl.display import html_table, percent
 from wl.errors import InputError
+from wl.inputs import Ints
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -47,21 +47,26 @@ def classify_nodes(
     model: str | Factory = "gin-0",
     *,
     train: ArrayLike | None = None,
+    validation: ArrayLike | None = None,
     test: ArrayLike | None = None,
     test_share: float = 0.5,
     node_attr: str | None = None,
-    features: str | None = None,
-    hidden: int = 32,
-    rounds: int = 2,
-    epochs: int = 100,
-    learning_rate: float = 0.01,
     seed: int = 0,
+    **options: Any,
 ) -> NodeClassification:
-    """Train a model on some nodes of `graph`, which may be a collection, and test it.
+    """Train a model on some nodes of `graph`, and test it on others.
 
-    `targets` has a class for each node, in order. `train` and `test` select nodes by position or
-    by mask, and either one defaults to the nodes not in the other. Without both, `test_share` of
-    each class is held out. The targets of nodes in neither are not read.
+    Args:
+        graph: A graph or a collection.
+        targets: A class for each node, in order, or None. Only those in the split are read.
+        model: A name, `file.py:factory` or a factory.
+        train: Nodes, by position or by mask. By default, those in no other part.
+        validation: With these nodes the best epoch is kept, and without them the last.
+        test: As `train`. Without both, `test_share` of each class is held out.
+        options: The settings of `cross_validate`, such as `features`, `hidden` and `epochs`.
+
+    Returns:
+        The accuracies, and each node's prediction and states.
 
     >>> import networkx as nx
     >>> comb = nx.corona_product(nx.cycle_graph(8), nx.empty_graph(1))
@@ -70,66 +75,56 @@ def classify_nodes(
     ...  for model in ("gin-0", "mean-mlp")]
     [1.0, 0.5]
     """
-    recipe = Recipe(
-        model=model,
-        features=features,
-        hidden=hidden,
-        rounds=rounds,
-        epochs=epochs,
-        learning_rate=learning_rate,
+    learner, graphs = network_learner(model), as_graphs(graph, node_attr=node_attr)
+    labelled = Labelled.of(graphs, targets)
+    parts = _parts(labelled, [train, validation, test], test_share, seed)
+    (result,) = cross_validate(
+        graphs,
+        model,
+        node_target=targets,
+        metric="accuracy",
+        split=parts,
+        protocol=LastEpoch() if validation is None else None,
         seed=seed,
-    )
-    graphs = as_graphs(graph, node_attr=node_attr)
-    # As objects, or NumPy would turn numbers into words to hold both.
-    answers = np.asarray(targets, dtype=None if hasattr(targets, "dtype") else object)
-    if answers.shape != (graphs.num_nodes,):
-        raise InputError(
-            f"there are {graphs.num_nodes:,} nodes, but the targets have shape {answers.shape}"
-        )
-    if train is None and test is None:
-        test = held_out(_numbered(answers, None)[1], test_share, np.random.default_rng(seed))
-    trained, tested = _selections(train, test, graphs.num_nodes)
-    objective, classes = _numbered(answers, np.concatenate([trained, tested]))
-    examples = Nodes(dtype=torch.float64)
-    fitted = fit(graphs, recipe, examples, objective, classes, Split(trained, tested))
-    probabilities = objective.estimates(fitted.head(fitted.states).numpy())
-    ceiling = None
+        **options,
+    ).results
+    predictor, tested = result.predictor, parts[-1]
+    if len(predictor.members) > 1:
+        raise InputError("classify_nodes trains one model; cross_validate takes repeats")
+    fitted = fitted_states(learner, predictor.members[0], predictor.workspace(graphs))
+    probabilities, ceiling = predictor.probabilities(graphs), None
     if fitted.leaders is not None:
-        probabilities = probabilities[fitted.leaders]
-        ceiling = objective.bound(fitted.leaders[tested], classes[tested])
+        classes = np.unique(np.asarray(targets, object)[tested], return_inverse=True)[1]
+        ceiling = predictor.objective.bound(fitted.leaders[tested], classes)
+    assert result.curves is not None
     return NodeClassification(
-        model=fitted.model,
-        accuracy=objective.score(probabilities[tested], classes[tested]),
-        train_accuracy=objective.score(probabilities[trained], classes[trained]),
+        model=result.model,
+        accuracy=result.mean,
+        train_accuracy=result.train_score,
         ceiling=ceiling,
-        classes=objective.classes,
-        predictions=objective.predictions(probabilities),
+        classes=predictor.classes,
+        predictions=predictor.objective.predictions(probabilities),
         probabilities=probabilities,
-        states=fitted.states.numpy(),
-        train=trained,
+        states=fitted.states.double().numpy(),
+        train=parts[0],
         test=tested,
-        losses=fitted.losses,
+        losses=tuple(result.curves.loss[0].tolist()),
     )
 
 
-def _numbered(answers: NDArray[Any], used: Ints | None) -> tuple[Accuracy, Ints]:
-    """The classes of the `used` nodes, and a position among them for every node."""
-    if used is not None:
-        filled = np.repeat(answers[used[:1]], len(answers))
-        filled[used] = answers[used]
-        answers = filled
-    plain = [value.item() if isinstance(value, np.generic) else value for value in answers]
-    return Accuracy.fit(objects(plain), "node")
-
-
-def _selections(train: ArrayLike | None, test: ArrayLike | None, nodes: int) -> tuple[Ints, Ints]:
-    everything = np.arange(nodes)
-    trained = selection("train", [] if train is None else train, nodes, "node")
-    tested = selection("test", [] if test is None else test, nodes, "node")
-    trained = np.setdiff1d(everything, tested) if train is None else trained
-    tested = np.setdiff1d(everything, trained) if test is None else tested
-    if len(both := np.intersect1d(trained, tested)):
-        raise InputError(f"node {both[0]} is in both train and test")
-    if not (len(trained) and len(tested)):
-        raise InputError(f"no nodes are left to {'test' if len(trained) else 'train'} on")
-    return trained, tested
+def _parts(
+    labelled: Labelled, given: list[ArrayLike | None], share: float, seed: int
+) -> list[Ints]:
+    """The nodes that train, validate and test."""
+    train, validation, test = (
+        selection(name, [] if chosen is None else chosen, labelled.offered, "node")
+        for name, chosen in zip(PARTS, given, strict=True)
+    )
+    rest = np.setdiff1d(labelled.positions, np.concatenate([train, validation, test]))
+    if given[0] is None and given[2] is None:
+        classes = number_classes(labelled.targets, "node")[1][np.isin(labelled.positions, rest)]
+        test = rest[held_out(classes, share, np.random.default_rng(seed))]
+    elif given[2] is None:
+        test = rest
+    train = np.setdiff1d(rest, test) if given[0] is None else train
+    return [np.intersect1d(part, labelled.positions) for part in (train, validation, test)]

@@ -40,6 +40,11 @@ class Accuracy(Objective):
     def predictions(self, estimates: Reals) -> NDArray[Any]:
         return np.asarray(np.array(self.classes)[estimates.argmax(axis=1)])
 
+    def spread(self, by_model: Reals) -> Reals:
+        """Of the probability of the predicted class."""
+        likeliest = by_model.mean(axis=0).argmax(axis=1)
+        return np.asarray(by_model[:, np.arange(len(likeliest)), likeliest].std(axis=0))
+
     def strata(self, codes: Codes) -> Ints:
         return codes
 
@@ -57,7 +62,7 @@ def number_classes(
     for place, target in enumerate(targets.tolist()):
         if target is None or target != target:
             raise InputError(f"{unit} {place} has no class: its target is {target}")
-        if not isinstance(target, str | int | float):
+        if not isinstance(target, str | int | float | np.integer | np.bool_):
             raise InputError(f"a class must be a number or a word; {unit} {place} has {target!r}")
         if isinstance(target, float) and not target.is_integer():
             raise InputError(

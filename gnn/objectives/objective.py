@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from gnn.data.inputs import Ints
-from gnn.data.splits import Split, inner_split, outer_splits, stratified_folds
 from wl.display import percent
-from wl.errors import InputError, note
+from wl.errors import InputError
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -21,7 +20,7 @@ Codes = NDArray[Any]  # the encoded targets, a row for each example
 
 @dataclass(frozen=True)
 class Objective(ABC):
-    """Encodes targets, splits the examples, and gives the loss, the metric and its bound."""
+    """Encodes targets, and gives the loss, the metric and its bound."""
 
     metric: ClassVar[str]
     heading: ClassVar[str]  # the metric, as prose names it
@@ -66,56 +65,28 @@ class Objective(ABC):
     def best(self, values: Reals) -> int:
         """The place of the first best of some values of the metric."""
         # Equal means must tie, whatever order their terms were added in.
-        return int((-values if self.is_error else values).round(12).argmax())
+        best = np.min(values) if self.is_error else np.max(values)
+        return int(np.isclose(values, best, rtol=1e-12, atol=0).argmax())
 
     @classmethod
     def shown(cls, value: float | None) -> str:
-        return f"{value:.3f}" if cls.is_error and value is not None else percent(value)
+        """A fraction in percent, or an error with three significant digits at least."""
+        if value is None or not cls.is_error:
+            return percent(value)
+        return f"{value:.3f}" if 0.1 <= abs(value) < 1e6 else f"{value:.3g}"
+
+    def score_or_none(self, scores: Reals, codes: Codes) -> float | None:
+        """None where the metric is undefined, as ROC-AUC is on one class."""
+        try:
+            return self.score(scores, codes) if len(codes) else None
+        except InputError:
+            return None
+
+    def spread(self, by_model: Reals) -> Reals:
+        """The deviation among the models' estimates [models, rows, outputs], as `predictions`."""
+        deviation: Reals = by_model.std(axis=0)
+        return deviation[:, 0] if self.outputs == 1 else deviation
 
     def strata(self, codes: Codes) -> Ints:
         """What a split keeps in proportion: the position in `classes`, or 0 throughout."""
         return np.zeros(len(codes), dtype=np.int64)
-
-    def folds(self, codes: Codes, folds: int | ArrayLike, seed: int, unit: str = "graph") -> Ints:
-        """The fold that scores each example: stratified, or the user's own renumbered from 0."""
-        strata = self.strata(codes)
-        if isinstance(folds, int | np.integer):
-            self._require_enough(np.bincount(strata), int(folds), unit)
-            return stratified_folds(strata, int(folds), seed)
-        if np.shape(folds) != strata.shape:
-            raise InputError(
-                f"folds must be a count, or a fold for each of the {len(strata)} {unit}s"
-            )
-        assignment = np.unique(np.asarray(folds), return_inverse=True)[1].astype(np.int64)
-        for fold, split in enumerate(outer_splits(assignment)):
-            self.require_trainable(codes, split, f"fold {fold}")
-        return assignment
-
-    def inner_split(self, codes: Codes, outer: Split, seed: int, fold: int) -> Split:
-        return inner_split(outer, self.strata(codes), seed, fold)
-
-    def require_trainable(self, codes: Codes, split: Split, name: str) -> None:
-        strata = self.strata(codes)
-        if len(np.unique(strata[split.training])) < min(2, strata.max() + 1):
-            lack = "fewer than two classes" if strata.any() else "nothing"
-            raise InputError(f"{name} leaves {lack} to train on")
-        if len(unseen := np.setdiff1d(strata, strata[split.training])):
-            note(
-                f"{name} trains on no example of {len(unseen):,} of the {len(self.classes):,} "
-                "classes; if the targets are quantities, choose the metric rmse or mae"
-            )
-
-    def _require_enough(self, sizes: Ints, folds: int, unit: str) -> None:
-        if folds < 2:
-            raise InputError(f"cross-validation needs 2 folds or more, not {folds}")
-        if (least := sizes.min()) >= folds:
-            return
-        if len(sizes) == 1:
-            raise InputError(f"{least} {unit}s are too few for {folds} folds")
-        advice = f"use {least} folds or fewer" if least > 1 else "drop or merge it"
-        if len(sizes) > 2 and not isinstance(self.classes[0], str):
-            advice += ", or choose the metric rmse or mae if the targets are quantities"
-        raise InputError(
-            f"class {self.classes[sizes.argmin()]!r} has {least} of the {unit}s, "
-            f"fewer than the {folds} folds; {advice}"
-        )

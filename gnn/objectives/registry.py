@@ -33,7 +33,7 @@ def objective_for(
     """
     if targets is None:
         raise InputError(
-            "the data has no classes or other targets, so there is nothing to train on"
+            "the data has no classes or other targets to train on; --target names a column"
         )
     metric = metric or _usual(targets, unit, molecules).metric
     require_choice("metric", metric, OBJECTIVES)

@@ -1,5 +1,6 @@
 """The models that a run trained, applied to new graphs."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,27 +8,42 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import nn
 
-from gnn.data.features import Encoding
-from gnn.data.inputs import EncodedGraphs
 from gnn.learners.examples import Nodes, WholeGraphs
 from gnn.learners.learner import Member, Model
 from gnn.learners.registry import learner_for
 from gnn.learners.workspace import Workspace
-from gnn.objectives.classes import Accuracy
-from gnn.objectives.objective import Objective
-from wl.conversion import GraphsLike, as_graphs
+from gnn.objectives.objective import Objective, Reals
+from gnn.training.familiarity import Seen
+from wl.conversion import EdgeAttr, GraphsLike, as_graphs
+from wl.errors import InputError
+from wl.features import Encoding
 from wl.graphs import Graphs
+from wl.inputs import EncodedGraphs
+
+# A file that is read without these gives other graphs, and no later step can tell.
+_SHAPING = ("directed", "multigraph", "node_attr", "node_labels")
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    """Each array has a row for each graph or node."""
+
+    estimates: Reals  # [rows, outputs]: the models' mean probabilities or numbers
+    spread: Reals  # their standard deviation; NaN if the run has one model
+    unseen: NDArray[np.bool_]  # whether the row holds a label or degree that training never saw
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Predictor:
     """Averages the models of a run. `result.predictor` and `gnn.load_predictor` give one.
 
-    It gives a row for each graph, or for each node if `unit` is "node".
+    It gives a row for each graph, or for each node if `unit` is "node". Its methods take `graphs`,
+    a torch `device`, and `node_attr` and `edge_attr`, which by default are those of training.
+    Read a file for it with `wl.read(path, **predictor.read_with)`.
 
     >>> import gnn, networkx as nx
     >>> graphs = [make(n) for make in (nx.cycle_graph, nx.star_graph) for n in range(4, 8)]
-    >>> report = gnn.cross_validate(graphs, "wl-kernel", targets=list("oooo****"), folds=2)
+    >>> report = gnn.cross_validate(graphs, "wl-kernel", targets=list("oooo****"), folds=4)
     >>> report["wl-kernel"].predictor.predict([nx.cycle_graph(9)]).tolist()
     ['o']
     """
@@ -37,60 +53,75 @@ class Predictor:
     classes: tuple[Any, ...]  # the original values, in the order of the probabilities
     members: tuple[Member, ...] = field(repr=False)
     # The kernel compares new graphs with these, which are labelled by their features.
-    training_graphs: Graphs | None = field(default=None, repr=False)
-    objective: Objective = field(default=Accuracy(), repr=False)
-    unit: str = field(default="graph", repr=False)
-    target_names: tuple[str, ...] = field(default=(), repr=False)
+    training_graphs: Graphs | None = field(repr=False)
+    objective: Objective = field(repr=False)
+    unit: str = field(repr=False)
+    target_names: tuple[str, ...] = field(repr=False)
+    read_with: Mapping[str, Any] = field(repr=False)
+    seen: Seen = field(repr=False)
+    early_format: bool = field(repr=False)
 
-    def predict(
-        self,
-        graphs: GraphsLike,
-        *,
-        node_attr: str | None = None,
-        edge_attr: str | None = None,
-        device: str = "cpu",
-    ) -> NDArray[Any]:
+    def predict(self, graphs: GraphsLike, **options: Any) -> NDArray[Any]:
         """The likeliest class, in the values of the training targets, or the predicted number."""
-        return self.objective.predictions(self.estimates(graphs, node_attr, edge_attr, device))
+        return self.objective.predictions(self.assess(graphs, **options).estimates)
 
-    def probabilities(
+    def probabilities(self, graphs: GraphsLike, **options: Any) -> Reals:
+        """[rows, classes]: the mean over the models. For the kernel, each class's share of them."""
+        return self.objective.probabilities(self.assess(graphs, **options).estimates)
+
+    def assess(
         self,
         graphs: GraphsLike,
         *,
         node_attr: str | None = None,
-        edge_attr: str | None = None,
+        edge_attr: EdgeAttr = None,
         device: str = "cpu",
-    ) -> NDArray[np.float64]:
-        """[rows, classes]: the mean over the models. For the kernel, each class's share of them."""
-        return self.objective.probabilities(self.estimates(graphs, node_attr, edge_attr, device))
+    ) -> Assessment:
+        """The estimates, with the `spread` among the models and the rows that are `unseen`."""
+        data = self._as_in_training(graphs, node_attr, edge_attr)
+        by_model, unseen = np.empty((1, 0, self.objective.outputs)), np.empty(0, bool)
+        if len(data):
+            workspace = self.workspace(data, device)
+            self.seen.check(workspace.encoded)
+            by_model = self.by_model(workspace)
+            unseen = self.seen.unseen_nodes(workspace.encoded, self.encoding)
+        if self.unit == "graph":
+            unseen = np.isin(np.arange(len(data)), data.node_graph[unseen])
+        spread = self.objective.spread(by_model) * (1 if len(by_model) > 1 else np.nan)
+        return Assessment(by_model.mean(axis=0), spread, unseen)
+
+    def by_model(self, workspace: Workspace) -> Reals:
+        """[models, rows, outputs]."""
+        learner = learner_for(self.model)
+        return np.array(learner.estimates(self.members, self.training_graphs, workspace))
 
     def networks(self) -> list[nn.Module]:
-        """Each fold's trained module, in evaluation mode."""
+        """Each trained module, in evaluation mode."""
         import networkx as nx  # slow, and training has no other use for it
 
         # A user's module shows the width of its output only when it is called.
-        workspace = self._workspace(as_graphs(nx.circulant_graph(12, [1, 2])), "cpu")
+        workspace = self.workspace(as_graphs(nx.circulant_graph(12, [1, 2])))
         workspace.encoded = EncodedGraphs.one_hot(workspace.graphs, *self.encoding.widths)
         learner = learner_for(self.model)
         return [learner.restore(member, workspace) for member in self.members]
 
-    def _workspace(self, graphs: Graphs, device: str) -> Workspace:
+    def workspace(self, graphs: Graphs, device: str = "cpu") -> Workspace:
         examples = WholeGraphs() if self.unit == "graph" else Nodes()
-        return Workspace(
-            graphs, self.encoding, examples, self.objective, engine="torch", device=device
-        )
+        how: dict[str, Any] = {"engine": "torch", "early_format": self.early_format}
+        return Workspace(graphs, self.encoding, examples, self.objective, device=device, **how)
 
-    def estimates(
-        self,
-        graphs: GraphsLike,
-        node_attr: str | None = None,
-        edge_attr: str | None = None,
-        device: str = "cpu",
-    ) -> NDArray[np.float64]:
-        """[rows, outputs]: the models' mean probabilities or numbers, whichever they give."""
-        data = as_graphs(graphs, node_attr=node_attr, edge_attr=edge_attr)
-        if not len(data):
-            return np.empty((0, self.objective.outputs))
-        workspace = self._workspace(data, device)
-        by_member = learner_for(self.model).estimates(self.members, self.training_graphs, workspace)
-        return np.asarray(np.mean(by_member, axis=0))
+    def _as_in_training(
+        self, graphs: GraphsLike, node_attr: str | None, edge_attr: EdgeAttr
+    ) -> Graphs:
+        if not isinstance(graphs, Graphs):
+            node_attr = node_attr or self.read_with.get("node_attr")
+            edge_attr = self.read_with.get("edge_attr") if edge_attr is None else edge_attr
+        elif graphs.name:  # which `wl.read` gives
+            had = {"directed": graphs.directed or None, "node_attr": "label"}
+            for option in self.read_with.keys() & _SHAPING - graphs.read_with.keys():
+                if (value := self.read_with[option]) != had.get(option):
+                    raise InputError(
+                        f"the run's data was read with {option}={value!r}, and {graphs.name} was "
+                        "not; use wl.read(path, **predictor.read_with)"
+                    )
+        return as_graphs(graphs, node_attr=node_attr, edge_attr=edge_attr)

@@ -1,125 +1,253 @@
-"""How settings and a stopping epoch are chosen, and what is then scored."""
+"""How examples are divided, how settings and an epoch are chosen, and which models are scored."""
 
-import statistics
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
-from gnn.data.inputs import Ints
 from gnn.data.splits import Split, fixed_split, outer_splits
 from gnn.learners.learner import Task
 from gnn.learners.record import Record
 from gnn.learners.workspace import Workspace
+from gnn.objectives.folds import inner_split
 from gnn.objectives.objective import Reals
-from gnn.training.results import Choice
 from gnn.training.runner import Runner
-from gnn.training.search import Search
+from gnn.training.search import Choice, Search
+from wl.inputs import Ints
 
 ByFold = list[list[Record]]
-
-_RETRAININGS = 3  # Errica et al.'s
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
     """What every model of a run shares."""
 
-    protocol: str
-    assignment: Ints  # the fold that scores each example, or its part of a fixed split
-    repeats: int | None
     workspace: Workspace
+    assignment: Ints  # the fold that scores each example, or its part of a fixed split
+    folded: bool  # whether it is the fold
+    group: str
+    groups: Ints | None  # examples with one number stay on one side of every split
+    weights: Ints | None  # of the folds' scores, unless they count alike
+    repeats: int | None
 
     @property
-    def folds(self) -> int:
-        return 1 if self.protocol == "split" else int(self.assignment.max()) + 1
+    def outer(self) -> list[Split]:
+        return outer_splits(self.assignment) if self.folded else [fixed_split(self.assignment)]
 
-    def seeds(self, search: Search) -> int:
-        """How many times each reported fit is made."""
-        usual = _RETRAININGS if self.protocol == "held-out" else 1
-        return (self.repeats or usual) if search.learner.iterative else 1
 
-    def count_tasks(self, search: Search) -> int:
-        if self.protocol == "held-out" or not search.learner.iterative:
-            return self.folds * (search.tasks_per_fold + self.seeds(search))
-        return self.folds * search.tasks_per_fold * self.seeds(search)
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A model that is scored, and then predicts."""
+
+    choice: Choice
+    record: Record
+    split: Split
+    slot: int  # the reported score that it adds to: its fold, or without folds its seed
+    score: float
+
+    @property
+    def training_score(self) -> float:
+        kept = 0 if self.split.test is None else self.choice.epoch or 0  # 0 is the last epoch
+        return float(self.record.curves["training"][kept - 1])
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    scores: list[float]  # one a fold, or one a seed where there are no folds
+    fits: list[Fit]
     choices: list[Choice]  # one for each entry of `searched`
     searched: ByFold
-    trained: list[tuple[Choice, Record]]  # the models that predict
-    training_scores: list[float]  # theirs
     validation: float | None = None  # of a fixed split
 
 
-def paper(search: Search, design: Design, runner: Runner) -> Outcome:
-    """Average the folds' curves, and report their first peak. That is optimistic."""
-    splits = outer_splits(design.assignment) * design.seeds(search)
-    searched, scores = _score_candidates(search, splits, runner)
-    candidate = design.workspace.objective.best(scores.mean(axis=0))
-    by_fold = scores[:, candidate].reshape(-1, design.folds).mean(axis=0)
-    choices = [search.choice(candidate)] * len(splits)
-    trained = _models(search, choices, splits, searched, runner)
-    return Outcome(by_fold.tolist(), choices, searched, trained, _last_training_scores(trained))
+@dataclass(frozen=True)
+class Protocol(ABC):
+    name: ClassVar[str]
+    remark: ClassVar[str]  # what a reader should know of the {score}
+    options: ClassVar[tuple[str, ...]] = ("folds", "group")  # by which it divides the examples
+    validation: ClassVar[str | None] = "validation"  # the examples on which it chooses, if any
+    optimistic: ClassVar[bool] = False  # whether it reports the scores by which it chose
+    usual_repeats: ClassVar[int] = 1
+
+    # As `reproduce` runs it, and as run folders of versions 1 and 2 did.
+    as_published: bool = False
+
+    @property
+    def folded(self) -> bool:
+        """Whether it reports a score for each fold, and not for each seed."""
+        return "folds" in self.options
+
+    @property
+    def plain(self) -> bool:
+        """Whether it has the authors' ungrouped folds and BatchNorm's running statistics."""
+        return self.as_published
+
+    @property
+    def tests_its_predictors(self) -> bool:
+        """Whether the models that predict gave the reported scores, on unseen examples."""
+        return True
+
+    @abstractmethod
+    def splits(self, design: Design) -> list[Split]:
+        """Those on which it searches."""
+
+    @abstractmethod
+    def run(self, search: Search, design: Design, runner: Runner) -> Outcome: ...
+
+    def seeds(self, search: Search, design: Design) -> int:
+        """How many times each reported fit is made."""
+        return (design.repeats or self.usual_repeats) if search.learner.iterative else 1
+
+    def tasks_per_split(self, search: Search, design: Design) -> int:
+        return search.tasks_per_fold * self.seeds(search, design) + (not search.learner.iterative)
 
 
-def whole_set(search: Search, design: Design, runner: Runner) -> Outcome:
-    """Train and score on all the examples: the last epoch, or without epochs the best fit."""
-    everything = np.arange(len(design.assignment))
-    splits = [Split(everything, everything)] * design.seeds(search)
-    searched, scores = _score_candidates(search, splits, runner)
-    best = design.workspace.objective.best(scores[0])
-    candidate = scores.shape[1] - 1 if search.learner.iterative else best
-    choices = [search.choice(candidate)] * len(splits)
-    trained = _models(search, choices, splits, searched, runner)
-    reported = scores[:, candidate].tolist()
-    return Outcome(reported, choices, searched, trained, _last_training_scores(trained))
-
-
-def held_out(search: Search, design: Design, runner: Runner) -> Outcome:
+class HeldOut(Protocol):
     """Errica et al. (2020): choose inside each training fold, retrain, and score the test fold."""
-    workspace, outer = design.workspace, outer_splits(design.assignment)
-    inner = [
-        workspace.objective.inner_split(workspace.codes, split, workspace.seed, fold)
-        for fold, split in enumerate(outer)
-    ]
-    searched, scores = _score_candidates(search, inner, runner)
-    choices = [search.choice(workspace.objective.best(curve)) for curve in scores]
-    finals = _refit(search, choices, outer, design.seeds(search), runner)
-    by_fold = [statistics.fmean(record.curves["scored"][-1] for record in fold) for fold in finals]
-    trained = [
-        (choice, each) for choice, fold in zip(choices, finals, strict=True) for each in fold
-    ]
-    return Outcome(by_fold, choices, searched, trained, _last_training_scores(trained))
+
+    name, validation, usual_repeats = "held-out", "inner validation", 3
+    remark = "the epoch and settings are chosen inside each training fold; test folds only score"
+
+    def splits(self, design: Design) -> list[Split]:
+        space = design.workspace
+        groups = np.arange(len(space.codes)) if design.groups is None else design.groups
+        return [
+            inner_split(space.objective, space.codes, outer, groups, space.seed, fold)
+            for fold, outer in enumerate(design.outer)
+        ]
+
+    def run(self, search: Search, design: Design, runner: Runner) -> Outcome:
+        searched, scores = _score_candidates(search, self.splits(design), runner)
+        choices = [search.choice(_best(search, design)(curve)) for curve in scores]
+        outer, repeats = design.outer, range(1, self.seeds(search, design) + 1)
+        fits = [
+            Fit(choices[fold], record, outer[fold], fold, record.curves["scored"][-1])
+            for fold, records in enumerate(_refit(search, choices, outer, repeats, runner))
+            for record in records
+        ]
+        return Outcome(fits, choices, searched)
+
+    def tasks_per_split(self, search: Search, design: Design) -> int:
+        return search.tasks_per_fold + self.seeds(search, design)
 
 
-def split(search: Search, design: Design, runner: Runner) -> Outcome:
-    """Each seed keeps its best epoch on validation, and test scores that. They share settings."""
-    splits = [fixed_split(design.assignment)] * design.seeds(search)
-    searched, scores = _score_candidates(search, splits, runner)
-    best = design.workspace.objective.best
-    curves = scores.reshape(len(splits), len(search.grid), -1)
-    places = np.apply_along_axis(best, 2, curves)  # [seeds, grid points]
-    peaks = np.take_along_axis(curves, places[..., None], 2).mean(axis=0).ravel()
-    point = best(peaks)
-    choices = [search.choice(point * curves.shape[2] + int(at)) for at in places[:, point]]
-    trained = _models(search, choices, splits, searched, runner)
-    test, training = (
-        [float(record.curves[name][(choice.epoch or 1) - 1]) for choice, record in trained]
-        for name in ("test", "training")
+class Paper(Protocol):
+    """Xu et al. (2019): average the folds' curves, and report their first peak."""
+
+    name, optimistic = "paper", True
+    remark = (
+        "the epoch and settings are chosen on the folds that are reported, "
+        "so the {score} is optimistic"
     )
-    return Outcome(test, choices, searched, trained, training, float(peaks[point]))
+
+    @property
+    def plain(self) -> bool:
+        return True
+
+    @property
+    def tests_its_predictors(self) -> bool:
+        return not self.as_published  # which keeps the last epoch
+
+    def splits(self, design: Design) -> list[Split]:
+        return design.outer
+
+    def run(self, search: Search, design: Design, runner: Runner) -> Outcome:
+        folds, seeds = self.splits(design), self.seeds(search, design)
+        splits = folds * seeds
+        searched, scores = _score_candidates(search, splits, runner)
+        weights = None if design.weights is None else np.tile(design.weights, seeds)
+        candidate = design.workspace.objective.best(np.average(scores, 0, weights))
+        choices = [search.choice(candidate)] * len(splits)
+        if search.learner.iterative and not self.as_published:
+            # The peak is known only now. Repeat 0 takes the very same steps again, up to it.
+            records = [fold[0] for fold in _refit(search, choices, splits, [0], runner)]
+        else:
+            records = _chosen_models(search, choices, splits, searched, runner)
+        fits = [
+            Fit(choices[0], record, splits[place], place % len(folds), scores[place, candidate])
+            for place, record in enumerate(records)
+        ]
+        return Outcome(fits, choices, searched)
+
+    def tasks_per_split(self, search: Search, design: Design) -> int:
+        again = search.learner.iterative and not self.as_published
+        return super().tasks_per_split(search, design) + again * self.seeds(search, design)
 
 
-PROTOCOLS: Mapping[str, Callable[[Search, Design, Runner], Outcome]] = {
-    "paper": paper,
-    "held-out": held_out,
-    "whole-set": whole_set,
-    "split": split,
+class WholeSet(Protocol):
+    """Train and score on all the examples: the last epoch, or without epochs the best fit."""
+
+    name = "whole-set"
+    options: ClassVar[tuple[str, ...]] = ()
+    validation = None
+    remark = "everything trains, so the {score} is that of the training data"
+
+    @property
+    def tests_its_predictors(self) -> bool:
+        return False
+
+    def splits(self, design: Design) -> list[Split]:
+        everything = np.arange(len(design.assignment))
+        return [Split(everything, everything)]
+
+    def run(self, search: Search, design: Design, runner: Runner) -> Outcome:
+        splits = self.splits(design) * self.seeds(search, design)
+        searched, scores = _score_candidates(search, splits, runner)
+        best = design.workspace.objective.best(scores[0])
+        choices = [search.choice(scores.shape[1] - 1 if search.learner.iterative else best)]
+        choices *= len(splits)
+        fits = [
+            Fit(choices[0], record, splits[0], seed, record.curves["scored"][-1])
+            for seed, record in enumerate(_chosen_models(search, choices, splits, searched, runner))
+        ]
+        return Outcome(fits, choices, searched)
+
+
+class LastEpoch(WholeSet):
+    """A fixed split with no validation part, so nothing is chosen."""
+
+    name, options = "last-epoch", ("split",)
+    remark = "nothing is chosen; test scores the last epoch"
+
+    def splits(self, design: Design) -> list[Split]:
+        return [Split(parts.training, parts.tested) for parts in design.outer]
+
+
+class FixedSplit(Protocol):
+    """Each seed keeps its best epoch on validation, and test scores that. They share settings."""
+
+    name, options = "split", ("split",)
+    remark = "the epoch and settings are chosen on validation; test only scores"
+
+    def splits(self, design: Design) -> list[Split]:
+        return design.outer
+
+    def run(self, search: Search, design: Design, runner: Runner) -> Outcome:
+        splits = self.splits(design) * self.seeds(search, design)
+        searched, scores = _score_candidates(search, splits, runner)
+        curves = scores.reshape(len(splits), len(search.grid), -1)
+        places = np.apply_along_axis(
+            design.workspace.objective.best, 2, curves
+        )  # [seeds, grid points]
+        peaks = np.take_along_axis(curves, places[..., None], 2).mean(axis=0).ravel()
+        point = design.workspace.objective.best(peaks)
+        choices = [search.choice(point * curves.shape[2] + int(at)) for at in places[:, point]]
+        records = _chosen_models(search, choices, splits, searched, runner)
+        fits = [
+            Fit(choice, record, splits[0], seed, record.curves["test"][(choice.epoch or 1) - 1])
+            for seed, (choice, record) in enumerate(zip(choices, records, strict=True))
+        ]
+        return Outcome(fits, choices, searched, float(peaks[point]))
+
+
+PROTOCOLS: Mapping[str, Protocol] = {
+    each.name: each for each in (HeldOut(), Paper(), WholeSet(), FixedSplit())
 }
+
+
+def published(name: str) -> Protocol:
+    return replace(PROTOCOLS[name], as_published=True)
 
 
 def chosen_records(search: Search, choices: Sequence[Choice], searched: ByFold) -> list[Record]:
@@ -127,6 +255,11 @@ def chosen_records(search: Search, choices: Sequence[Choice], searched: ByFold) 
         fold[search.grid.index(choice.settings)]
         for choice, fold in zip(choices, searched, strict=True)
     ]
+
+
+def _best(search: Search, design: Design) -> Callable[[Reals], int]:
+    workspace = design.workspace
+    return workspace.best_epoch if search.learner.iterative else workspace.objective.best
 
 
 def _score_candidates(
@@ -139,25 +272,29 @@ def _score_candidates(
     return records, np.stack(curves)
 
 
-def _models(
+def _chosen_models(
     search: Search,
     choices: Sequence[Choice],
     splits: Sequence[Split],
     searched: ByFold,
     runner: Runner,
-) -> list[tuple[Choice, Record]]:
+) -> list[Record]:
     if search.learner.iterative:
-        records = chosen_records(search, choices, searched)
-    else:  # its search kept no model
-        records = [fold[0] for fold in _refit(search, choices, splits, 1, runner)]
-    return list(zip(choices, records, strict=True))
+        return chosen_records(search, choices, searched)
+    return [
+        fold[0] for fold in _refit(search, choices, splits, [1], runner)
+    ]  # its search kept none
 
 
 def _refit(
-    search: Search, choices: Sequence[Choice], splits: Sequence[Split], times: int, runner: Runner
+    search: Search,
+    choices: Sequence[Choice],
+    splits: Sequence[Split],
+    repeats: Sequence[int],
+    runner: Runner,
 ) -> ByFold:
     tasks = [
-        [search.final_task(choices[fold], fold, split, repeat + 1) for repeat in range(times)]
+        [search.final_task(choices[fold], fold, split, repeat) for repeat in repeats]
         for fold, split in enumerate(splits)
     ]
     return _finish_by_fold(tasks, runner)
@@ -167,7 +304,3 @@ def _finish_by_fold(tasks: list[list[Task]], runner: Runner) -> ByFold:
     # All the folds of one grid point run together, since they share a refinement.
     records = runner.finish([task for point in zip(*tasks, strict=True) for task in point])
     return [records[fold :: len(tasks)] for fold in range(len(tasks))]
-
-
-def _last_training_scores(trained: list[tuple[Choice, Record]]) -> list[float]:
-    return [record.curves["training"][-1] for _, record in trained]

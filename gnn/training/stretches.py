@@ -34,8 +34,16 @@ def one_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-def run_stretch(workspace: Workspace, task: Task, record: Record | None, seconds: float) -> Record:
+@contextmanager
+def isolated() -> Iterator[None]:
+    """One thread, a seed of its own and gradients on, whatever the caller has."""
     with _one_at_a_time, one_thread(), torch.random.fork_rng(devices=[]), torch.enable_grad():
+        torch.default_generator.manual_seed(0)
+        yield
+
+
+def run_stretch(workspace: Workspace, task: Task, record: Record | None, seconds: float) -> Record:
+    with isolated():
         began = time.process_time()
         advanced = task.learner.advance(task, workspace, record, time.monotonic() + seconds)
         earlier = record.seconds if record else 0.0

@@ -1,13 +1,18 @@
-"""Where stretches of tasks run: in this process, or in a pool of local ones."""
+"""Where stretches of tasks run: in this process, in a pool of local ones, or on a cluster."""
 
 from typing import Protocol
 
+import joblib
+
+from gnn.engines.choice import usable_device
 from gnn.learners.learner import Task
 from gnn.learners.record import Record
+from gnn.learners.settings import whole_number
 from gnn.learners.workspace import Workspace
 from gnn.training.pool import Pool
 from gnn.training.stretches import run_stretch
 from gnn.training.worker_process import call_with_workspace
+from wl.errors import InputError
 
 
 class Workers(Protocol):
@@ -46,3 +51,18 @@ class ProcessPool(Pool[Task, Record]):
 
     def start(self, task: Task, record: Record | None, seconds: float) -> None:
         self.submit(task, call_with_workspace, run_stretch, task, record, seconds)
+
+
+def workers_for(workspace: Workspace, jobs: int, scheduler: str | None, tasks: int) -> Workers:
+    jobs = joblib.cpu_count() if jobs == -1 else whole_number("jobs", jobs, 1, 1024)
+    if scheduler is None:
+        usable_device(workspace.device)
+        processes = min(jobs, tasks)
+        return ThisProcess(workspace) if processes == 1 else ProcessPool(workspace, processes)
+    if jobs > 1:
+        raise InputError("give either jobs or a scheduler; a cluster has its own workers")
+    try:
+        from gnn.training.cluster import Cluster
+    except ModuleNotFoundError as error:
+        raise InputError("a scheduler needs Dask: pip install 'dask[distributed]'") from error
+    return Cluster(workspace, scheduler)

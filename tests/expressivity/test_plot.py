@@ -289,7 +289,8 @@ def test_a_gif_has_a_frame_a_round_and_needs_neither_torch_nor_pyplot(tmp_path):
 
 @pytest.mark.parametrize("protocol", ["paper", "held-out", "whole-set"])
 def test_train_draws_into_the_folder_that_it_makes(cli, tmp_path, protocol):
-    quick = ["--epochs", 2, "--steps-per-epoch", 1, "--folds", 2, "--engine", "per-node"]
+    quick = ["--epochs", 2, "--steps-per-epoch", 1, "--engine", "per-node"]
+    quick += [] if protocol == "whole-set" else ["--folds", 2]
     places = ["--out", tmp_path / "run", "--plot", tmp_path / "run" / "curves.png"]
     assert cli("train", "HUBS", "--protocol", protocol, "--rounds", 1, *quick, *places).status == 0
     assert (tmp_path / "run" / "curves.png").stat().st_size

@@ -27,7 +27,7 @@ def test_every_row_of_the_input_comes_back_beside_its_prediction(cli, tmp_path):
     command = trained(cli, tmp_path, "--target", "size", "--atom-features", "elements")
     printed = cli(*command).out
     header, *rows = csv.reader(io.StringIO(printed))
-    assert header == ["", "Smiles", "note", "predicted size"]
+    assert header == ["", "Smiles", "note", "predicted size", "spread", "unseen"]
     assert [row[:3] for row in rows] == [
         ["first", "CCO", "a;b"],
         ["broken", "C1CC", "x"],
@@ -52,7 +52,7 @@ def test_binary_targets_get_probabilities_and_gaps_skip_no_row(cli, tmp_path):
     assert [row["predicted alcohol"] in ("0", "1") for row in rows] == [True, False, False, True]
     found = [[float(row[f"P({name} = 1)"]) for name in ("alcohol", "amine")] for row in rows[::3]]
     assert expected == pytest.approx(np.array(found)) and found[0][0] > found[1][0]
-    again = cli(*command[:2], tmp_path / "known.csv", "--target", "amine", "--json").json
+    again = cli(*command[:2], tmp_path / "known.csv", "--json").json
     assert len(again["predictions"]) == len(CHAINS) and None not in again["predictions"]
 
 

@@ -16,7 +16,15 @@ def write_pairs(path, graphs):
 
 
 def test_several_models_give_one_table_with_protocol_ceiling_and_settings(cli):
-    outcome = cli("train", "HUBS", "--model=mean-mlp", "--model=wl-kernel", "--hidden=4,8", *QUICK)
+    outcome = cli(
+        "train",
+        "HUBS",
+        "--model=mean-mlp",
+        "--model=wl-kernel",
+        "--hidden=4,8",
+        "--protocol=paper",
+        *QUICK,
+    )
     assert outcome.status == 0
     row = next(line for line in outcome.out.splitlines() if line.startswith("mean-mlp "))
     assert row.split() == ["mean-mlp", "50.0", "±", "0.0", "1", "50.0", "50.0", "per-colour"]
@@ -24,8 +32,8 @@ def test_several_models_give_one_table_with_protocol_ceiling_and_settings(cli):
         assert expected in outcome.out
 
 
-def test_held_out_says_so(cli):
-    outcome = cli("train", "HUBS", "--model=wl-kernel", "--protocol=held-out", *QUICK)
+def test_the_default_is_held_out_and_says_so(cli):
+    outcome = cli("train", "HUBS", "--model=wl-kernel", *QUICK)
     assert "Protocol held-out" in outcome.out and "optimistic" not in outcome.out
 
 
@@ -34,7 +42,7 @@ def test_json_has_the_promised_keys(cli):
     assert (result["model"], len(result["folds"])) == ("gin-0", 2)
     assert result["mean"] == pytest.approx(sum(result["folds"]) / 2)
     assert result["epoch"] in (1, 2) and 0 <= result["std"] <= 0.5
-    assert 0 <= result["train_accuracy"] <= result["train_ceiling"] <= 1
+    assert 0 <= result["train_score"] <= result["train_bound"] <= 1
 
 
 def test_the_commands_defaults_are_the_librarys():
@@ -49,10 +57,21 @@ def test_predict_reuses_the_runs_vocabulary_and_classes(cli, tmp_path):
     new = write_pairs(tmp_path / "new.txt", [(1000, 1000, 0), (1, 1, 0), (2, 3, 0)])
     run = tmp_path / "run"
     models = ["--model=gin-0", "--model=wl-kernel"]
-    assert cli("train", data, "--out", run, *models, *QUICK, "--steps-per-epoch=15").status == 0
+    assert (
+        cli(
+            "train", data, "--out", run, *models, *QUICK, "--steps-per-epoch=15", "--group=none"
+        ).status
+        == 0
+    )
     for model in models:
         assert cli("predict", run, new, model, "--json").json["predictions"][:2] == [1, -1]
-    assert cli("predict", run, new, models[1]).out.splitlines()[3].split() == ["1", "-1", "1.000"]
+    assert cli("predict", run, new, models[1]).out.splitlines()[3].split() == [
+        "1",
+        "-1",
+        "1.000",
+        "0.000",
+        "False",
+    ]
     assert "choose one of gin-0, wl-kernel" in cli("predict", run, new).err
 
 
@@ -88,7 +107,7 @@ def test_the_ceiling_of_imdb_binary_binds(cli, data_dir):
     models = ["--model=gin-eps", "--model=wl-kernel", "--rounds=4", "--readout=sum"]
     report = cli("train", data, *models, "--protocol=whole-set", "--epochs=20", "--json").json
     for result in report["results"]:
-        assert 0.7 < result["train_accuracy"] <= result["train_ceiling"] == 0.886
+        assert 0.7 < result["train_score"] <= result["train_bound"] == 0.886
 
 
 def test_models_may_be_listed_with_commas(cli):

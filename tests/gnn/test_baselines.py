@@ -241,7 +241,7 @@ def test_awl_is_neither_above_nor_below_1_wl_in_the_catalogue():
 def test_awl_is_scikit_learns_machine_on_the_chances():
     graphs = [nx.gnp_random_graph(7, 0.3 + 0.1 * (n % 3), seed=n) for n in range(36)]
     rows, classes = np.array([chances_by_listing(g, 3) for g in graphs]), np.arange(36) % 3
-    report = gnn.cross_validate(graphs, "awl", targets=classes, folds=2, rounds=3)
+    report = gnn.cross_validate(graphs, "awl", targets=classes, folds=2, rounds=3, protocol="paper")
     result, votes = report["awl"], []
     for fold, score in enumerate(result.folds):
         scored = report.assignment == fold
@@ -253,7 +253,8 @@ def test_awl_is_scikit_learns_machine_on_the_chances():
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_baseline_learns_and_predicts_from_its_run_folder(name, tmp_path):
-    options = {"epochs": 3, "steps_per_epoch": 10, "learning_rate": 0.01, "folds": 2, "rounds": 3}
+    options = {"epochs": 3, "steps_per_epoch": 10, "learning_rate": 0.01, "folds": 2}
+    options |= {"rounds": 3} if name in ("dcnn", "awl") else {}
     result = gnn.cross_validate(RINGS_AND_STARS, name, targets=KINDS, out=tmp_path, **options)[name]
     new, stored = [nx.cycle_graph(7), nx.star_graph(6)], gnn.load_predictor(tmp_path)
     assert stored.predict(new).tolist() == ["ring", "star"]
@@ -263,7 +264,8 @@ def test_a_baseline_learns_and_predicts_from_its_run_folder(name, tmp_path):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_baseline_regresses_in_the_targets_units(name):
     values = [100.5] * 6 + [102.5] * 6
-    options = {"epochs": 3, "steps_per_epoch": 10, "learning_rate": 0.01, "folds": 2, "rounds": 3}
+    options = {"epochs": 3, "steps_per_epoch": 10, "learning_rate": 0.01, "folds": 2}
+    options |= {"rounds": 3} if name in ("dcnn", "awl") else {}
     result = gnn.cross_validate(RINGS_AND_STARS, name, targets=values, **options)[name]
     ring, star = result.predictor.predict([nx.cycle_graph(7), nx.star_graph(6)])
     assert 99 < ring < star < 104

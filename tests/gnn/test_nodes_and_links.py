@@ -66,6 +66,14 @@ def test_the_split_is_stratified_and_test_classes_do_not_reach_training():
     assert second.accuracy == pytest.approx(1 - first.accuracy)
 
 
+def test_both_names_train_the_same_model():
+    split = [range(0, 20, 3), range(1, 20, 3), range(2, 20, 3)]
+    parts = dict(zip(("train", "validation", "test"), split, strict=True))
+    predictor = gnn.cross_validate(COMB, node_target=ROLES, split=split).best.predictor
+    found = gnn.classify_nodes(COMB, ROLES, **parts).probabilities
+    assert (found == predictor.probabilities(COMB)).all()
+
+
 def test_nodes_outside_the_split_need_no_class():
     targets = [7, None, -1, float("nan"), 7]
     result = gnn.classify_nodes(nx.path_graph(5), targets, train=[0, 2], test=[4], epochs=30)
@@ -122,16 +130,15 @@ def test_pairs_of_the_same_colours_get_one_score():
         ({"targets": [0] * 20}, "one class"),
         ({"targets": [0, 1.5] * 10}, r"continuous \(node 1"),
         ({"targets": [0, "0"] * 10}, "mix numbers and words"),
-        ({"targets": [0, 1, None, 1] * 5}, "node 2 has no class"),
         ({"model": "ppgn"}, "unknown model"),
-        ({"train": [0, 15], "test": [15]}, "node 15 is in both"),
+        ({"train": [0, 15], "test": [15]}, "node 15 is in two parts"),
         ({"train": [20]}, "does not select"),
-        ({"train": []}, "left to train"),
-        ({"train": range(20)}, "left to test"),
+        ({"train": []}, "no training nodes"),
+        ({"train": range(20)}, "no test nodes"),
         ({"test_share": 1}, "between 0 and 1"),
         ({"epochs": -1}, "epochs"),
         ({"learning_rate": 0}, "learning rate"),
-        ({"learning_rate": 1e300, "epochs": 5}, "diverged"),
+        ({"learning_rate": 1e30, "epochs": 5}, "diverged"),
     ],
 )
 def test_bad_node_tasks_are_refused(options, message):

@@ -19,6 +19,7 @@ from wl.errors import InputError, note
 from wl.files import WriteError, write_file
 
 MANIFEST = "manifest.json"
+START = "start.npz"  # how a user's model behaved before it was trained
 _LOCK = ".lock"
 
 
@@ -87,8 +88,16 @@ class RunFolder:
         return None if arrays is None else Record.from_arrays(arrays)
 
 
+def holds_work(path: Path, model: str = "[!.]*") -> bool:
+    """Whether anything was trained, for any model or for the one with that folder."""
+    return any(file.name != START for file in path.glob(f"{model}/*.npz"))
+
+
 def write_json(path: Path, content: Mapping[str, Any]) -> None:
-    data = (json.dumps(content, allow_nan=False, indent=1) + "\n").encode()
+    write_if_changed(path, (json.dumps(content, allow_nan=False, indent=1) + "\n").encode())
+
+
+def write_if_changed(path: Path, data: bytes) -> None:
     if not path.is_file() or path.read_bytes() != data:
         _write(path, data)
 

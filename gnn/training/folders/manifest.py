@@ -2,7 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping, Sequence
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -10,11 +13,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gnn.training.folders.folder import MANIFEST, RunFolder, write_json
+from gnn.training.folders.folder import MANIFEST, RunFolder, holds_work, write_json
 from wl.errors import InputError, note
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _LIBRARIES = ("expressivity", "torch", "numpy", "numba", "scipy", "scikit-learn")
+_BUILT_IN_GROUPS = ("duplicates", "scaffold", "none", "given")
+_OPTIONS = ("metric", "seed", "group", "repeats", "engine", "device")
+
+
+def named_columns(options: Mapping[str, Any]) -> list[str]:
+    """The columns that these options of `cross_validate` name, which are no features."""
+    built_in = {"node_target": (), "split": ("scaffold",), "group": _BUILT_IN_GROUPS}
+    return [options[x] for x, words in built_in.items() if options.get(x) not in (None, *words)]
 
 
 def checksum(*arrays: NDArray[Any] | None) -> str:
@@ -35,12 +46,65 @@ def run_id(run: Mapping[str, Any]) -> str:
     return _seal(json.loads(json.dumps(run)))[:16]
 
 
-def opened(folder: Path, manifest: Mapping[str, Any]) -> RunFolder:
-    return RunFolder(folder, run_id(manifest["run"]), manifest["format"])
+@dataclass(frozen=True)
+class StoredRun:
+    """A manifest, with the fields of the present version whichever wrote it."""
+
+    folder: RunFolder
+    run: dict[str, Any]  # all that the numbers depend on
+    target_names: tuple[str, ...]
+    read_with: dict[str, Any]
+    columns: dict[str, str]  # the options that named a column, or the scaffold split
+    libraries: dict[str, str]
+
+    @classmethod
+    def read(cls, path: Path) -> "StoredRun":
+        content = _read_manifest(path)
+        run, version = content["run"], content["format"]
+        if version == 1:
+            outputs = len(run["classes"])
+            run |= {"metric": "accuracy", "unit": "graph", "repeats": None, "outputs": outputs}
+        folder, targets = RunFolder(path, run_id(run), version), content.get("target_names", [])
+        if version <= 2:
+            run |= {"as_published": True, "group": "none"}
+            columns = {"node_target": targets[0]} if targets and run["unit"] == "node" else {}
+            content |= {"read_with": {}, "columns": columns}
+        about = (content[name] for name in ("read_with", "columns", "libraries"))
+        return cls(folder, run, tuple(targets), *about)
+
+    @classmethod
+    def begun_in(cls, path: str | os.PathLike[str] | None) -> "StoredRun | None":
+        """A first attempt that trained nothing must not stand in the way of a corrected one."""
+        begun = path is not None and Path(path, MANIFEST).is_file() and holds_work(Path(path))
+        return cls.read(Path(path)) if path is not None and begun else None
+
+    @property
+    def is_early(self) -> bool:
+        return self.folder.version <= 2
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The keywords of `cross_validate` that it had, but for the protocol and the models'."""
+        named = {x: self.read_with[x] for x in ("node_attr", "edge_attr") if x in self.read_with}
+        folds = {"folds": self.run["folds"]} if self.run["folds"] > 1 else {}
+        return {name: self.run[name] for name in _OPTIONS} | folds | self.columns | named
+
+    @property
+    def set_aside(self) -> list[str]:
+        return named_columns(self.options)
+
+    def division(self, positions: NDArray[Any] | None) -> tuple[Any, Any] | None:
+        """Each example's fold and its group, if any, unless their file is lost or damaged."""
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            content = json.loads((self.folder.path / "folds.json").read_bytes())
+            folds, groups = np.array(content["fold_of_graph"]), content.get("group_of_graph")
+            groups = None if groups is None else np.array(groups)
+            if checksum(folds, positions, groups) == self.run["fold_checksum"]:
+                return folds, groups
+        return None
 
 
-def read_manifest(folder: Path) -> dict[str, Any]:
-    """With the fields of the present version, whichever wrote it."""
+def _read_manifest(folder: Path) -> dict[str, Any]:
     path = folder / MANIFEST
     if not path.is_file():
         raise InputError(f"{folder} is not a run folder: it has no {MANIFEST}")
@@ -60,43 +124,22 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         )
     if content.pop("seal", None) != _seal(content):
         raise damaged
-    if content["format"] == 1:
-        outputs = len(content["run"]["classes"])
-        content["run"] |= {
-            "metric": "accuracy",
-            "unit": "graph",
-            "repeats": None,
-            "outputs": outputs,
-        }
     return content
 
 
-def _holds_work(folder: Path) -> bool:
-    return any(folder.glob("[!.]*/*.npz"))
-
-
-def holds_version_1(folder: Path) -> bool:
-    started = (folder / MANIFEST).is_file() and _holds_work(folder)
-    return started and read_manifest(folder)["format"] == 1
-
-
-def start_or_resume(
-    folder: Path, run: Mapping[str, Any], data_name: str, target_names: Sequence[str]
-) -> RunFolder:
+def start_or_resume(folder: Path, run: Mapping[str, Any], about: Mapping[str, Any]) -> RunFolder:
     """Write the manifest of `run`, or check that the folder already holds that very run."""
     libraries = {name: metadata.version(name) for name in _LIBRARIES}
     # Even an idle manifest is read: it may be another program's file.
-    stored = read_manifest(folder) if (folder / MANIFEST).exists() else None
-    # A first attempt that trained nothing must not stand in the way of a corrected one.
-    if stored is None or not _holds_work(folder):
-        content = {"format": FORMAT_VERSION, "data": data_name, "target_names": target_names}
-        content |= {"run": run, "libraries": libraries}
+    stored = StoredRun.read(folder) if (folder / MANIFEST).exists() else None
+    if stored is None or not holds_work(folder):
+        content = {"format": FORMAT_VERSION, **about, "run": run, "libraries": libraries}
         write_json(folder / MANIFEST, content | {"seal": _seal(content)})
-        return opened(folder, content)
-    require_same_run(folder, stored["run"], run)
-    for name, there, here in _differences("libraries", stored["libraries"], libraries):
+        return RunFolder(folder, run_id(run), FORMAT_VERSION)
+    require_same_run(folder, stored.run, run)
+    for name, there, here in _differences("libraries", stored.libraries, libraries):
         note(f"the run began with {name} {there} and resumes with {here}; rounding may differ")
-    return opened(folder, stored)
+    return stored.folder
 
 
 def require_same_run(folder: Path, stored: Mapping[str, Any], run: Mapping[str, Any]) -> None:
@@ -109,11 +152,8 @@ def require_same_run(folder: Path, stored: Mapping[str, Any], run: Mapping[str, 
 
 def _differences(name: str, there: Any, here: Any) -> Iterator[tuple[str, Any, Any]]:
     if isinstance(there, dict) and isinstance(here, dict):
-        if there.keys() != here.keys():
-            yield name, list(there), list(here)
-        else:
-            for key in here:
-                yield from _differences(key, there[key], here[key])
+        for key in here | there:
+            yield from _differences(key, there.get(key), here.get(key))
     elif there != here:
         yield name, there, here
 

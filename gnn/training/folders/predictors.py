@@ -2,45 +2,58 @@
 
 import json
 import os
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from gnn.data.features import Encoding
 from gnn.learners.learner import Member, Model
 from gnn.learners.record import Arrays, within
-from gnn.learners.registry import learner_for
-from gnn.models.factories import Factory
+from gnn.learners.registry import LEARNERS, learner_for
+from gnn.learners.workspace import Workspace
+from gnn.models.factories import Factory, is_user_model
 from gnn.models.transforms import Transform
 from gnn.models.user_model import UserModel
 from gnn.objectives.registry import OBJECTIVES
+from gnn.training.familiarity import Seen
+from gnn.training.folders.behaviour import recorded, require_unchanged
 from gnn.training.folders.folder import RunFolder, model_folder
-from gnn.training.folders.manifest import opened, read_manifest
+from gnn.training.folders.manifest import StoredRun
 from gnn.training.prediction import Predictor
-from wl.errors import InputError, note, require_choice
+from wl.conversion import as_graphs
+from wl.errors import InputError, require_choice
+from wl.features import Encoding
 from wl.graphs import Graphs
 
 _GRAPH_ARRAYS = ("node_offsets", "indptr", "indices", "node_labels")
+_RESTORE = "restore it, or train again"
 
 
 def _file(position: int, name: str) -> str:
     return f"{model_folder(position, name)}/predictor.npz"
 
 
-def save_predictor(folder: RunFolder, position: int, name: str, predictor: Predictor) -> None:
-    if folder.sound_arrays(_file(position, name)) is not None:
+def save_predictor(
+    folder: RunFolder, position: int, name: str, predictor: Predictor, workspace: Workspace
+) -> None:
+    learner, first = learner_for(predictor.model), predictor.members[0]
+    workspace = replace(workspace, codes=np.empty(0))  # so that only the scores are compared
+    if (stored := folder.sound_arrays(_file(position, name))) is not None:
+        require_unchanged(within("behaviour", stored), learner, first, workspace, _RESTORE)
         return
     header: dict[str, Any] = {"settings": [asdict(each.settings) for each in predictor.members]}
     if isinstance(predictor.model, UserModel):
         header["origin"] = predictor.model.code.name
         if predictor.model.transform:
             header["transform"] = predictor.model.transform.name
+    groups = {str(number): member.weights for number, member in enumerate(predictor.members)}
+    groups |= {"seen": vars(predictor.seen), "behaviour": recorded(learner, first, workspace)}
     arrays = {
-        f"{number}/{key}": array
-        for number, member in enumerate(predictor.members)
-        for key, array in member.weights.items()
+        f"{group}/{key}": array
+        for group, named in groups.items()
+        for key, array in named.items()
+        if array is not None
     }
     if (graphs := predictor.training_graphs) is not None:
         arrays |= {f"graphs/{key}": getattr(graphs, key) for key in _GRAPH_ARRAYS}
@@ -55,20 +68,26 @@ def load_predictor(
     factory: str | Factory | None = None,
     transform: Transform | str | None = None,
 ) -> Predictor:
-    """The trained `model` of a run folder; the name may be left out if the run has only one.
+    """Open a trained model of a run folder. No code runs but that which the caller names.
 
-    A user's own model is built again from the file or module that the run names, which runs that
-    code, or else from `factory`. The same goes for its `transform`.
+    Args:
+        run: The folder.
+        model: The model's name in the run; it may be left out if the run has only one.
+        factory: A user's own model, as a factory or `file.py:name`, unless `model` names it.
+        transform: The transform that it was trained with, if any.
+
+    Returns:
+        The predictor. Code that no longer gives the outputs that the run stored is refused.
 
     >>> import gnn, networkx as nx, tempfile
     >>> graphs = [make(n) for make in (nx.cycle_graph, nx.star_graph) for n in range(4, 8)]
     >>> with tempfile.TemporaryDirectory() as run:
-    ...     _ = gnn.cross_validate(graphs, "wl-kernel", targets=[0] * 4 + [2] * 4, folds=2, out=run)
+    ...     _ = gnn.cross_validate(graphs, "wl-kernel", targets=[0] * 4 + [2] * 4, folds=4, out=run)
     ...     load_predictor(run)
     Predictor(model='wl-kernel', classes=(0, 2))
     """
-    manifest = read_manifest(Path(run))
-    folder, described = opened(Path(run), manifest), manifest["run"]
+    stored = StoredRun.read(Path(run))
+    folder, described = stored.folder, stored.run
     names = described["models"]
     if model is None and len(names) > 1:
         raise InputError(f"the run has several models; choose one of {', '.join(names)}")
@@ -82,49 +101,60 @@ def load_predictor(
     except InputError as error:
         raise InputError(f"{error}; {remedy}") from error
     header = json.loads(arrays["scalars"].item())
-    found = _model(
-        name, header, described["grids"][name].get("source_checksum"), factory, transform
-    )
+    if factory is None and model is not None and is_user_model(model):
+        factory = model
+    found = _model(name, header, factory, transform)
     classes, settings_type = tuple(described["classes"]), learner_for(found).settings_type
-    return Predictor(
+    predictor = Predictor(
         model=found,
         encoding=Encoding.from_dict(described["encoding"]),
         classes=classes,
         objective=OBJECTIVES[described["metric"]](described["outputs"], classes),
         unit=described["unit"],
-        target_names=tuple(manifest.get("target_names", ())),
+        target_names=stored.target_names,
         members=tuple(
             Member(settings_type(**settings), within(str(number), arrays))
             for number, settings in enumerate(header["settings"])
         ),
         training_graphs=_graphs(within("graphs", arrays), header),
+        read_with=stored.read_with,
+        seen=Seen(**within("seen", arrays)),
+        early_format=stored.is_early,
     )
+    if isinstance(found, UserModel):
+        _require_unedited(predictor, within("behaviour", arrays), described["grids"][name])
+    return predictor
 
 
 def _model(
     name: str,
     header: dict[str, Any],
-    checksum: str | None,
     factory: str | Factory | None,
     transform: Transform | str | None,
 ) -> Model:
+    built_in = name in LEARNERS and header.get("origin", name) == name
     if transform is not None and "transform" not in header:
         raise InputError(f"{name} was trained without a transform")
-    if transform is None and "transform" in header and (transform := header["transform"]) is None:
-        raise InputError(f"{name}'s transform was a Python object; give it again as the transform")
-    if "origin" not in header:
-        if factory is not None:
-            raise InputError(f"{name} is built in, so it takes no factory")
-        return name
-    if factory is not None:
-        return UserModel.of(factory, transform)
-    if header["origin"] is None:
-        raise InputError(f"{name} was a Python function; give it again as the factory")
-    model = UserModel.of(header["origin"], transform)
-    if model.source_checksum != checksum:
-        edited = header["origin"] + " or its transform" * (transform is not None)
-        note(f"{edited} was edited after it was trained")
-    return model
+    if built_in and factory is not None:
+        raise InputError(f"{name} is built in, so it takes no factory")
+    missing = {"factory": header.get("origin")} if factory is None and not built_in else {}
+    missing |= {"transform": header["transform"]} if "transform" in header and not transform else {}
+    if missing:
+        options = " ".join(f"--{key} {was or 'FILE.py:NAME'}" for key, was in missing.items())
+        raise InputError(
+            f"{name} needs code that runs only when you name it; if you trust it, add {options} "
+            f"({' and '.join(f'{key}=' for key in missing)} in Python)"
+        )
+    return UserModel.of(factory or name, transform) if factory or transform else name
+
+
+def _require_unedited(predictor: Predictor, behaviour: Arrays, grid: dict[str, Any]) -> None:
+    learner, workspace = learner_for(predictor.model), predictor.workspace(as_graphs([]))
+    if behaviour:
+        require_unchanged(behaviour, learner, predictor.members[0], workspace, _RESTORE)
+    # Without stored outputs only the text can tell. A comment changes one checksum, not both.
+    elif all(now != grid.get(key) for key, now in learner.fingerprint(workspace).items()):
+        raise InputError(f"{predictor.model} was edited after it was trained; {_RESTORE}")
 
 
 def _graphs(arrays: Arrays, header: dict[str, Any]) -> Graphs | None:

@@ -5,18 +5,21 @@ import numpy as np
 
 import wl
 from gnn.objectives.classes import Accuracy
-from gnn.training.folders.manifest import opened, read_manifest
+from gnn.objectives.folds import assign_folds as objective_folds
+from gnn.training.folders.manifest import StoredRun
 
-QUICK = {"epochs": 3, "steps_per_epoch": 2, "folds": 3, "hidden": 4, "rounds": 2, "engine": "torch"}
+SCHEDULE = {"epochs": 3, "steps_per_epoch": 2, "engine": "torch"}  # all that a user's model takes
+SHORT = SCHEDULE | {"hidden": 4, "rounds": 2}
+QUICK = SHORT | {"folds": 3}
 
 
 def assign_folds(targets, folds=10, seed=0):
     objective, codes = Accuracy.fit(targets)
-    return objective.folds(codes, folds, seed)
+    return objective_folds(objective, codes, folds, seed)
 
 
 def checkpoint(folder, task):
-    return opened(folder, read_manifest(folder)).checkpoint(task)
+    return StoredRun.read(folder).folder.checkpoint(task)
 
 
 def labelled(graph, labels):

@@ -12,7 +12,14 @@ DATA = [
     Data(torch.ones(3, 1), ARCS, torch.eye(2)[[0, 0, i % 2, i % 2]], y=torch.tensor([i % 2]))
     for i in range(8)
 ]
-BRIEF = {"epochs": 3, "steps_per_epoch": 20, "folds": 2, "rounds": 1, "engine": "torch"}
+BRIEF = {
+    "epochs": 3,
+    "steps_per_epoch": 20,
+    "folds": 2,
+    "group": "none",
+    "rounds": 1,
+    "engine": "torch",
+}
 
 
 def own(in_features, edge_features):
@@ -24,7 +31,7 @@ def own(in_features, edge_features):
 def test_models_that_read_edges_get_them_and_the_others_are_named(edge_attr, tmp_path, caplog):
     models = ["gine", own, "gin-eps"]
     report = gnn.cross_validate(DATA, models, edge_attr=edge_attr, out=tmp_path, **BRIEF)
-    assert [(each.mean, each.train_ceiling) for each in report.results] == [
+    assert [(each.mean, each.train_bound) for each in report.results] == [
         (1, 1),
         (1, None),
         (0.5, 0.5),

@@ -5,11 +5,11 @@ import pytest
 
 import gnn
 import wl
-from tests.gnn.training.samples import QUICK, noisy_graphs
+from tests.gnn.training.samples import SHORT, noisy_graphs
 
 GRAPHS = noisy_graphs(60)
 WORDS = np.array(["train"] * 30 + ["valid"] * 14 + ["test"] * 14 + [""] * 2)
-OPTIONS = QUICK | {"split": WORDS, "epochs": 8, "learning_rate": [0.01, 0.1]}
+OPTIONS = SHORT | {"split": WORDS, "epochs": 8, "learning_rate": [0.01, 0.1]}
 
 
 def test_each_seed_keeps_its_best_validation_epoch_and_test_scores_that():
@@ -48,14 +48,17 @@ def test_test_targets_change_nothing_but_the_test_score(model):
 def test_positions_give_the_same_run_as_words():
     positions = [np.flatnonzero(word == WORDS) for word in ("train", "valid", "test")]
     by_word, by_position = (
-        gnn.cross_validate(GRAPHS, **QUICK, split=split) for split in (WORDS, positions)
+        gnn.cross_validate(GRAPHS, **SHORT, split=split) for split in (WORDS, positions)
     )
     assert by_word.run == by_position.run
 
 
 @pytest.mark.parametrize(("protocol", "scores"), [("paper", 3), ("held-out", 3), ("whole-set", 2)])
 def test_repeats_train_each_fold_from_several_seeds(protocol, scores):
-    result = gnn.cross_validate(GRAPHS, protocol=protocol, repeats=2, **QUICK).results[0]
+    folds = None if protocol == "whole-set" else 3
+    (result,) = gnn.cross_validate(
+        GRAPHS, protocol=protocol, folds=folds, repeats=2, **SHORT
+    ).results
     starts = {member.weights["heads.0.weight"].tobytes() for member in result.predictor.members}
     assert (len(result.folds), len(starts)) == (scores, 2 if protocol == "whole-set" else 6)
 
@@ -70,11 +73,14 @@ def test_repeats_train_each_fold_from_several_seeds(protocol, scores):
         ({"split": [[0, 1], [2], [60]]}, "does not select"),
         ({"split": [[0, 2], [1], [3]]}, "fewer than two classes"),
         ({"split": "fold"}, "no column 'fold'"),
-        ({"split": WORDS, "protocol": "whole-set"}, "takes no split"),
+        ({"split": WORDS, "protocol": "whole-set"}, "takes no --split"),
+        ({"split": WORDS, "protocol": "paper"}, "takes no --split"),
+        ({"split": WORDS, "folds": 5}, "--split takes no --folds"),
+        ({"split": WORDS, "group": "none"}, "--split takes no --group"),
         ({"protocol": "split"}, "needs a split"),
         ({"repeats": 0}, "repeats must be"),
     ],
 )
 def test_bad_splits_are_refused(options, message):
     with pytest.raises(wl.InputError, match=message):
-        gnn.cross_validate(GRAPHS, **QUICK | options)
+        gnn.cross_validate(GRAPHS, **SHORT | options)

@@ -34,7 +34,7 @@ def plain_predictions(gram, known, targets, training, normalize, C):
 
 def test_the_search_equals_one_plain_svm_for_each_setting_and_fold():
     graphs = noisy_graphs(45, classes=3)
-    report = gnn.cross_validate(graphs, "wl-kernel", folds=3)
+    report = gnn.cross_validate(graphs, "wl-kernel", folds=3, protocol="paper")
     result = report["wl-kernel"]
     grams = {rounds: plain_gram(graphs, rounds) for rounds in range(1, 7)}
 
@@ -75,4 +75,4 @@ def test_fits_that_the_cap_stops_are_counted(monkeypatch):
 def test_too_many_graphs_are_refused_before_the_matrix_is_made():
     graphs = wl.Graphs.from_arcs([1] * 20_002, [], [], targets=np.arange(20_002) % 2)
     with pytest.raises(wl.InputError, match="at most 20,000 graphs"):
-        gnn.cross_validate(graphs, "wl-kernel")
+        gnn.cross_validate(graphs, "wl-kernel", group="none")

@@ -13,7 +13,7 @@ from sklearn.svm import SVC, SVR
 import gnn
 import wl
 from gnn.objectives.registry import OBJECTIVES, objective_for
-from tests.gnn.training.samples import OWN_MODEL, QUICK, noisy_graphs, numbers
+from tests.gnn.training.samples import OWN_MODEL, SHORT, noisy_graphs, numbers
 from tests.gnn.training.test_kernel import plain_gram
 
 GRAPHS = noisy_graphs(60)
@@ -42,7 +42,7 @@ def peer_score(metric, targets, predicted):
 def test_the_reported_score_is_that_of_the_stored_predictor(metric, tmp_path):
     (tmp_path / "mine.py").write_text(OWN_MODEL)
     models, targets = ["gine", "gcn", "wl-kernel", f"{tmp_path}/mine.py:Net"], TARGETS[metric]
-    options = QUICK | {"targets": targets, "metric": metric, "split": WORDS}
+    options = SHORT | {"targets": targets, "metric": metric, "split": WORDS}
     report = gnn.cross_validate(GRAPHS, models, out=tmp_path / "run", **options)
     for result in report.results:
         predictor = gnn.load_predictor(tmp_path / "run", result.model)
@@ -59,7 +59,7 @@ def test_targets_are_standardised_on_the_training_part_alone():
 
     def run(targets):
         return gnn.cross_validate(
-            GRAPHS, targets=targets, metric="rmse", split=WORDS, **QUICK
+            GRAPHS, targets=targets, metric="rmse", split=WORDS, **SHORT
         ).results[0]
 
     plain, rescaled = run(y), run(1024 * y + 2**20)
@@ -69,7 +69,7 @@ def test_targets_are_standardised_on_the_training_part_alone():
 
 @pytest.mark.parametrize("protocol", ["paper", "held-out"])
 def test_the_lowest_error_is_chosen(protocol):
-    options = QUICK | {"protocol": protocol, "targets": EDGES + 0.5, "epochs": 6, "folds": 2}
+    options = SHORT | {"protocol": protocol, "targets": EDGES + 0.5, "epochs": 6, "folds": 2}
     result = gnn.cross_validate(GRAPHS, **options).results[0]
     curve = result.curves.validation.mean(axis=0) if protocol == "paper" else None
     chosen = result.curves.validation[0] if curve is None else curve
@@ -86,7 +86,7 @@ def test_the_lowest_error_is_chosen(protocol):
 )
 def test_tied_graphs_set_the_bound(metric, values, expected):
     graphs = [nx.cycle_graph(3)] * 3 + [nx.path_graph(3)]
-    options = QUICK | {"targets": values, "metric": metric, "protocol": "whole-set"}
+    options = SHORT | {"targets": values, "metric": metric, "protocol": "whole-set"}
     report = gnn.cross_validate(graphs, ["gin-0", "wl-kernel"], **options)
     assert [result.train_bound for result in report.results] == pytest.approx([expected] * 2)
 
@@ -152,7 +152,7 @@ def test_the_kernel_predicts_as_libsvm_does(metric):
 )
 def test_unfit_targets_are_refused_before_anything_is_written(options, message, tmp_path):
     with pytest.raises(wl.InputError, match=message):
-        gnn.cross_validate(GRAPHS, out=tmp_path / "run", **QUICK | options)
+        gnn.cross_validate(GRAPHS, out=tmp_path / "run", **SHORT | options)
     assert not (tmp_path / "run").exists()
 
 
@@ -173,7 +173,8 @@ def test_nodes_train_and_predict_as_graphs_do(split, tmp_path):
     comb = nx.corona_product(nx.cycle_graph(20), nx.empty_graph(1))
     roles = ["ring" if degree == 3 else "leaf" for _, degree in comb.degree]
     models = ["gin-0", "wl-kernel", f"{tmp_path}/mine.py:Net", "mean-mlp"]
-    options = {"features": "constant", "epochs": 60, "folds": 2, "learning_rate": 0.05}
+    options = {"features": "constant", "epochs": 60, "learning_rate": 0.05}
+    options |= {} if split else {"folds": 2, "protocol": "paper"}
     given = [None, *roles[1:20], None, *roles[21:]]
     report = gnn.cross_validate(
         comb, models, node_target=given, split=split, out=tmp_path / "run", **options

@@ -11,9 +11,10 @@ from torch import nn
 
 import gnn
 import wl
-from tests.gnn.training.samples import OWN_MODEL, QUICK, labelled, noisy_graphs
+from tests.gnn.training.samples import OWN_MODEL, QUICK, SCHEDULE, labelled, noisy_graphs
 
 GRAPHS = noisy_graphs()
+OWN = SCHEDULE | {"folds": 3, "repeats": 1}
 SHAPES = [make(n) for make in (nx.cycle_graph, nx.star_graph) for n in range(4, 10)]
 BRIEF = {"epochs": 2, "steps_per_epoch": 15, "hidden": 8, "rounds": 1, "engine": "torch"}
 
@@ -70,16 +71,14 @@ def test_the_classifier_follows_scikit_learns_conventions():
 def test_a_users_file_trains_per_node_and_predicts_after_a_move(tmp_path, monkeypatch):
     (tmp_path / "mine.py").write_text(OWN_MODEL)
     monkeypatch.chdir(tmp_path)
-    options = QUICK | {"hidden": [4, 8], "out": "run", "engine": "auto"}
+    options = OWN | {"out": "run", "engine": "auto"}
     result = gnn.cross_validate(GRAPHS, "mine.py:Net", **options)["mine.py:Net"]
-    assert (result.engine, result.train_ceiling, len(result.grid)) == ("per-node", None, 1)
+    assert (result.engine, result.train_bound, len(result.grid)) == ("per-node", None, 1)
     expected = result.predictor.probabilities(GRAPHS)
-    monkeypatch.chdir(tmp_path / "run")
-    assert (gnn.load_predictor(".").probabilities(GRAPHS) == expected).all()
+    assert (gnn.load_predictor("run", "mine.py:Net").probabilities(GRAPHS) == expected).all()
 
+    monkeypatch.chdir(tmp_path / "run")
     moved = (tmp_path / "mine.py").rename(tmp_path / "moved.py")
-    with pytest.raises(wl.InputError, match="no such file"):
-        gnn.load_predictor(".")
     assert (gnn.load_predictor(".", factory=f"{moved}:Net").probabilities(GRAPHS) == expected).all()
     moved.write_text(OWN_MODEL.replace("6", "7"))
     with pytest.raises(wl.InputError, match="weights do not fit"):
@@ -89,10 +88,10 @@ def test_a_users_file_trains_per_node_and_predicts_after_a_move(tmp_path, monkey
 def test_an_edited_file_is_another_run(tmp_path):
     file = tmp_path / "mine.py"
     file.write_text(OWN_MODEL)
-    gnn.cross_validate(GRAPHS, f"{file}:Net", out=tmp_path / "run", **QUICK)
+    gnn.cross_validate(GRAPHS, f"{file}:Net", out=tmp_path / "run", **OWN)
     file.write_text(OWN_MODEL.replace("0.2", "0.3"))
     with pytest.raises(wl.InputError, match="source_checksum"):
-        gnn.cross_validate(GRAPHS, f"{file}:Net", out=tmp_path / "run", **QUICK)
+        gnn.cross_validate(GRAPHS, f"{file}:Net", out=tmp_path / "run", **OWN)
 
 
 class PerNode(nn.Module):
@@ -107,7 +106,7 @@ class PerNode(nn.Module):
 def test_a_module_that_a_factory_hands_out_again_keeps_its_weights():
     module = PerNode(nn.Linear(2, 3))
     before = module.linear.weight.clone()
-    result = gnn.cross_validate(GRAPHS, lambda _: module, **QUICK).results[0]
+    result = gnn.cross_validate(GRAPHS, lambda _: module, **OWN).results[0]
     assert torch.equal(module.linear.weight, before) and module.training
     assert not torch.equal(result.predictor.networks()[0].body.module.linear.weight, before)
 
@@ -116,11 +115,11 @@ def test_a_module_that_a_factory_hands_out_again_keeps_its_weights():
     "make", [lambda: nn.LazyLinear(3), nn.Identity, lambda: nn.Linear(2, 3).double()]
 )
 def test_lazy_weightless_and_float64_modules_train(make):
-    result = gnn.cross_validate(GRAPHS, lambda _: PerNode(make()), **QUICK).results[0]
+    result = gnn.cross_validate(GRAPHS, lambda _: PerNode(make()), **OWN).results[0]
     assert np.isfinite(result.predictor.probabilities(GRAPHS)).all()
 
 
 def test_a_fault_in_a_users_backward_pass_is_named():
     layers = nn.Sequential(nn.Linear(2, 3), nn.Sigmoid(), nn.ReLU(inplace=True))
     with pytest.raises(wl.InputError, match=r"the model raised RuntimeError: .*inplace"):
-        gnn.cross_validate(GRAPHS, lambda _: PerNode(layers), **QUICK)
+        gnn.cross_validate(GRAPHS, lambda _: PerNode(layers), **OWN)

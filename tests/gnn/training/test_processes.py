@@ -16,7 +16,7 @@ import pytest
 import gnn
 import wl
 from gnn.models.factories import load_factory
-from tests.gnn.training.samples import OWN_MODEL, QUICK, checkpoint, noisy_graphs, numbers
+from tests.gnn.training.samples import OWN_MODEL, QUICK, SCHEDULE, checkpoint, noisy_graphs, numbers
 
 pytestmark = pytest.mark.slow
 
@@ -119,7 +119,7 @@ def test_a_worker_that_dies_gets_a_message():
         return gnn.build("gcn", in_features, 2)
 
     with pytest.raises(wl.InputError, match="a worker process was killed"):
-        gnn.cross_validate(GRAPHS, factory, jobs=2, **QUICK)
+        gnn.cross_validate(GRAPHS, factory, jobs=2, **SCHEDULE)
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_numbers(tmp_path):

@@ -15,9 +15,9 @@ from gnn.learners.record import Record
 from gnn.learners.registry import LEARNERS
 from gnn.learners.settings import Settings
 from gnn.objectives.classes import Accuracy
-from gnn.training.protocols import Design, paper
+from gnn.training.protocols import Design, published
 from gnn.training.search import Search
-from tests.gnn.training.samples import QUICK, checkpoint, noisy_graphs, numbers
+from tests.gnn.training.samples import QUICK, SHORT, checkpoint, noisy_graphs, numbers
 
 GRAPHS = noisy_graphs()
 
@@ -38,23 +38,22 @@ def test_the_papers_rule_averages_the_curves_before_it_takes_the_peak():
             ]
 
     search = Search("gin-0", "", LEARNERS["gin-0"], (Settings(epochs=2),))
-    outcome = paper(
-        search,
-        Design("paper", np.array([0, 1]), None, SimpleNamespace(objective=Accuracy())),
-        GivenCurves(),
-    )
-    assert np.mean(outcome.scores) == 0.5
+    workspace = SimpleNamespace(objective=Accuracy())
+    design = Design(workspace, np.array([0, 1]), True, "none", None, None, None)
+    outcome = published("paper").run(search, design, GivenCurves())
+    assert np.mean([fit.score for fit in outcome.fits]) == 0.5
 
 
-def test_the_report_agrees_with_the_trained_networks():
-    report = gnn.cross_validate(GRAPHS, "gin-eps", **QUICK | {"epochs": 12})
+def test_under_the_papers_protocol_the_networks_that_were_scored_predict():
+    report = gnn.cross_validate(GRAPHS, "gin-eps", protocol="paper", **QUICK | {"epochs": 12})
     result = report["gin-eps"]
+    assert result.folds != tuple(result.curves.validation[:, -1])
     training = []
     for fold, network in enumerate(result.predictor.networks()):
         right = plain_predictions(result.predictor, network, GRAPHS) == GRAPHS.targets
-        assert result.curves.validation[fold, -1] == right[report.assignment == fold].mean()
+        assert result.folds[fold] == right[report.assignment == fold].mean()
         training.append(right[report.assignment != fold].mean())
-    assert result.train_accuracy == pytest.approx(np.mean(training))
+    assert result.train_score == pytest.approx(np.mean(training))
     assert result.folds == tuple(result.curves.validation[:, result.epoch - 1])
     assert result.mean == pytest.approx(result.curves.validation.mean(axis=0).max())
     assert result.std == pytest.approx(np.std(result.folds))
@@ -70,7 +69,8 @@ def test_batches_come_from_the_training_fold_and_the_rate_halves_every_50_epochs
         return 1.0
 
     monkeypatch.setattr(NodeEngine, "train_epoch", watch)
-    report = gnn.cross_validate(GRAPHS, epochs=101, folds=2, rounds=0, batch_size=4, engine="torch")
+    options = {"epochs": 101, "folds": 2, "rounds": 0, "batch_size": 4, "engine": "torch"}
+    report = gnn.cross_validate(GRAPHS, protocol=published("paper"), **options)
     assert [rate for _, rate in calls] == ([0.01] * 50 + [0.005] * 50 + [0.0025]) * 2
     assert {batches.shape for batches, _ in calls} == {(50, 4)}
     drawn = np.unique([batches for batches, _ in calls[:101]])
@@ -78,9 +78,9 @@ def test_batches_come_from_the_training_fold_and_the_rate_halves_every_50_epochs
 
 
 def test_a_grid_reports_the_best_of_its_points():
-    rates = [1e-6, 0.05]
-    alone = [gnn.cross_validate(GRAPHS, learning_rate=rate, **QUICK).results[0] for rate in rates]
-    searched = gnn.cross_validate(GRAPHS, learning_rate=rates, **QUICK).results[0]
+    rates, options = [1e-6, 0.05], QUICK | {"protocol": "paper"}
+    alone = [gnn.cross_validate(GRAPHS, learning_rate=rate, **options).results[0] for rate in rates]
+    searched = gnn.cross_validate(GRAPHS, learning_rate=rates, **options).results[0]
     best = max(alone, key=lambda result: round(result.mean, 9))
     assert (searched.settings, searched.folds) == (best.settings, best.folds)
     assert len(searched.grid) == 2
@@ -120,9 +120,9 @@ def test_held_out_scores_three_retrainings_of_each_folds_choice(tmp_path):
 
 def test_conflicting_twins_set_the_ceiling():
     graphs = [nx.complete_graph(3), nx.complete_graph(3), nx.path_graph(3)]
-    options = QUICK | {"protocol": "whole-set", "targets": [0, 1, 0]}
+    options = SHORT | {"protocol": "whole-set", "targets": [0, 1, 0]}
     report = gnn.cross_validate(graphs, ["gin-0", "wl-kernel"], **options)
-    assert [result.train_ceiling for result in report.results] == [2 / 3, 2 / 3]
+    assert [result.train_bound for result in report.results] == [2 / 3, 2 / 3]
     assert not np.isnan(report["gin-0"].curves.training).any()
 
 
@@ -133,9 +133,9 @@ def test_conflicting_twins_set_the_ceiling():
 )
 def test_no_model_passes_its_own_ceiling(model, readout):
     graphs = noisy_graphs(60, nodes=(2, 5))
-    options = QUICK | {"protocol": "whole-set", "readout": readout, "steps_per_epoch": 5}
+    options = SHORT | {"protocol": "whole-set", "readout": readout, "steps_per_epoch": 5}
     result = gnn.cross_validate(graphs, model, **options | {"hidden": 16})[model]
-    assert result.curves.training.max() <= result.train_ceiling < 1
+    assert result.curves.training.max() <= result.train_bound < 1
 
     # Those figures score tied graphs once. So also ask what the network itself tells apart:
     # no use of its graph vectors may beat the ceiling.
@@ -148,7 +148,7 @@ def test_no_model_passes_its_own_ceiling(model, readout):
         first_alike = ((vectors - vector).abs().amax(dim=1) < 1e-9).nonzero()[0].item()
         classes_of_look_alikes[first_alike][target] += 1
     best = sum(max(counts.values()) for counts in classes_of_look_alikes.values())
-    assert best / len(graphs) <= result.train_ceiling
+    assert best / len(graphs) <= result.train_bound
 
 
 def test_rounding_cannot_break_a_tie(monkeypatch):
@@ -157,22 +157,22 @@ def test_rounding_cannot_break_a_tie(monkeypatch):
 
     monkeypatch.setattr(NodeEngine, "scores", cheat)
     twins = {"graphs": [nx.cycle_graph(4)] * 6, "targets": [0, 1] * 3, "protocol": "whole-set"}
-    report = gnn.cross_validate(model=["gin-0", "lstm"], **twins, **QUICK)
-    assert report["gin-0"].train_accuracy == 0.5
-    assert (report["lstm"].train_accuracy, report["lstm"].train_ceiling) == (1.0, None)
+    report = gnn.cross_validate(model=["gin-0", "lstm"], **twins, **SHORT)
+    assert report["gin-0"].train_score == 0.5
+    assert (report["lstm"].train_score, report["lstm"].train_bound) == (1.0, None)
 
 
 def test_sum_learns_the_generated_set_and_mean_cannot():
     options = {"epochs": 4, "steps_per_epoch": 15, "folds": 2, "rounds": 2, "engine": "torch"}
     report = gnn.cross_validate(gnn.generated.hubs(40), ["gin-0", "mean-mlp"], **options)
     assert report["gin-0"].mean > 0.9
-    assert report["mean-mlp"].mean == report["mean-mlp"].train_ceiling == 0.5
+    assert report["mean-mlp"].mean == report["mean-mlp"].train_bound == 0.5
 
 
 @pytest.mark.parametrize("engine", ["auto", "torch", "per-node"])
 def test_batches_of_one_single_node_graph_and_empty_graphs_train(engine):
     graphs = [nx.empty_graph(1), nx.empty_graph(0)] * 2
-    options = QUICK | {"folds": 2, "batch_size": 1, "engine": engine}
+    options = QUICK | {"folds": 2, "protocol": "paper", "batch_size": 1, "engine": engine}
     result = gnn.cross_validate(graphs, targets=[0, 1] * 2, **options).results[0]
     assert np.isfinite(result.curves.loss).all()
 
@@ -217,7 +217,8 @@ def test_the_seed_decides_the_run_and_the_callers_state_is_kept():
 @pytest.mark.parametrize("protocol", ["paper", "held-out", "whole-set"])
 def test_progress_rises_to_its_total(protocol):
     calls = []
-    options = QUICK | {"folds": 2, "protocol": protocol, "progress": lambda *at: calls.append(at)}
+    options = SHORT | {"protocol": protocol, "progress": lambda *at: calls.append(at)}
+    options |= {} if protocol == "whole-set" else {"folds": 2}
     gnn.cross_validate(GRAPHS, ["gcn", "wl-kernel"], **options)
     done, totals = zip(*calls, strict=True)
     assert list(done) == sorted(done) and done[0] == 0 and set(totals) == {done[-1]}
@@ -230,7 +231,12 @@ def test_progress_rises_to_its_total(protocol):
         ({"model": []}, "empty"),
         ({"model": torch.nn.Linear(1, 1)}, "a name or a factory"),
         ({"protocol": "heldout"}, "did you mean 'held-out'"),
-        ({"protocol": "whole-set", "hidden": [4, 8]}, "no validation graphs"),
+        ({"protocol": "whole-set", "folds": None, "hidden": [4, 8]}, "no validation graphs"),
+        ({"protocol": "whole-set"}, "takes no --folds"),
+        ({"model": torch.nn.Identity}, "--hidden, --rounds would have no effect on Identity"),
+        ({"model": "dcnn", "readout": "max"}, "--readout would have no effect"),
+        ({"group": "batch"}, "no column 'batch'"),
+        ({"group": [0, 1]}, "a value for each of 30"),
         ({"epochs": 0}, "epochs must be"),
         ({"hidden": [4, 10**9]}, "hidden must be"),
         ({"hidden": []}, "empty list"),

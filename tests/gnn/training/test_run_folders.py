@@ -18,6 +18,7 @@ from tests.gnn.training.samples import QUICK, checkpoint, noisy_graphs, numbers
 from tests.wl.formats.samples import with_one_bit_flipped
 
 GRAPHS = noisy_graphs()
+VERSION_2 = Path(__file__).parent / "version_2"
 MODELS = ["gin-eps", "wl-kernel"]
 VERSION_1 = Path(__file__).parent / "version_1"
 
@@ -71,11 +72,16 @@ def test_a_finished_run_repeats_nothing_and_keeps_its_core_seconds(finished, run
 @pytest.mark.parametrize(
     "options",
     [
-        {},
-        {"protocol": "held-out", "folds": 2},
-        {"model": "gin-eps", "engine": "auto"},
-        {"model": "lstm", "folds": 2},
-        {"split": ["train", "valid", "test"] * 10, "repeats": 2, "learning_rate": 0.1},
+        {"folds": 2},
+        {"protocol": "paper"},
+        {"model": "gin-eps", "engine": "auto", "repeats": 1},
+        {"model": "lstm", "folds": 2, "repeats": 1},
+        {
+            "split": ["train", "valid", "test"] * 10,
+            "folds": None,
+            "repeats": 2,
+            "learning_rate": 0.1,
+        },
     ],
 )
 def test_a_run_stopped_after_every_step_equals_an_unbroken_one(options, tmp_path, stretches):
@@ -100,7 +106,8 @@ def test_a_run_stopped_after_every_step_equals_an_unbroken_one(options, tmp_path
         ({"seed": 1}, "seed"),
         ({"folds": 2}, "folds"),
         ({"features": "degree"}, "features"),
-        ({"protocol": "held-out"}, "protocol"),
+        ({"protocol": "paper"}, "protocol"),
+        ({"group": "none"}, "group"),
         ({"engine": "per-node"}, "engine"),
         ({"model": "gin-eps"}, "models"),
         ({"graphs": noisy_graphs(seed=1)}, "data_checksum"),
@@ -242,7 +249,7 @@ def test_pickled_weights_are_never_loaded(run, tmp_path):
         (cut_short, "is damaged"),
         (lambda text: "[]", "is damaged"),
         (lambda text: text.replace('"seed": 0', '"seed": 1'), "is damaged"),
-        (lambda text: text.replace('"format": 2', '"format": 3'), "format 3.*upgrade"),
+        (lambda text: text.replace('"format": 3', '"format": 4'), "format 4.*upgrade"),
     ],
 )
 def test_an_unreadable_manifest_is_named_and_nothing_changes(edit, message, run):
@@ -290,6 +297,7 @@ def test_a_version_1_folder_still_resumes(tmp_path, stretches):
     stored = json.loads((run / "results.json").read_text())["results"]
     report = train(run, wl.read(VERSION_1 / "graphs.txt"), folds=2, rounds=1)
     for result, old in zip(report.results, stored, strict=True):
+        old["train_score"], old["train_bound"] = old.pop("train_accuracy"), old.pop("train_ceiling")
         assert old.items() <= result.as_dict().items()
     assert not stretches
 
@@ -300,3 +308,45 @@ def test_a_version_1_folder_remakes_a_lost_file_and_opens_again(tmp_path, stretc
     for _ in range(2):
         train(run, wl.read(VERSION_1 / "graphs.txt"), folds=2, rounds=1)
     assert stretches == ["0-gin-eps/setting-0-fold-1"]
+
+
+@pytest.mark.parametrize("name", ["paper", "held-out", "scaffold", "node"])
+def test_a_version_2_folder_predicts_and_resumes_to_its_numbers(
+    name, cli, tmp_path, monkeypatch, stretches
+):
+    monkeypatch.chdir(shutil.copytree(VERSION_2, tmp_path / "copy"))
+    known, run = json.loads(Path("runs.json").read_text())[name], Path(f"run-{name}")
+    predicted = cli("predict", run, known["train"][0], "--json").json
+    # Each spelling of a chiral molecule once had a prediction of its own.
+    rows = [
+        row for row, s in enumerate(predicted["input"].get("smiles", [""] * 16)) if "@" not in s
+    ]
+    got = np.array(predicted.get("probabilities", predicted["predictions"]))
+    np.testing.assert_allclose(got[rows], np.array(known["estimates"])[rows], atol=1e-5)
+
+    (stored,) = json.loads((run / "results.json").read_text())["results"]
+    del stored["train_accuracy"], stored["train_ceiling"]
+    for arguments in (known["train"], known["train"][:1]):
+        (result,) = cli("train", *arguments, "--out", run, "--json").json["results"]
+        assert stored.items() <= result.items() and not stretches
+
+    for file in run.glob("*/*-fold-0.npz"):
+        file.unlink()
+    (result,) = cli("train", *known["train"], "--out", run, "--json").json["results"]
+    assert stretches and result["choices"] == stored["choices"]
+    assert result["folds"] == pytest.approx(stored["folds"], rel=0.02)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"protocol": "paper", "seed": 3, "features": "degree", "dropout": [0, 0.1], "repeats": 2},
+        {"folds": np.arange(30) // 10, "group": np.arange(30) // 2, "metric": "roc-auc"},
+        {"folds": None, "split": ["train", "valid", "test"] * 10},
+    ],
+)
+def test_options_that_are_not_given_are_the_runs_own(options, tmp_path, stretches):
+    first = train(tmp_path, **options)
+    stretches.clear()
+    assert numbers(gnn.cross_validate(GRAPHS, out=tmp_path)) == numbers(first)
+    assert not stretches

@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import chisquare
 
 import wl
-from gnn.data.splits import inner_split, outer_splits
+from gnn.data.splits import inner_splits, outer_splits
 from gnn.learners.minibatches import draw_epoch
 from tests.gnn.training.samples import assign_folds
 
@@ -25,7 +25,7 @@ def test_folds_are_stratified_and_follow_the_seed():
 
 def test_the_inner_split_is_a_stratified_tenth_of_the_training_fold():
     outer = outer_splits(assign_folds(CLASSES))[0]
-    inner = inner_split(outer, CLASSES, seed=0, fold=0)
+    inner = next(inner_splits(outer, CLASSES, np.arange(len(CLASSES)), seed=0, fold=0))
     assert sorted([*inner.training, *inner.scored]) == outer.training.tolist()
     tenths = np.bincount(CLASSES[outer.training]) / 10
     assert np.abs(np.bincount(CLASSES[inner.scored]) - tenths).max() <= 1

@@ -38,16 +38,20 @@ def test_a_redefined_factory_does_not_get_the_old_results(tmp_path):
 def test_a_model_that_prints_leaves_the_json_whole(cli, tmp_path):
     (tmp_path / "loud.py").write_text(OWN_MODEL.replace("return self", "return print(1) or self"))
     options = ["--epochs=1", "--steps-per-epoch=1", "--folds=2", "--out", tmp_path / "run"]
-    trained = cli("train", "HUBS", "--model", f"{tmp_path / 'loud.py'}:Net", *options, "--json")
+    model = ["--model", f"{tmp_path / 'loud.py'}:Net"]
+    trained = cli("train", "HUBS", *model, *options, "--json")
     assert len(trained.json["results"]) == 1
-    assert len(cli("predict", tmp_path / "run", "HUBS", "--json").json["predictions"]) == 200
+    assert (
+        len(cli("predict", tmp_path / "run", "HUBS", *model, "--json").json["predictions"]) == 200
+    )
 
 
 def test_trained_networks_take_the_one_hot_rows_that_they_were_given():
     edge_index = torch.tensor([[0, 1], [1, 0]])
     data = [Data(torch.eye(4)[[0, 1 + 2 * (i % 2)]], edge_index) for i in range(12)]
     with torch.no_grad():  # training turns gradients on for itself
-        predictor = gnn.cross_validate(data, targets=[0, 1] * 6, **QUICK)["gin-0"].predictor
+        options = QUICK | {"targets": [0, 1] * 6, "protocol": "paper"}
+        predictor = gnn.cross_validate(data, **options)["gin-0"].predictor
         direct = [network(data[0].x, edge_index).softmax(1) for network in predictor.networks()]
     assert predictor.probabilities(data[:1]) == pytest.approx(sum(direct).numpy() / 3, abs=1e-6)
 
@@ -78,7 +82,8 @@ def test_a_transform_is_part_of_the_model_in_training_and_prediction(model, tmp_
     options = {"epochs": 6, "steps_per_epoch": 5, "folds": 2, "out": tmp_path / "run"}
     (result,) = gnn.cross_validate(graphs, model, transform=transform, **options).results
     assert result.mean == 1
-    predictor = gnn.load_predictor(tmp_path / "run", factory=model if callable(model) else None)
+    factory = model if callable(model) else None
+    predictor = gnn.load_predictor(tmp_path / "run", factory=factory, transform=transform)
     assert list(predictor.predict(graphs)) == [0, 1] * 6
 
     (tmp_path / "steps.py").write_text(TRANSFORM.replace("power(3)", "power(4)"))
