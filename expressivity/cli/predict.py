@@ -40,6 +40,7 @@ def command(
     ] = None,
     factory: Annotated[str | None, _code_option("Your own model's code.")] = None,
     transform: Annotated[str | None, _code_option("The transform that it trained with.")] = None,
+    collate: Annotated[str | None, _code_option("The collation that it trained with.")] = None,
     device: Annotated[str, typer.Option(metavar="D", help="A torch device.")] = "cpu",
     out: Annotated[
         Path | None,
@@ -61,7 +62,9 @@ def command(
     from gnn.training.folders.predictors import load_predictor
 
     with redirect_stdout(sys.stderr):  # whatever a user's model prints is no part of the result
-        predictor = load_predictor(run, model, factory=factory, transform=transform)
+        predictor = load_predictor(
+            run, model, factory=factory, transform=transform, collate=collate
+        )
         graphs = _read(reader, data, predictor.read_with, StoredRun.read(run).set_aside)
         if predictor.encoding.fields and "smiles" not in graphs.graph_columns:
             raise InputError(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 
 from expressivity.cli.inputs import DataArgument, Reader, with_reader
-from expressivity.cli.models import TransformOption
+from expressivity.cli.models import CollateOption, TransformOption
 from expressivity.cli.output import JsonOption, print_json, print_table, progress_bar, say
 from expressivity.cli.plotting import PlotOption, check_plot_file, write_plot
 from expressivity.cli.predict import as_in_run
@@ -44,6 +44,7 @@ def command(
     protocol: Annotated[str | None, _option("P", "held-out (default), paper or whole-set.")] = None,
     features: Annotated[str | None, _option("F", "label, degree, constant or attributes.")] = None,
     transform: TransformOption = None,
+    collate: CollateOption = None,
     folds: Annotated[int | None, _option("N", "Stratified folds (default 10).")] = None,
     group: Annotated[
         str | None,
@@ -115,6 +116,7 @@ def command(
                 metric=metric,
                 features=features,
                 transform=transform,
+                collate=collate,
                 protocol=protocol,
                 folds=folds,
                 group=group,

@@ -17,7 +17,7 @@ from gnn.learners.minibatches import draw_epoch
 from gnn.learners.record import Record
 from gnn.learners.settings import Schedule
 from gnn.learners.weights import SCALING, Scaling, as_arrays, as_tensors, load_weights
-from gnn.learners.workspace import Workspace
+from gnn.learners.workspace import VALIDATION_LOSS, Workspace
 from gnn.models.factories import blaming
 from gnn.models.heads import HeadedNetwork
 from gnn.objectives.objective import Codes, Reals
@@ -65,6 +65,7 @@ class Loop:
         self.scaling = workspace.objective.scaling(workspace.codes[task.split.training])
         self.epoch, self.kept = (record.done, record.kept) if record else (0, {})
         names = ["loss", "scored", "training"] + ([] if task.split.test is None else ["test"])
+        names += [] if workspace.running_statistics or task.repeat else [VALIDATION_LOSS]
         self.curves = {
             name: record.curves[name].copy() if record else np.full(self.settings.epochs, np.nan)
             for name in names
@@ -151,7 +152,9 @@ class Loop:
                 buffer.copy_(values)
 
     def _sample_loss(self) -> float:
-        scores, codes = self.engine.scores(self.sample), self._codes(self.sample)
+        return self._loss(self.engine.scores(self.sample), self._codes(self.sample))
+
+    def _loss(self, scores: Reals, codes: Codes) -> float:
         return float(self.workspace.objective.loss(torch.tensor(scores), torch.tensor(codes)))
 
     def _measure(self) -> None:
@@ -164,14 +167,18 @@ class Loop:
         if self.norms and (on_scored or on_training):
             self._settle_statistics()
         if on_scored:
-            self.curves["scored"][place] = self._score(split.scored)
+            scores = self._scores(split.scored)
+            codes = self.workspace.codes[split.scored]
+            self.curves["scored"][place] = self.workspace.objective.score(scores, codes)
+            if VALIDATION_LOSS in self.curves:
+                self.curves[VALIDATION_LOSS][place] = self._loss(scores, codes)
         if on_training:
             self.curves["training"][place] = self._score(split.training)
         if split.test is not None and self._best_place() == place:
             self.kept = as_arrays(self.network.state_dict())
 
     def _best_place(self) -> int:
-        return self.workspace.objective.best(self.curves["scored"][: self.epoch])
+        return self.workspace.best_candidate(self.curves)
 
     def _finish(self) -> None:
         split = self.task.split
@@ -181,10 +188,15 @@ class Loop:
             self.curves["test"][self._best_place()] = self._score(split.test)
 
     def _score(self, examples: Ints) -> float:
+        return self.workspace.objective.score(
+            self._scores(examples), self.workspace.codes[examples]
+        )
+
+    def _scores(self, examples: Ints) -> Reals:
         scores = self.scorer(examples, self.scaling)
         if not np.isfinite(scores).all():
             raise self._diverged("the scores became NaN or infinite")
-        return self.workspace.objective.score(scores, self.workspace.codes[examples])
+        return scores
 
     def _diverged(self, symptom: str) -> InputError:
         return InputError(

@@ -1,6 +1,7 @@
 """The learner behind each name."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from gnn.baselines.awl import AWL, WalkLearner
 from gnn.baselines.network import BaselineLearner
@@ -10,7 +11,6 @@ from gnn.learners.learner import Learner, Model
 from gnn.learners.network import BuiltInLearner, TransformedLearner, UserLearner
 from gnn.models import MODELS
 from gnn.models.factories import Factory, is_user_model
-from gnn.models.transforms import Transform
 from gnn.models.user_model import UserModel
 from wl.errors import require_choice
 
@@ -22,11 +22,13 @@ LEARNERS: Mapping[str, Learner] = {
 }
 
 
-def learner_for(model: Model | Factory, transform: Transform | str | None = None) -> Learner:
+def learner_for(model: Model | Factory, transform: Any = None, collate: Any = None) -> Learner:
+    """`transform` is a part of any model, and `collate` of a user's own alone."""
     if isinstance(model, str) and not is_user_model(model):
         require_choice("model", model, [*LEARNERS, "file.py:factory"])
         if transform is None:
             return LEARNERS[model]
         require_choice("model for a transform", model, [*MODELS, "file.py:factory"])
-    own = model if isinstance(model, UserModel) else UserModel.of(model, transform)
+        collate = None
+    own = model if isinstance(model, UserModel) else UserModel.of(model, transform, collate)
     return TransformedLearner(own) if own.built_in else UserLearner(own)

@@ -1,6 +1,6 @@
 """The data of a run, and what a worker derives from it once for all its tasks."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -17,6 +17,8 @@ from gnn.objectives.objective import Codes, Objective, Reals
 from wl.graphs import Graphs
 
 Derived = TypeVar("Derived")
+
+VALIDATION_LOSS = "validation loss"  # a curve that the authors' procedure does without
 
 
 @dataclass(eq=False)
@@ -65,14 +67,17 @@ class Workspace:
     def make_engine(self, network: nn.Module, kind: str) -> Engine:
         return self.examples.engine(network, self.encoded, kind, self.device, self.objective)
 
-    def best_epoch(self, curve: Reals) -> int:
-        """The place of the best score on validation. Among equals, the first.
+    def best_candidate(self, curves: Mapping[str, Reals]) -> int:
+        """The place of the best score on validation; among equals, that with the least loss there.
 
-        For nodes it is the last: their epoch is one step, so the first is barely trained.
+        A small validation set is often all right after one epoch, long before training is done.
         """
-        if self.examples.unit == "graph" or self.running_statistics:
-            return self.objective.best(curve)
-        return len(curve) - 1 - self.objective.best(curve[::-1])
+        scored = curves["scored"][~np.isnan(curves["scored"])]
+        first = self.objective.best(scored)
+        if VALIDATION_LOSS not in curves:
+            return first
+        equals = np.flatnonzero(scored == scored[first])
+        return int(equals[curves[VALIDATION_LOSS][equals].argmin()])
 
     def bound(self, ties: Ints, examples: Ints) -> float:
         """The best score on `examples` when those with one number in `ties` look alike."""

@@ -18,13 +18,13 @@ from gnn.models.calling import GraphOutput
 from gnn.models.factories import (
     Factory,
     is_user_model,
+    load_collate,
     load_factory,
     load_transform,
     takes_edge_features,
 )
 from gnn.models.network import GraphNetwork
 from gnn.models.registry import MODELS, build
-from gnn.models.transforms import Transform
 from wl.errors import InputError
 
 _BUILT_IN_WIDTH = 32  # of the scores that the head is put on
@@ -66,9 +66,10 @@ class UserModel:
     name: str  # as the table shows it
     code: Code
     transform: Code | None = None
+    collate: Code | None = None
 
     @classmethod
-    def of(cls, given: str | Factory, transform: Transform | str | None = None) -> "UserModel":
+    def of(cls, given: str | Factory, transform: Any = None, collate: Any = None) -> "UserModel":
         if isinstance(given, nn.Module) or not (isinstance(given, str) or callable(given)):
             raise InputError(
                 f"a model is a name or a factory, not a {type(given).__name__}: each fold "
@@ -79,8 +80,11 @@ class UserModel:
             load_factory(given)
         if transform is not None:
             load_transform(transform)
+        if collate is not None:
+            load_collate(collate)
         name = given if isinstance(given, str) else getattr(given, "__name__", type(given).__name__)
-        return cls(name, Code.of(given), None if transform is None else Code.of(transform))
+        helpers = (None if each is None else Code.of(each) for each in (transform, collate))
+        return cls(name, Code.of(given), *helpers)
 
     def __str__(self) -> str:
         return self.name
@@ -88,6 +92,12 @@ class UserModel:
     @property
     def built_in(self) -> bool:
         return self.code.name is not None and not is_user_model(self.code.name)
+
+    @property
+    def helpers(self) -> dict[str, Code]:
+        """The user's code beside the factory, by its option."""
+        both = {"transform": self.transform, "collate": self.collate}
+        return {option: code for option, code in both.items() if code}
 
     def factory(self, **settings: Any) -> Factory:
         """`settings` are those of `_built_in`."""
@@ -97,18 +107,18 @@ class UserModel:
         return load_factory(found) if isinstance(found, str) else cast(Factory, found)
 
     def body(self, alphabets: Iterable[Alphabet], **settings: Any) -> GraphOutput:
-        transform = self.transform.at_hand() if self.transform else None
-        return GraphOutput.of(self.factory(**settings), alphabets, transform)
+        helpers = {name: code.at_hand() for name, code in self.helpers.items()}
+        return GraphOutput.of(self.factory(**settings), alphabets, **helpers)
 
     def reads_edge_features(self, in_features: int) -> bool:
-        if self.transform or takes_edge_features(self.factory()):
+        if self.helpers or takes_edge_features(self.factory()):
             return True
         with torch.random.fork_rng(devices=[]):
             return self.body([Alphabet(in_features)]).takes_edge_features
 
     @property
     def source_checksum(self) -> str | None:
-        sources = [each.source for each in (self.code, self.transform) if each and each.source]
+        sources = [each.source for each in (self.code, *self.helpers.values()) if each.source]
         return hashlib.sha256(b"".join(sources)).hexdigest() if sources else None
 
     def code_checksum(self, alphabets: Iterable[Alphabet], **settings: Any) -> str:
@@ -125,6 +135,8 @@ class UserModel:
         code = [_source_of(each) for each in functions]
         if self.transform:
             code.append(_described(load_transform(self.transform.at_hand())))
+        if self.collate:
+            code.append(_described(load_collate(self.collate.at_hand())))
         return hashlib.sha256(repr((_without_addresses(repr(module)), code)).encode()).hexdigest()
 
 

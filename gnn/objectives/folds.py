@@ -59,7 +59,7 @@ def inner_split(
             return split
     raise InputError(
         f"training fold {fold} has too few different examples to spare a validation set; "
-        "use more folds, or --group none if copies may lie on both sides"
+        "use more folds or more data, or --group none if copies may lie on both sides"
     )
 
 

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from gnn.data.defaults import defaults_for
 from gnn.learners.learner import Learner
 from gnn.learners.registry import LEARNERS, learner_for
+from gnn.models.calling import UsersCollate
 from gnn.models.factories import Factory
 from gnn.models.transforms import Transform
 from gnn.training import tables
@@ -47,6 +48,7 @@ def cross_validate(
     edge_attr: EdgeAttr = None,
     features: str | None = None,
     transform: Transform | str | None = None,
+    collate: UsersCollate | str | None = None,
     protocol: str | Protocol | None = None,
     folds: int | ArrayLike | None = None,
     group: str | ArrayLike | None = None,
@@ -80,6 +82,7 @@ def cross_validate(
         targets: A target for each graph, in place of the graphs' own.
         node_target: A column's name, or a value for each node. The nodes are then the examples.
         transform: A PyG transform or `file.py:name`, applied to each graph as part of every model.
+        collate: Your function from a list of PyG `Data` to what your model's `forward` takes.
         protocol: `held-out` (the default), `paper` or `whole-set`.
         folds: A count, or each example's fold.
         group: `duplicates`, `scaffold`, `none`, a column's name, or a value for each graph.
@@ -185,7 +188,10 @@ def _learners(given: Options, stored: StoredRun | None, usual: str) -> list[Lear
     if "model" not in given and not set(listed) <= set(LEARNERS):
         named = " ".join(f"--model {name}" for name in listed)
         raise InputError(f"the run's own code runs only when you name it; add {named}")
-    return list(dict.fromkeys(learner_for(each, given.get("transform")) for each in listed))
+    if "collate" in given and all(isinstance(each, str) and each in LEARNERS for each in listed):
+        raise InputError("--collate serves your own model, and the run has none")
+    helpers = given.get("transform"), given.get("collate")
+    return list(dict.fromkeys(learner_for(each, *helpers) for each in listed))
 
 
 def _folder(

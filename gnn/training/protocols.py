@@ -1,7 +1,7 @@
 """How examples are divided, how settings and an epoch are chosen, and which models are scored."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from gnn.data.splits import Split, fixed_split, outer_splits
 from gnn.learners.learner import Task
-from gnn.learners.record import Record
+from gnn.learners.record import Arrays, Record
 from gnn.learners.workspace import Workspace
 from gnn.objectives.folds import inner_split
 from gnn.objectives.objective import Reals
@@ -118,8 +118,8 @@ class HeldOut(Protocol):
         ]
 
     def run(self, search: Search, design: Design, runner: Runner) -> Outcome:
-        searched, scores = _score_candidates(search, self.splits(design), runner)
-        choices = [search.choice(_best(search, design)(curve)) for curve in scores]
+        searched, _ = _score_candidates(search, self.splits(design), runner)
+        choices = [search.choice(design.workspace.best_candidate(_end_to_end(x))) for x in searched]
         outer, repeats = design.outer, range(1, self.seeds(search, design) + 1)
         fits = [
             Fit(choices[fold], record, outer[fold], fold, record.curves["scored"][-1])
@@ -226,13 +226,13 @@ class FixedSplit(Protocol):
     def run(self, search: Search, design: Design, runner: Runner) -> Outcome:
         splits = self.splits(design) * self.seeds(search, design)
         searched, scores = _score_candidates(search, splits, runner)
-        curves = scores.reshape(len(splits), len(search.grid), -1)
-        places = np.apply_along_axis(
-            design.workspace.objective.best, 2, curves
-        )  # [seeds, grid points]
-        peaks = np.take_along_axis(curves, places[..., None], 2).mean(axis=0).ravel()
-        point = design.workspace.objective.best(peaks)
-        choices = [search.choice(point * curves.shape[2] + int(at)) for at in places[:, point]]
+        workspace, length = design.workspace, len(searched[0][0].curves["scored"])
+        # [seeds, tasks]. A network has a task for each setting, and the kernel one for all.
+        places = np.array([[workspace.best_candidate(x.curves) for x in own] for own in searched])
+        places += length * np.arange(places.shape[1])
+        peaks = np.take_along_axis(scores, places, 1).mean(axis=0)
+        point = workspace.objective.best(peaks)
+        choices = [search.choice(int(at)) for at in places[:, point]]
         records = _chosen_models(search, choices, splits, searched, runner)
         fits = [
             Fit(choice, record, splits[0], seed, record.curves["test"][(choice.epoch or 1) - 1])
@@ -257,9 +257,9 @@ def chosen_records(search: Search, choices: Sequence[Choice], searched: ByFold) 
     ]
 
 
-def _best(search: Search, design: Design) -> Callable[[Reals], int]:
-    workspace = design.workspace
-    return workspace.best_epoch if search.learner.iterative else workspace.objective.best
+def _end_to_end(records: Sequence[Record]) -> Arrays:
+    """The curves of one split's tasks, with a place for each candidate."""
+    return {name: np.concatenate([x.curves[name] for x in records]) for name in records[0].curves}
 
 
 def _score_candidates(
@@ -268,8 +268,7 @@ def _score_candidates(
     """The records, and the scores [splits, candidates]."""
     tasks = [search.scoring_tasks(fold, split) for fold, split in enumerate(splits)]
     records = _finish_by_fold(tasks, runner)
-    curves = [np.concatenate([record.curves["scored"] for record in fold]) for fold in records]
-    return records, np.stack(curves)
+    return records, np.stack([_end_to_end(fold)["scored"] for fold in records])
 
 
 def _chosen_models(

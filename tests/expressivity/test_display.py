@@ -57,7 +57,7 @@ def test_training_results():
     assert rows == shown(report["wl-kernel"])[1]
     assert rows[1][1].startswith(f"{100 * report['wl-kernel'].mean:.1f} ± ")
     ring = nx.cycle_graph(8)
-    assert shown(gnn.classify_nodes(ring, [0, 1] * 4, epochs=0))[1][1][1:] == ["50.0"] * 3
+    assert shown(gnn.classify_nodes(ring, [0, 1] * 4, epochs=1))[1][1][1:] == ["50.0"] * 3
     assert (
         shown(gnn.predict_links(ring, "no-edges", features="constant", epochs=0))[1][1][1]
         == "0.500"

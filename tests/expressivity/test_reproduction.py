@@ -32,7 +32,7 @@ def reproduce(cli, data_dir, tmp_path):
 def test_a_cell_is_what_train_gives(reproduce, cli, data_dir):
     (cell,) = reproduce("table-1", "--model", "gin-0").json["cells"]
     options = ["--epochs", 2, "--folds", 3, "--data-dir", data_dir, "--json"]
-    (trained,) = cli("train", "MUTAG", *options).json["results"]
+    (trained,) = cli("train", "MUTAG", "--protocol=paper", *options).json["results"]
     assert (cell["model"], cell["dataset"], cell["seed"]) == ("gin-0", "MUTAG", 0)
     assert (cell["folds"], cell["epoch"]) == (trained["folds"], trained["epoch"])
     assert [cell["settings"][key] for key in ("hidden", "batch_size", "dropout")] == [32, 32, 0.5]
@@ -260,7 +260,7 @@ def test_a_users_row_stands_among_the_committed_ones(
     name = "a_b,&|.py:my_net"
     options = ["--model", name, "--epochs", 1, "--data-dir", data_dir]
     printed = cli("reproduce", "table-1", "--out", "out", "--dataset", "MUTAG", *options).out
-    (trained,) = cli("train", "MUTAG", *options, "--json").json["results"]
+    (trained,) = cli("train", "MUTAG", "--protocol=paper", *options, "--json").json["results"]
     cells = by_model_and_set(json.loads(Path("out/table1.json").read_bytes())["cells"])
     assert cells.pop((name, "MUTAG"))["folds"] == trained["folds"]
     assert cells == by_model_and_set(published[0]["cells"])

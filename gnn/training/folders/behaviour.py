@@ -6,9 +6,9 @@ import numpy as np
 
 from gnn.learners.examples import Nodes, WholeGraphs
 from gnn.learners.learner import Learner, Member
-from gnn.learners.loop import as_arrays
 from gnn.learners.network import UserLearner
 from gnn.learners.record import Arrays, within
+from gnn.learners.weights import SCALING, as_arrays
 from gnn.learners.workspace import Workspace
 from gnn.objectives.objective import Reals
 from gnn.training.folders.folder import START, RunFolder, holds_work
@@ -68,8 +68,10 @@ def _behaviour(learner: Learner, member: Member, like: Workspace, trains: bool =
     encoded = _probes(like.encoding)
     workspace = replace(like, graphs=encoded.graphs, examples=examples, device="cpu")
     workspace.encoded, everything = encoded, np.arange(workspace.units)
+    standardised = {name: array for name, array in member.weights.items() if name not in SCALING}
     with isolated():
-        engine = workspace.make_engine(learner.restore(member, workspace), "torch")
+        network = learner.restore(Member(member.settings, standardised), workspace)
+        engine = workspace.make_engine(network, "torch")
         found = {"scores": engine.scores(everything)}
         if trains and len(like.codes):
             codes = np.zeros((1, len(everything), *like.codes.shape[1:]), like.codes.dtype)

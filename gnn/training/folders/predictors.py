@@ -12,6 +12,7 @@ from gnn.learners.learner import Member, Model
 from gnn.learners.record import Arrays, within
 from gnn.learners.registry import LEARNERS, learner_for
 from gnn.learners.workspace import Workspace
+from gnn.models.calling import UsersCollate
 from gnn.models.factories import Factory, is_user_model
 from gnn.models.transforms import Transform
 from gnn.models.user_model import UserModel
@@ -45,8 +46,7 @@ def save_predictor(
     header: dict[str, Any] = {"settings": [asdict(each.settings) for each in predictor.members]}
     if isinstance(predictor.model, UserModel):
         header["origin"] = predictor.model.code.name
-        if predictor.model.transform:
-            header["transform"] = predictor.model.transform.name
+        header |= {option: code.name for option, code in predictor.model.helpers.items()}
     groups = {str(number): member.weights for number, member in enumerate(predictor.members)}
     groups |= {"seen": vars(predictor.seen), "behaviour": recorded(learner, first, workspace)}
     arrays = {
@@ -67,6 +67,7 @@ def load_predictor(
     *,
     factory: str | Factory | None = None,
     transform: Transform | str | None = None,
+    collate: UsersCollate | str | None = None,
 ) -> Predictor:
     """Open a trained model of a run folder. No code runs but that which the caller names.
 
@@ -75,6 +76,7 @@ def load_predictor(
         model: The model's name in the run; it may be left out if the run has only one.
         factory: A user's own model, as a factory or `file.py:name`, unless `model` names it.
         transform: The transform that it was trained with, if any.
+        collate: Likewise its collation.
 
     Returns:
         The predictor. Code that no longer gives the outputs that the run stored is refused.
@@ -103,7 +105,7 @@ def load_predictor(
     header = json.loads(arrays["scalars"].item())
     if factory is None and model is not None and is_user_model(model):
         factory = model
-    found = _model(name, header, factory, transform)
+    found = _model(name, header, factory, transform=transform, collate=collate)
     classes, settings_type = tuple(described["classes"]), learner_for(found).settings_type
     predictor = Predictor(
         model=found,
@@ -126,26 +128,22 @@ def load_predictor(
     return predictor
 
 
-def _model(
-    name: str,
-    header: dict[str, Any],
-    factory: str | Factory | None,
-    transform: Transform | str | None,
-) -> Model:
+def _model(name: str, header: dict[str, Any], factory: Any, **helpers: Any) -> Model:
     built_in = name in LEARNERS and header.get("origin", name) == name
-    if transform is not None and "transform" not in header:
-        raise InputError(f"{name} was trained without a transform")
+    given = {option: code for option, code in helpers.items() if code is not None}
+    for option in given.keys() - header.keys():
+        raise InputError(f"{name} was trained without a {option}")
     if built_in and factory is not None:
         raise InputError(f"{name} is built in, so it takes no factory")
     missing = {"factory": header.get("origin")} if factory is None and not built_in else {}
-    missing |= {"transform": header["transform"]} if "transform" in header and not transform else {}
+    missing |= {x: header[x] for x in helpers if x in header and x not in given}
     if missing:
         options = " ".join(f"--{key} {was or 'FILE.py:NAME'}" for key, was in missing.items())
         raise InputError(
             f"{name} needs code that runs only when you name it; if you trust it, add {options} "
             f"({' and '.join(f'{key}=' for key in missing)} in Python)"
         )
-    return UserModel.of(factory or name, transform) if factory or transform else name
+    return UserModel.of(factory or name, **given) if factory or given else name
 
 
 def _require_unedited(predictor: Predictor, behaviour: Arrays, grid: dict[str, Any]) -> None:

@@ -161,7 +161,7 @@ def test_training_gives_the_columns_of_molecules_to_embeddings(tmp_path):
             seen.update(map(tuple, data.x.tolist()))
             return output
 
-    gnn.cross_validate(graphs, Watched, epochs=1, steps_per_epoch=1, folds=2)
+    gnn.cross_validate(graphs, Watched, epochs=1, steps_per_epoch=1, protocol="whole-set")
     assert len(seen) >= len(graphs.node_vocabulary)
     assert seen >= {(5, 0, 4, 5, 3, 0, 2, 0, 0), (7, 0, 2, 5, 1, 0, 2, 0, 0)}  # OGB's CH3 and OH
 

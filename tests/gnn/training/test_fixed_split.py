@@ -17,9 +17,8 @@ def test_each_seed_keeps_its_best_validation_epoch_and_test_scores_that():
     result, predictor = report.results[0], report.results[0].predictor
     assert report.as_dict()["split"] == {"training": 30, "validation": 14, "test": 14}
     assert len(np.unique(result.curves.loss[:, 0])) == 3
-    assert [choice.epoch - 1 for choice in result.choices] == list(
-        result.curves.validation.argmax(axis=1)
-    )
+    for choice, curve in zip(result.choices, result.curves.validation, strict=True):
+        assert curve[choice.epoch - 1] == curve.max()
     assert min(choice.epoch for choice in result.choices) < 8
     right = np.array(
         [

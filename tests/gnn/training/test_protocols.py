@@ -106,7 +106,8 @@ def test_held_out_scores_three_retrainings_of_each_folds_choice(tmp_path):
     networks = result.predictor.networks()
     assert len({network.heads[0].weight.sum().item() for network in networks}) == 6
     for fold, choice in enumerate(result.choices):
-        assert choice.epoch == result.curves.validation[fold].argmax() + 1
+        curves = checkpoint(tmp_path, f"0-gin-0/setting-0-fold-{fold}").curves
+        assert choice.epoch == np.lexsort((curves["validation loss"], -curves["scored"]))[0] + 1
         retrained = checkpoint(tmp_path, f"0-gin-0/final-1-fold-{fold}")
         assert retrained.done == choice.epoch
         right = [

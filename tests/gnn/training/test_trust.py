@@ -209,6 +209,37 @@ def test_an_edit_to_a_file_that_the_model_imports_is_noticed(old, new, predicts,
     assert is_refused(gnn.cross_validate, GRAPHS, "mine.py:Net", out="run") == ("#" not in new)
 
 
+DENSE = """
+import torch
+from torch_geometric.data import Batch
+from torch_geometric.utils import to_dense_adj, to_dense_batch
+
+
+def collate(graphs):
+    batch = Batch.from_data_list(graphs)
+    return to_dense_batch(batch.x, batch.batch)[0], to_dense_adj(batch.edge_index, batch.batch)
+
+
+class Net(torch.nn.Linear):
+    def __init__(self, width):
+        super().__init__(width, 4, bias=False)
+
+    def forward(self, *given):
+        return super().forward(given[1] @ given[0]).relu().sum(1)
+"""
+
+
+def test_a_users_collation_trains_and_must_be_named_to_predict(cli):
+    Path("dense.py").write_text(DENSE)
+    GRAPHS.write_tu("graphs")
+    code = ["--model=dense.py:Net", "--collate=dense.py:collate"]
+    brief = ["--protocol=whole-set", "--epochs=2", "--steps-per-epoch=10", "--out=run", "--json"]
+    (result,) = cli("train", "graphs", *code, *brief).json["results"]
+    assert "add --collate " in cli("predict", "run", "graphs", code[0]).err
+    predicted = cli("predict", "run", "graphs", *code, "--json").json["predictions"]
+    assert np.mean(predicted == GRAPHS.targets) == result["mean"]
+
+
 @pytest.mark.parametrize("targets", [2, 3])
 def test_scikit_learn_scores_several_targets(targets):
     edges = np.array([graph.num_edges for graph in GRAPHS])
