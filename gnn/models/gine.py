@@ -40,4 +40,4 @@ class GineNetwork(GraphNetwork):
     """A graph classifier that is bounded by `1-wl` with edge labels."""
 
     def _layer(self, factory: LayerFactory, number: int, width: int) -> nn.Module:
-        return factory(width, self.hidden, self.edge_features, embeds=number == 0)
+        return factory(width, self.hidden, embeds=number == 0)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from gnn.aggregators import Aggregator, Sum
-from gnn.models.network import GraphNetwork, LayerFactory
+from gnn.models.network import GraphNetwork
 from gnn.models.wiring import Rows
 from wl.errors import InputError
 
@@ -126,9 +126,6 @@ class PairNetwork(GraphNetwork):
     """
 
     _POOLED_PARTS = 2
-
-    def _layer(self, factory: LayerFactory, number: int, width: int) -> nn.Module:
-        return factory(width, self.hidden, self.edge_features)
 
     def _input_width(self) -> int:
         return 2 * self.in_features + 2 + self.edge_features

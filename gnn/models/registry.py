@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 from types import MappingProxyType
 
@@ -25,7 +26,8 @@ class ModelSpec:
 
     `rule` names the exact test that bounds it, if one does. `per_colour` says that nodes of one
     colour under that test have one state, so that training needs only a row for each colour.
-    With `edge_features` the model reads edge labels, and so does its test.
+    With `edge_features` the model reads edge labels, and so does its test; its layer then takes
+    their width under that name.
     """
 
     rule: str | None
@@ -111,14 +113,15 @@ def build(
             raise InputError(f"{option} is {value!r}; expected a whole number from {least} up")
     if not 0 <= dropout < 1:
         raise InputError(f"dropout is {dropout}; expected at least 0 and below 1")
-    return MODELS[name].network(
+    spec = MODELS[name]
+    return spec.network(
         name,
-        MODELS[name].layer,
+        partial(spec.layer, edge_features=edge_features) if spec.edge_features else spec.layer,
         in_features,
         num_classes,
         hidden=hidden,
         rounds=rounds,
         readout=readout,
         dropout=dropout,
-        edge_features=edge_features if MODELS[name].edge_features else 0,
+        edge_features=edge_features if spec.edge_features else 0,
     )

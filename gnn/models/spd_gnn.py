@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from gnn.aggregators import Sum
-from gnn.models.network import GraphNetwork, LayerFactory
+from gnn.models.network import GraphNetwork
 from gnn.models.pairs import Pairs, pooled_by
 from gnn.models.perceptron import Perceptron
 from gnn.models.wiring import Rows
@@ -34,9 +34,6 @@ class DistanceLayer(nn.Module):
 
 
 class DistanceNetwork(GraphNetwork):
-    def _layer(self, factory: LayerFactory, number: int, width: int) -> nn.Module:
-        return factory(width, self.hidden, self.edge_features)
-
     def _states(self, batch: Rows) -> list[Tensor]:
         pairs, states = Pairs(batch, self.edge_features), [batch.x]
         distances = _distances(pairs).to(batch.x.dtype)[:, None]

@@ -31,7 +31,7 @@ class SubgraphNetwork(GraphNetwork):
     """Runs on a copy of the graph for each node u, with u marked. Its readout is u's state."""
 
     def _layer(self, factory: LayerFactory, number: int, width: int) -> nn.Module:
-        return factory(width + (number == 0), self.hidden, self.edge_features)
+        return factory(width + (number == 0), self.hidden)
 
     def _states(self, batch: Rows) -> list[Tensor]:
         pairs, states = Pairs(batch, self.edge_features), [batch.x]
