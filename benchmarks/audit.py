@@ -3,12 +3,12 @@
 python benchmarks/audit.py
 """
 
+import os
 import re
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 REPEATS = 3
@@ -19,9 +19,10 @@ COMMANDS = {
 
 
 def seconds(arguments, folder):
-    start = time.perf_counter()
+    """Of the processor, which other work on the machine disturbs less than the clock."""
+    start = sum(os.times()[2:4])
     subprocess.run([sys.executable, *arguments], cwd=folder, check=True, capture_output=True)
-    return time.perf_counter() - start
+    return sum(os.times()[2:4]) - start
 
 
 def main():

@@ -1,15 +1,18 @@
 """Audit generated models whose right verdicts are known, and count the audit's mistakes.
 
-    python -m benchmarks.verdicts [FIRST END]
+    python -m benchmarks.verdicts [FIRST END [RECORD]]
 
 The 1,000 models are all different, and take the five verdicts in turn; FIRST and END choose some.
-`tests/expressivity/auditing/recipes.py` has their parts. The status is 1 if anything was wrong.
+`tests/expressivity/auditing/recipes.py` has their parts. The file RECORD gets a line for each
+model, and those that it holds are not run again. The status is 1 if anything was wrong.
 """
 
+import json
 import sys
 import time
 from collections import Counter
 from itertools import chain
+from pathlib import Path
 
 from hypothesis import HealthCheck, Phase, given, settings
 
@@ -45,29 +48,45 @@ def all_models():
 
 
 def judge(number, recipe):
-    """The verdict or the refusal, the missed pair if any, and the mistakes."""
+    start = time.process_time()
     try:
         report, found = faults(recipe, NEAR_TIES[number % len(NEAR_TIES)], seed=number // 100)
+        outcome, missed = report.verdict, report.missed
     except InputError as error:
-        return str(error), None, ["wrong verdict"]
-    return report.verdict, report.missed, found
+        outcome, missed, found = str(error), None, ["wrong verdict"]
+    return {
+        "number": number,
+        "recipe": repr(recipe),
+        "outcome": outcome,
+        "tally": [
+            "models",
+            *found,
+            *(["missed pairs"] + ["proved"] * missed.proved if missed else []),
+        ],
+        "seconds": time.process_time() - start,
+    }
 
 
-def main(first=0, end=MODELS):
-    start, models = time.process_time(), all_models()
+def main(first=0, end=MODELS, record=None):
+    models, seconds = all_models(), 0
+    lines = Path(record).read_text().splitlines() if record and Path(record).exists() else []
+    known = {each["recipe"]: each for each in map(json.loads, lines)}
     totals = Counter(dict.fromkeys(("models", "missed pairs", "proved", *MISTAKES), 0))
-    for number in range(first, end):
-        outcome, missed, found = judge(number, recipe := models[number])
-        if missed:
-            totals.update({"missed pairs": 1, "proved": int(missed.proved)})
-        totals.update(["models", *found])
-        if found:
-            print(f"{number}: {', '.join(found)}: {recipe}, got {outcome}", flush=True)
-        if totals["models"] % 50 == 0 or number == end - 1:
+    for number in range(int(first), int(end)):
+        if (result := known.get(repr(models[number]))) is None:
+            result = judge(number, models[number])
+            if record:
+                with Path(record).open("a") as file:
+                    print(json.dumps(result), file=file)
+        totals.update(result["tally"])
+        seconds += result["seconds"]
+        if found := set(result["tally"]) & set(MISTAKES):
+            print(f"{number}: {found}: {result['recipe']}, got {result['outcome']}", flush=True)
+        if totals["models"] % 50 == 0 or number == int(end) - 1:
             counts = ", ".join(f"{name}: {count:,}" for name, count in totals.items())
-            print(f"{counts}; {time.process_time() - start:,.0f} s of processor time", flush=True)
+            print(f"{counts}; {seconds:,.0f} s of processor time", flush=True)
     return int(any(totals[mistake] for mistake in MISTAKES))
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+    sys.exit(main(*sys.argv[1:]))

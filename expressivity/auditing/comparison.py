@@ -144,7 +144,7 @@ class Comparison:
             draws=len(main.measurements),
             tied_pair_draws=len(self.tied.measurements),
             noise_floor=max(
-                (x.noise / x.size for x in main.measurements.values() if x.size), default=0
+                (x.noise / x.size for x in main.full_measurements if x.size), default=0
             ),
             margin=_narrowest_split(main),
         )
@@ -157,7 +157,7 @@ def _pairs_within(classes: Ints) -> int:
 
 def _narrowest_split(evidence: Evidence) -> float | None:
     """In noise floors, under the draw that splits each pair most."""
-    measurements = [each for each in evidence.measurements.values() if each.noise]
+    measurements = [each for each in evidence.full_measurements if each.noise]
     # One example stands for its class, as the others lie within the noise of it.
     classes = common_refinement(evidence.groups, evidence.classes)
     firsts = np.unique(classes, return_index=True)[1]

@@ -112,7 +112,8 @@ def over_many_orders(subject: Subject[Question]) -> tuple[Found, Found]:
     probes = subject.admitted(question.tied_probes(subject.seed))
     if not len(probes):
         return {}, {}
-    tied, splits = question.classes(probes), []
+    tied = question.classes(probes)
+    splits: list[Finding] = []
     for pattern in question.patterns:
         splits += outcomes(probes, tied, _counts(question, pattern, probes, tied), 1)
     found: Found = {}

@@ -46,7 +46,7 @@ def replay(
     """
 
     def read(graph: Written) -> Examples:
-        labels, edges, kinds, at = *graph, *[()] * (4 - len(graph))
+        labels, edges, kinds, at = [*graph, (), ()][:4]
         listed = [
             (u, v, kind) for (u, v), kind in zip(edges, kinds or [0] * len(edges), strict=True)
         ]

@@ -104,7 +104,7 @@ def command(
     as_json: JsonOption = False,
 ) -> int:
     """Place a model against 1-WL, and show the smallest pair on which they disagree."""
-    check_plot_file(plot_file, ".html")
+    check_plot_file(plot_file, ".html", inputs=[Path(example)] if example else [])
     from expressivity.auditing import VERDICTS, audit
 
     if expect is not None:

@@ -1,19 +1,14 @@
 """`expressivity suite --protocol brec`: its own options, and what it prints."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from expressivity.cli.output import print_json, print_table, progress_bar, say
+from expressivity.cli.output import print_json, progress_bar, say
 from expressivity.typesetting import typesetter
 from wl.errors import note
 from wl.files import require_writable, write_file
-
-if TYPE_CHECKING:
-    from expressivity.suites.brec import BrecScore
-
-_PUBLISHED = "PPGN 233, I2-GNN 281, N2-GNN 287"
 
 
 def _option(metavar: str, text: str) -> Any:
@@ -50,22 +45,6 @@ def run(
         asked = {"suite": suite, "test": None, "model": model, "protocol": "brec"}
         print_json(asked | score.as_dict())
     else:
-        _show(score)
+        say(str(score))
     if table is not None:
         write_file(table, typesetter(table)(*score.table()))
-
-
-def _show(score: "BrecScore") -> None:
-    from expressivity.suites.brec.report import COLUMNS
-
-    say(f"{score.name} distinguishes {score.distinguished:,} of {score.pairs:,} pairs\n")
-    print_table(COLUMNS, (part.row() for part in score.parts))
-    say(f"\n{score.method()}")
-    if score.reliability_failures:
-        say(
-            f"The reliability check failed on {score.reliability_failures:,} of the pairs: the "
-            "model split a graph from itself, or its outputs were not finite. BREC accepts only "
-            "a score with no failure."
-        )
-    if score.is_all_of_brec:
-        say(f"Published, with constants tuned for each model: {_PUBLISHED}.")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from expressivity.cli import brec
-from expressivity.cli.inputs import Reader, with_reader
+from expressivity.cli.inputs import Reader, with_reader_of_graphs
 from expressivity.cli.models import (
     CollateOption,
     EdgeFeaturesOption,
@@ -16,6 +16,7 @@ from expressivity.cli.models import (
 )
 from expressivity.cli.output import JsonOption, print_json, print_table, progress_bar, say
 from wl.errors import InputError, require_choice
+from wl.files import require_writable
 
 if TYPE_CHECKING:
     from expressivity.suites import PartScore
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 _DRAWS = 4
 
 
-@with_reader
+@with_reader_of_graphs
 def command(
     suite: Annotated[
         str,
@@ -103,6 +104,8 @@ def command(
                 "--protocol brec trains a fresh --model on each pair, "
                 "and takes no --test, --readout, --draws or --given-weights"
             )
+        if table is not None and table.exists():
+            require_writable(table, reader.files(suite, example))
         brec.run(suite, model, as_json=json, **shared, **training)
         return
     for name in training:

@@ -15,8 +15,7 @@ from wl.errors import InputError
 from wl.graphs import Graphs
 from wl.inputs import EncodedGraphs
 
-# Some models build a dense matrix over all the nodes of a call.
-NODES_PER_CALL = 512
+NODES_PER_CALL = 768
 _MOST_KEPT = 10**6  # input numbers, of examples whose calls are kept for the next draw
 
 # Takes a batch, and [R, k]: the nodes of each example, or None for whole graphs. Gives [R, D].
@@ -43,11 +42,11 @@ def at_of(examples: Examples) -> Tensor | None:
     return None if examples.at is None else torch.tensor(examples.at)
 
 
-def _calls(examples: Examples, in_features: int, edge_features: int) -> Iterator[_Call]:
+def _calls(examples: Examples, in_features: int, edge_features: int, nodes: int) -> Iterator[_Call]:
     graphs = examples.graphs
     encoded = EncodedGraphs.one_hot(graphs, in_features, edge_features)
     # Equal shares, so that no call is left with a scrap such as one edgeless graph.
-    calls = max(1, round(graphs.num_nodes / NODES_PER_CALL))
+    calls = max(1, round(graphs.num_nodes / nodes))
     shares = np.arange(calls) * graphs.num_nodes / calls
     starts = np.unique(np.searchsorted(graphs.node_offsets[:-1], shares))
     order = np.argsort(examples.owners, kind="stable")
@@ -60,11 +59,15 @@ def _calls(examples: Examples, in_features: int, edge_features: int) -> Iterator
 
 
 def evaluate(
-    forward: Forward, examples: Examples, in_features: int, edge_features: int = 0
+    forward: Forward,
+    examples: Examples,
+    in_features: int,
+    edge_features: int = 0,
+    nodes_per_call: int = NODES_PER_CALL,
 ) -> NDArray[np.float64]:
     """[R, D]: the rows that `forward` gives the examples, a few hundred nodes at a time."""
-    key = "calls", in_features, edge_features
-    calls = examples.memo.get(key) or _calls(examples, in_features, edge_features)
+    key = "calls", in_features, edge_features, nodes_per_call
+    calls = examples.memo.get(key) or _calls(examples, *key[1:])
     if examples.graphs.num_nodes * (in_features + edge_features) < _MOST_KEPT:
         calls = examples.memo[key] = list(calls)
     with torch.no_grad():

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from expressivity.probing.batches import at_of, evaluate, one_hot_batch
+from expressivity.probing.batches import NODES_PER_CALL, at_of, evaluate, one_hot_batch
 from expressivity.probing.domain import Domain
 from expressivity.probing.examples import Examples
 from expressivity.probing.harness import Harness
@@ -59,6 +59,8 @@ class Subject(Generic[_Domain]):
     moving: tuple[str, ...] = ()  # the buffers that training changes
     # The draws that training found, each with the pairs that it was trained to split.
     trained: dict[int, Examples] = field(default_factory=dict)
+    nodes_per_call: int = NODES_PER_CALL
+    memo: dict[Any, Any] = field(default_factory=dict)  # for what others work out about it
     last_examples: Examples | None = None
     rejected: dict[bytes, tuple[Examples, str]] = field(default_factory=dict)  # by the transform
     _accepted: set[bytes] = field(default_factory=set)
@@ -111,7 +113,7 @@ class Subject(Generic[_Domain]):
     def rows(self, examples: Examples) -> NDArray[np.float64]:
         """[R, D], under the present weights, for any number of examples."""
         self.last_examples = examples
-        return evaluate(self.network, examples, *self.widths)
+        return evaluate(self.network, examples, *self.widths, self.nodes_per_call)
 
     def measure(
         self, examples: Examples, shuffles: int = 1, seed: Sequence[int] = ()
@@ -155,10 +157,10 @@ class Subject(Generic[_Domain]):
         return number
 
     def draws(self, wanted: int) -> list[int]:
-        """So many numbered draws, then its own weights and any that training found."""
+        """So many numbered draws, with its own weights and any that training found."""
         if self.given_weights:
             return [0]
-        return list(dict.fromkeys([self.usual, *range(wanted), OWN, *self.trained]))
+        return list(dict.fromkeys([self.usual, OWN, *range(wanted), *self.trained]))
 
     def take(self, values: dict[str, Tensor]) -> None:
         self.network.write(values)
@@ -177,7 +179,10 @@ class Subject(Generic[_Domain]):
             self.network.refresh()
 
     def _calibration(self, *, hard: bool) -> Examples:
-        return self.admitted(self.domain.calibration(hard=hard)) + self.background
+        sample = self.admitted(self.domain.calibration(hard=hard))
+        if self.nodes_per_call < NODES_PER_CALL:
+            sample = sample[sample.owners % 3 == 0]
+        return sample + self.background
 
     # The examples that it takes.
 
@@ -197,6 +202,12 @@ class Subject(Generic[_Domain]):
         """Enough to show most faults at once, on a graph that is easy to read."""
         small = self.domain.small()
         return self.admitted(small[small.sizes <= 3]) + self._calibration(hard=False)
+
+    @cached_property
+    def one_call(self) -> Examples:
+        """A part of `first_sample` that any model can take at once."""
+        owners = (sample := self.first_sample).owners
+        return sample[(owners % 6 == 0) & (sample.sizes < 12)] + self.background
 
     def admitted(self, examples: Examples) -> Examples:
         """Those that the transform takes."""

@@ -43,8 +43,8 @@ def move_weights(
     """
     is_nearby = number % 8 == NEARBY
     with torch.no_grad():
-        for name, weight in _free_parameters(module).items():
-            start = own.get(name, weight).detach()
+        for name, parameter in _free_parameters(module).items():
+            weight, start = parameter.detach(), own.get(name, parameter).detach()
             if weight.is_complex():
                 weight, start = torch.view_as_real(weight), torch.view_as_real(start)
             values = start.double().numpy()
@@ -149,6 +149,7 @@ def _free_parameters(module: nn.Module) -> dict[str, nn.Parameter]:
         for name, parameter in module.named_parameters()
         if (parameter.is_floating_point() or parameter.is_complex())
         and not nn.parameter.is_lazy(parameter)
+        and parameter.layout is torch.strided
     }
     return {name: parameter for name, parameter in real.items() if parameter.requires_grad} or real
 

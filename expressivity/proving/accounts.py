@@ -15,7 +15,7 @@ class Accounts:
 
     def __init__(self) -> None:
         self._strided: WeakKeyDictionary[UntypedStorage, str | Obstacle] = WeakKeyDictionary()
-        self._others = WeakIdKeyDictionary()  # type: ignore[no-untyped-call]
+        self._others = WeakIdKeyDictionary()
         self.constants: dict[str, None] = {}  # the names of those that were read
 
     def _page(self, tensor: Tensor) -> tuple[dict[object, str | Obstacle], object]:

@@ -1,7 +1,7 @@
 """What a model holds, and which of it training can change. A proof must hold for all of that."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -84,8 +84,9 @@ def _parts(item: Any) -> Iterator[tuple[Any, Any]]:
 class Inventory:
     """By the paths of `holdings`."""
 
-    parameters: frozenset[str]  # once training has made all that it makes
-    changing: frozenset[str]  # the other tensors that training writes to or replaces
+    changing: frozenset[
+        str
+    ]  # the tensors, other than parameters, that training writes to or replaces
     counts_steps: bool  # if so, any tensor may change at some later step
 
     @classmethod
@@ -102,7 +103,7 @@ class Inventory:
             with torch.no_grad():
                 trained(batch.clone(), at)
         start = holdings(trained)
-        with _assignments() as assigned, _Writes() as writes:
+        with _assignments() as assigned, _Traffic() as training:
             for _ in range(_STEPS):
                 move_weights(trained, subject.own, (), NEARBY, rng)
                 try:
@@ -112,14 +113,20 @@ class Inventory:
                         "it does not run in training mode, so what training changes is unknown "
                         f"({str(error).partition('. It was given')[0]})"
                     ) from error
-        with torch.no_grad():
+        made = {k: v for k, v in holdings(trained).items() if not isinstance(start.get(k), Tensor)}
+        with torch.no_grad(), _Traffic() as evaluation:
             trained.eval()(batch.clone(), at)
-        after = holdings(trained)
+        # A new build would lack these, so its proof would say nothing of them.
+        read = _memory(evaluation.read) - _memory(start.values())
+        for path, each in made.items():
+            if _memory([each]) & read or isinstance(each, nn.Parameter):
+                raise Obstacle(f"training makes `{path}`, which a new model lacks")
+        after, written = holdings(trained), _memory(training.written)
         changed = {path for path, old in before.items() if not _same(old, after.get(path))}
         changed |= {path for path in after.keys() - before.keys() if after[path] is not None}
         for path, old in start.items():
             if isinstance(old, Tensor):
-                if after.get(path) is not old or memory(old) in writes.memory:
+                if after.get(path) is not old or memory(old) in written:
                     changed.add(path)
             elif path.rpartition(".")[2] in assigned - in_evaluation and old is not None:
                 changed.add(path)
@@ -127,14 +134,15 @@ class Inventory:
         for path in sorted(changed - parameters):
             if not any(isinstance(each.get(path), Tensor) for each in (before, after)):
                 raise Obstacle(f"training changes `{path}`, which is no parameter or buffer")
+        # A single number that training changes may count its steps. Torch's norms are known.
+        shared = {memory(after[path]) for path in parameters}
         counts_steps = any(
-            isinstance(now := after.get(path), Tensor) and now.numel() == 1 and path in start
-            for path in changed - parameters
-            if not path.endswith(_NORMS_OWN)
-            and memory(start.get(path, batch.x)) not in {memory(after[x]) for x in parameters}
+            isinstance(old, Tensor) and old.numel() == 1 and memory(old) not in shared
+            for path, old in start.items()
+            if path in changed - parameters and not path.endswith(_NORMS_OWN)
         )
         changing = {path for path in after if path.endswith(_NORMS_OWN)} | changed
-        return cls(frozenset(parameters), frozenset(changing - parameters), counts_steps)
+        return cls(frozenset(changing - parameters), counts_steps)
 
 
 def _training_step(network: Harness, batch: GraphBatch, at: Tensor | None) -> None:
@@ -172,7 +180,7 @@ def _same(first: Any, second: Any) -> bool:
     if isinstance(first, Tensor):
         return nn.parameter.is_lazy(first) or torch.equal(first.to_dense(), second.to_dense())
     if isinstance(first, np.ndarray):
-        return first.tobytes() == second.tobytes()
+        return bool(first.tobytes() == second.tobytes())
     return repr(first) == repr(second)
 
 
@@ -190,23 +198,25 @@ def _assignments() -> Iterator[set[str]]:
         yield names
 
 
-class _Writes(TorchDispatchMode):
-    """The memory that operations write to, though perhaps the values that it held."""
+def _memory(values: Iterable[Any]) -> set[int | None]:
+    return {memory(each) for each in values if isinstance(each, Tensor)} - {None}
+
+
+class _Traffic(TorchDispatchMode):
+    """What operations read, and what they write to, though perhaps the values that it held."""
 
     def __init__(self) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
-        self._written: list[Tensor] = []  # kept, so that no other tensor gets their addresses
+        # The tensors are kept, so that no others get their addresses.
+        self.read: list[Any] = []
+        self.written: list[Any] = []
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
         return False
 
-    @property
-    def memory(self) -> set[int | None]:
-        return set(map(memory, self._written)) - {None}
-
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        self.read += tree_leaves([args, kwargs])
         if func._schema.is_mutable:
-            targets = tree_leaves([args[:1], (kwargs or {}).get("out")])
-            self._written += [each for each in targets if isinstance(each, Tensor)]
+            self.written += tree_leaves([args[:1], (kwargs or {}).get("out")])
         return func(*args, **(kwargs or {}))

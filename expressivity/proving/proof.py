@@ -64,12 +64,25 @@ class Prover:
 
     def __init__(self, subject: Subject[Domain]) -> None:
         self.subject = subject
+        self._proofs: dict[object, Proof] = {}
         self._kept: tuple[Harness, Accounts, list[Tensor]] | None = None
+
+    @classmethod
+    def of(cls, subject: Subject[Domain]) -> "Prover":
+        """The subject's own, which proves no pair twice."""
+        prover: Prover = subject.memo.setdefault(cls, cls(subject))
+        return prover
 
     def prove(self, pair: Examples) -> Proof:
         """Each of the two examples is given alone, to a build of the model that is ours alone."""
+        if (key := tuple(pair.keys)) not in self._proofs:
+            self._proofs[key] = self._attempt(pair)
+        return self._proofs[key]
+
+    def _attempt(self, pair: Examples) -> Proof:
         rng = np.random.default_rng(self.subject.seed)
-        chance, guard, constants = 1.0, 0.0, {}
+        chance, guard = 1.0, 0.0
+        constants: dict[str, None] = {}
         try:
             self._refuse_other_threads(pair)
             for prime in PRIMES:
@@ -135,10 +148,9 @@ class Prover:
             for path, value in held.items():
                 if isinstance(value, bool | float | np.ndarray) and value is not built.get(path):
                     raise Obstacle(f"its first call sets `{path}`, perhaps from its weights")
-        if missing := inventory.parameters - held.keys():
-            raise Obstacle(f"training makes the parameter `{min(missing)}`")
         parameters, buffers = set(network.parameters()), set(network.buffers())
-        weights, barred = [], []
+        weights: list[Tensor] = []
+        barred: list[tuple[Tensor, str | Obstacle]] = []
         for path, tensor in held.items():
             if not isinstance(tensor, Tensor) or nn.parameter.is_lazy(tensor):
                 continue
@@ -150,7 +162,7 @@ class Prover:
                 why = f"the weight `{path}` is not a plain tensor of real numbers"
             elif isinstance(tensor, nn.Parameter) or (tensor.requires_grad and tensor.is_leaf):
                 why = f"the model uses `{path}`, which is not among its `parameters()`"
-            elif changes or tensor.requires_grad or built.get(path) is not tensor:
+            elif changes or tensor.requires_grad or path not in built:
                 why = f"`{path}` may change with the weights, and is no parameter or buffer"
             else:
                 accounts.enter(tensor, path)
@@ -179,7 +191,7 @@ class _Inputs(SeededCollator):
         self.accounts = accounts
 
     def _remembered(self, make: Callable[[GraphBatch], Any], batch: GraphBatch) -> Any:
-        with _disable_current_modes():  # type: ignore[no-untyped-call]
+        with _disable_current_modes():
             data = super()._remembered(make, batch)
         with torch._C.DisableTorchFunction():
             self.accounts.admit(tensors_of(data))

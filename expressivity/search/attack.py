@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from expressivity.probing.batches import evaluate
 from expressivity.probing.domain import Domain
@@ -17,7 +17,7 @@ from expressivity.probing.wording import describe_pair
 from expressivity.search.invariance import observe
 from wl.errors import InputError
 
-STEPS = 24
+STEPS = 18  # in each direction
 _RATE = 0.04  # of each weight's own scale
 _LEAST_SCALE = 0.25
 _SHUFFLES = 4
@@ -30,6 +30,11 @@ def attack(subject: Subject[Domain], pairs: Examples) -> bool:
     """
     if subject.given_weights or not len(pairs):
         return False
+    # A gate may open in one direction only, so push each gap both ways.
+    return _opens(subject, pairs) or _opens(subject, pairs[np.arange(len(pairs)) ^ 1])
+
+
+def _opens(subject: Subject[Domain], pairs: Examples) -> bool:
     model = trained(subject, pairs)
     trial = pairs + subject.background
     first, second = np.arange(len(pairs)).reshape(-1, 2).T
@@ -94,7 +99,7 @@ def trained(subject: Subject[Domain], pairs: Examples) -> Harness:
     return model
 
 
-def _step(weights: list[Tensor], rates: list[float], gap: Tensor) -> None:
+def _step(weights: list[nn.Parameter], rates: list[float], gap: Tensor) -> None:
     """By the gradient's sign, as Adam's first steps are, so a faint gradient moves as far."""
     gradients = torch.autograd.grad(gap, weights, allow_unused=True, retain_graph=True)
     with torch.no_grad():

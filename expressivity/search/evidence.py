@@ -18,15 +18,18 @@ from expressivity.probing.noise import (
     common_refinement,
 )
 from expressivity.probing.subject import Subject
+from expressivity.proving import Prover
 from expressivity.search.invariance import observe
 from expressivity.search.trials import trials
 from wl.errors import InputError
 
 # A tie must outlast this many draws that are standardised on the pair itself.
 TIE_DRAWS = 48
-FEW_DRAWS = 12  # for a tie that decides no verdict
+FEW_DRAWS = 12  # for a tie that is proved, or decides no verdict
 _CONFIRMING_SHUFFLES = 8
 _MAX_UNDECIDED = 12
+_FULL_DRAWS = 2
+_MANY = 200  # examples
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,10 @@ class Evidence:
     """The model's classes over `examples`. They only ever split, and every split was measured."""
 
     def __init__(self, subject: Subject[Domain], examples: Examples, draws: Sequence[int]) -> None:
-        """Of the numbered `draws`, those that overflow or magnify rounding are dropped."""
+        """Of the numbered `draws`, those that overflow or magnify rounding are dropped.
+
+        After the first few, each looks only at the examples that are still tied with another.
+        """
         self.subject, self.examples = subject, examples
         self.groups = subject.domain.comparable(examples)
         self.classes: Classes = np.zeros(len(examples), np.int64)
@@ -58,17 +64,32 @@ class Evidence:
         self.dropped = 0  # examples that were left out after they were split from one other
         self._in_play = np.ones(len(examples), bool)
         self._unsplit: dict[tuple[int, int], Finding] = {}
+        self._parts: dict[object, Examples] = {}
+        self._seen: dict[int, NDArray[np.bool_]] = {}  # of the draws that left some out
         failures = []
         for number in draws:
             subject.draw_numbered(number)
             try:
-                measured = self.measurements[number] = observe(subject, examples)
+                measured = self.measurements[number] = self._observed()
             except MeasurementError as failure:
                 failures.append(failure)
             else:
                 self.classes = common_refinement(self.classes, measured.classes())
         if not self.measurements:
             raise failures[-1]
+
+    def _observed(self) -> Measurement:
+        """The rows of the examples that are left out are zero, as those were split already."""
+        tied = np.bincount(self.classes)[self.classes] > 1
+        if len(self.measurements) < _FULL_DRAWS or len(tied) < _MANY or tied.mean() > 0.8:
+            return observe(self.subject, self.examples)
+        if (key := tied.tobytes()) not in self._parts:
+            self._parts = {key: self.examples[tied] + self.subject.background}
+        part = observe(self.subject, self._parts[key])
+        vectors = np.zeros((len(tied), part.vectors.shape[1]))
+        vectors[tied] = part.vectors[: tied.sum()]
+        self._seen[self.subject.numbered_draw or 0] = tied
+        return Measurement(vectors, np.full(len(tied), part.noise))
 
     def smallest_split(self, reference: Classes) -> Finding | None:
         """The smallest pair that `reference` ties and the model splits, measured a second time."""
@@ -100,6 +121,11 @@ class Evidence:
             if finding.gap <= TIE_MARGIN * finding.noise:
                 return finding
         return None
+
+    @property
+    def full_measurements(self) -> list[Measurement]:
+        """Those that left no example out."""
+        return [each for number, each in self.measurements.items() if number not in self._seen]
 
     @property
     def complete(self) -> bool:
@@ -143,18 +169,24 @@ class Evidence:
 
     def _nearest_to_a_split(self, pair: tuple[int, int]) -> Finding:
         """Among the numbered draws."""
-        number = max(self.measurements, key=lambda n: _ratio(self.measurements[n], *pair))
+        saw = (n for n in self.measurements if n not in self._seen or self._seen[n][[*pair]].all())
+        number = max(saw, key=lambda n: _ratio(self.measurements[n], *pair))
         measured = self.measurements[number]
         finding = self._finding(pair, measured, len(self.measurements), number)
         return replace(finding, gap=float(measured.gaps(*pair)))
 
     def _try_to_split(self, pair: tuple[int, int], wanted: int) -> Finding:
         """Stops at the first draw that splits the pair, and leaves its weights in place."""
-        tried = []
+        tried, examples = [], self.examples[list(pair)]
         with suppress(MeasurementError):
-            for measured in trials(self.subject, self.examples[list(pair)], range(wanted), *pair):
+            for measured in trials(self.subject, examples, range(wanted), *pair):
                 tried.append(measured)
                 if measured.splits(0, 1):
+                    break
+                if (
+                    len(tried) == FEW_DRAWS < wanted
+                    and Prover.of(self.subject).prove(examples).proved
+                ):
                     break
         if not tried:
             return self._nearest_to_a_split(pair)

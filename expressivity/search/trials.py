@@ -1,6 +1,6 @@
 """Draw weights until examples split. Every search for a split goes through `trials`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -17,6 +17,7 @@ from expressivity.probing.loading.models import Model, Options
 from expressivity.probing.noise import Measurement, MeasurementError, common_refinement
 from expressivity.probing.subject import Subject
 from expressivity.search.invariance import observe
+from gnn.models.factories import blaming
 
 _Domain = TypeVar("_Domain", bound=Domain)
 
@@ -25,18 +26,26 @@ _BLOCK_NODES = 1024
 
 
 @contextmanager
-def checked(model: Model, domain: _Domain, options: Options) -> Iterator[Subject[_Domain]]:
+def checked(
+    model: Model,
+    domain: _Domain,
+    options: Options,
+    require: Callable[[Subject[_Domain]], None] = lambda subject: None,
+) -> Iterator[Subject[_Domain]]:
     """The model as a sound and faithful `Subject`, to be used within this block.
 
-    If the model raises there, the `InputError` says on which smallest graph. All global state
-    is put back afterwards.
+    `require` may refuse it before it is checked. If the model raises, the `InputError` says on
+    which smallest graph. All global state is put back afterwards.
     """
     # The calls are so small that more threads only wait for each other.
     with isolated(int(options.seed)), threadpool_limits(1):
-        subject = Subject.of(model, domain, options)
+        with blaming("preparing the model"):
+            subject = Subject.of(model, domain, options)
+        require(subject)
         with explaining(subject):
-            check_soundness(subject)
-            check_fidelity(subject)
+            with blaming("checking the model"):
+                check_soundness(subject)
+                check_fidelity(subject)
             yield subject
 
 

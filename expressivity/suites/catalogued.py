@@ -38,7 +38,7 @@ def model_splits(model: Model, pairs: Sequence[Pair], rounds: int) -> list[bool 
     if model == "awl":
         return [_walks_split(pair, rounds) for pair in pairs]
     whole = [pair for pair in pairs if not pair.centres]
-    splits: dict[str, bool] = {}
+    splits: dict[str, bool | None] = {}
     if whole:
         graphs = Graphs.concatenate(map(_numbered, whole))
         with model_splitter(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from torch import nn
@@ -27,10 +28,9 @@ def model_splitter(
 
     The graphs will have so many labels and edge labels. The options are those of `audit`.
     """
-    with checked(
-        model, GraphQuestion(), options_for(model, labels, edge_labels, options)
-    ) as subject:
-        require_room(subject, labels, edge_labels)
+    given = options_for(model, labels, edge_labels, options)
+    has_room = partial(require_room, labels=labels, edge_labels=edge_labels)
+    with checked(model, GraphQuestion(), given, has_room) as subject:
         try:
             check_invariance(subject)
             yield lambda graphs, groups: divide(subject, as_examples(graphs), groups, draws)

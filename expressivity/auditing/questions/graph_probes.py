@@ -28,9 +28,9 @@ _EASY_NODES = 16  # the catalogue's larger pairs are only for models that pass 1
 _LIFT_BASES = 10
 _NEAR_MISSES = 16
 _CALIBRATION_SAMPLE = 64
-# Cayley graphs with one spectrum, in which all nodes are alike: walks do not tell them apart, yet
-# they hold different numbers of long cycles. Each is a group Z_a x Z_b, and two sets of steps.
-_COSPECTRAL: tuple[tuple[tuple[int, int], str, str], ...] = ()
+# Two Cayley graphs of Z_2 x Z_8 with one spectrum, by their steps. All nodes of either are alike,
+# so no walk tells them apart, yet they hold different numbers of 6-cycles and 7-cycles.
+_COSPECTRAL = ((0, 1), (0, 2), (1, 1)), ((0, 1), (0, 4), (1, 0), (1, 1))
 
 
 @functools.cache
@@ -133,18 +133,14 @@ def hard_pairs() -> tuple[Examples, ...]:
     # With a node joined to all the others, the 4-cliques that 2-FWL misses become 5-cliques.
     strongly_regular = families.rooks_graph(), families.shrikhande_graph()
     pairs.append([nx.full_join(x, nx.empty_graph([-1])) for x in strongly_regular])
-    pairs += [[_cayley_graph(group, each) for each in steps] for group, *steps in _COSPECTRAL]
+    pairs.append(map(_cayley_graph, _COSPECTRAL))
     distinct = {tuple(each.graph_keys): each for each in map(Examples.of, pairs)}
     return tuple(sorted(distinct.values(), key=lambda pair: pair.cost([0])))
 
 
-def _cayley_graph(group: tuple[int, int], steps: str) -> nx.Graph:
-    """Each word of `steps` is a step's two hexadecimal digits."""
-    rows, columns = group
+def _cayley_graph(steps: Iterable[tuple[int, int]]) -> nx.Graph:
     return nx.Graph(
-        ((a, b), ((a + int(step[0], 16)) % rows, (b + int(step[1], 16)) % columns))
-        for a, b in np.ndindex(group)
-        for step in steps.split()
+        ((a, b), ((a + x) % 2, (b + y) % 8)) for x, y in steps for a, b in np.ndindex(2, 8)
     )
 
 

@@ -155,7 +155,7 @@ def measured(witness: Witness, report: Findings) -> str:
         return f"Shown: the {outputs}"
     where = "by their labels alone" if witness.round == 0 else f"in round {witness.round}"
     draws = (
-        f"None of {counted(witness.draws, 'weight draw')} does, nor do {STEPS} steps of training; "
+        f"None of {counted(witness.draws, 'weight draw')} does, nor do {2 * STEPS} steps of training; "
         "in the nearest draw, the"
     )
     return (

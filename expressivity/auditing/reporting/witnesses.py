@@ -2,8 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import Any
 
 from torch import nn
@@ -13,7 +12,7 @@ from expressivity.auditing.reporting.records import Count, Level, Witness, writt
 from expressivity.probing.examples import Examples
 from expressivity.probing.loading.models import Model
 from expressivity.probing.subject import Subject
-from expressivity.proving import Proof, Prover
+from expressivity.proving import Prover
 from expressivity.search.evidence import Finding
 from expressivity.search.invariance import Call, NotInvariant
 from expressivity.search.orders import ORDERS
@@ -27,7 +26,6 @@ class WitnessWriter:
     subject: Subject[Question]
     model: Model
     options: dict[str, Any]
-    _proofs: dict[object, Proof] = field(default_factory=dict)
 
     def of_finding(
         self, kind: str, found: Finding | None, *, averaged: bool = False
@@ -37,13 +35,11 @@ class WitnessWriter:
             return None
         pair, is_tie = found.pair, kind in ("missed", "uncounted")
         witness = self._witness(kind, Call(pair[0]), Call(pair[1]), found, ORDERS * averaged)
-        if is_tie and not averaged and tuple(pair.keys) not in self._proofs:
-            self._proofs[tuple(pair.keys)] = self._prover.prove(pair)
         return replace(
             witness,
             round=self.subject.domain.first_split(pair),
             draws=found.draws,
-            proof=self._proofs.get(tuple(pair.keys)),
+            proof=Prover.of(self.subject).prove(pair) if is_tie and not averaged else None,
         )
 
     def of_fault(self, fault: NotInvariant) -> Witness:
@@ -68,10 +64,6 @@ class WitnessWriter:
             )
             for pattern, tie in found.items()
         )
-
-    @cached_property
-    def _prover(self) -> Prover:
-        return Prover(self.subject)
 
     def _witness(
         self, kind: str, one: Call, other: Call, found: Finding | NotInvariant, orders: int = 0

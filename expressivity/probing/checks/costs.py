@@ -17,6 +17,7 @@ from wl.errors import InputError
 # outside torch.
 _MOST_ENTRIES = 3e7
 _MOST_SECONDS = 2.0
+_DENSE_NODES_PER_CALL = 96
 
 
 class _Entries(TorchFunctionMode):
@@ -31,6 +32,20 @@ class _Entries(TorchFunctionMode):
         if isinstance(result, Tensor) and result.layout is torch.strided and result._base is None:
             self.count += result.numel()
         return result
+
+
+def fit_calls(subject: Subject[Domain]) -> None:
+    """Give fewer nodes at a time to a model that builds a dense matrix over all those of a call."""
+
+    def entries(examples: Examples) -> int:
+        inputs = subject.inputs(examples)
+        subject.call(examples)  # after which its transform is remembered
+        with torch.no_grad(), _Entries() as counted:
+            subject.network(*inputs)
+        return counted.count
+
+    if entries(subject.one_call + subject.one_call) > 2.5 * entries(subject.one_call):
+        subject.nodes_per_call = _DENSE_NODES_PER_CALL
 
 
 def cost(subject: Subject[Domain], one: Examples) -> float:

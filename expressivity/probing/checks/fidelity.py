@@ -38,7 +38,7 @@ def check_fidelity(subject: Subject[Domain]) -> None:
         subject.network.write(values)
         with random_state_kept():
             subject.refresh()
-        if subject.given_weights or not differ(expected, subject.call(subject.first_sample)):
+        if subject.given_weights or not differ(expected, subject.call(subject.one_call)):
             break
     subject.numbered_draw = None
     subject.draw_numbered(OWN)
@@ -58,7 +58,7 @@ def _fresh_output(subject: Subject[Domain], build: Harness, values: dict[str, Te
         build.write(values)
         if not subject.given_weights:
             build.refresh(*subject.inputs(subject.background))
-        rows: Tensor = build(*subject.inputs(subject.first_sample))
+        rows: Tensor = build(*subject.inputs(subject.one_call))
     return rows
 
 
@@ -82,7 +82,7 @@ def _moving_buffers(subject: Subject[Domain]) -> tuple[str, ...]:
         return ()
     build = subject.builder.build()
     with suppress(InputError), torch.no_grad():
-        build.train()(*subject.inputs(subject.first_sample))
+        build.train()(*subject.inputs(subject.one_call))
     own = subject.own
     return tuple(
         name

@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from expressivity.probing.checks.costs import fit_calls
 from expressivity.probing.domain import Domain
 from expressivity.probing.examples import Examples, from_arcs
 from expressivity.probing.harness import Harness
@@ -21,7 +22,7 @@ _FLOAT32_NOISE = 1e11  # in float64 noise floors
 
 def check_soundness(subject: Subject[Domain]) -> None:
     """Raise InputError unless the model is a finite float64 function of its input alone."""
-    sample = subject.first_sample
+    sample = subject.one_call
     refuse_caches(subject.network)
     _refuse_memory(subject, sample)
     precision = subject.network.precision
@@ -31,7 +32,8 @@ def check_soundness(subject: Subject[Domain]) -> None:
         raise InputError(
             f"the model returned the wrong shape: {large} columns on one batch, {small} on another"
         )
-    _find_usual_draw(subject, sample)
+    fit_calls(subject)
+    _find_usual_draw(subject, subject.first_sample)
 
 
 def _find_usual_draw(subject: Subject[Domain], sample: Examples) -> None:
@@ -132,4 +134,4 @@ def _reads_input(subject: Subject[Domain], sample: Examples) -> bool:
     blanks = Examples(bare, sample.at)
     if not (taken := subject.takes(blanks)).any():
         return True
-    return differ(*subject.call(sample[taken] + blanks[taken]).chunk(2))
+    return differ(*torch.from_numpy(subject.rows(sample[taken] + blanks[taken])).chunk(2))

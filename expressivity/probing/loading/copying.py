@@ -90,9 +90,9 @@ def copied(module: nn.Module) -> nn.Module:
     functions = [x for x in functions if x.__closure__ or x.__defaults__]
     for old in functions:
         closure = tuple(memo[id(cell)] for cell in old.__closure__ or ())
-        new = memo[id(old)] = FunctionType(old.__code__, old.__globals__, None, None, closure)
-        new.__kwdefaults__ = old.__kwdefaults__
-        vars(new).update(vars(old))
+        function = memo[id(old)] = FunctionType(old.__code__, old.__globals__, None, None, closure)
+        function.__kwdefaults__ = old.__kwdefaults__
+        vars(function).update(vars(old))
 
     def twin(value: Any) -> Any:
         with suppress(TypeError, RuntimeError):  # such as a lock or a module, which can be shared

@@ -5,7 +5,8 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from expressivity.suites.brec.statistic import RIDGE, Outcome
-from wl.display import html_table
+from expressivity.tables import text_table
+from wl.display import html_table, printable
 
 # Each file of BREC: its pairs, and the column under which the published tables count them.
 _BREC = {
@@ -17,6 +18,7 @@ _BREC = {
     "extension": (100, "Extension"),
     "cfi": (100, "CFI"),
 }
+_PUBLISHED = "PPGN 233, I2-GNN 281, N2-GNN 287"
 COLUMNS = ("part", "pairs", "distinguished", "reliability failures")
 
 
@@ -120,6 +122,24 @@ class BrecScore(Count):
         heading = ["Model", *(f"{count.name} ({count.pairs})" for count in counts)]
         row = [self.name, *(count.distinguished for count in counts), self.reliability_failures]
         return f"Pairs distinguished. {self.method()}", [[*heading, "Reliability failures"], row]
+
+    def _remarks(self) -> list[str]:
+        """What goes under the table of its parts."""
+        lines = [self.method()]
+        if self.reliability_failures:
+            lines.append(
+                f"The reliability check failed on {self.reliability_failures:,} of the pairs: the "
+                "model split a graph from itself, or its outputs were not finite. BREC accepts "
+                "only a score with no failure."
+            )
+        if self.is_all_of_brec:
+            lines.append(f"Published, with constants tuned for each model: {_PUBLISHED}.")
+        return lines
+
+    def __str__(self) -> str:
+        table = text_table(COLUMNS, (part.row() for part in self.parts))
+        headline = f"{self.name} distinguishes {self.distinguished:,} of {self.pairs:,} pairs"
+        return "\n\n".join([printable(headline), table, "\n".join(self._remarks())])
 
     def _repr_html_(self) -> str:
         caption = f"{self.name}: {self.distinguished:,} of {self.pairs:,} pairs, by BREC's protocol"

@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 from torch import nn
 
 from expressivity.auditing.procedure import audit_verdict
+from tests.expressivity.auditing.holdings import GATES, HOLDERS
 from tests.expressivity.auditing.reading import prove
 
 ACTIVATIONS = {"relu": nn.ReLU, "gelu": nn.GELU, "elu": nn.ELU}
@@ -36,6 +37,11 @@ class Recipe:
     counts: str | None = None  # one of CLIQUES or "squares": how many each node is in
     cap: int | None = None  # on the degree in "mean times degree"
     leak: tuple[str, int] | None = None
+    # A gate is on each node's own state and on its counts. Cut off from its weight, it is shut.
+    holder: str = "Plain"  # how that weight is held: one of HOLDERS
+    gate: str = "zero"  # how the gate follows from it, and where it starts: one of GATES
+    zeros: bool = False  # whether all the other weights start at zero
+    built: bool = False  # whether the audit gets a module, and no factory
 
     @property
     def verdict(self):
@@ -157,6 +163,9 @@ class Network(nn.Module):
         )
         if recipe.edges == "added":
             self.edge_map = nn.Linear(EDGE_LABELS, width, bias=False)
+        for weight in self.parameters() if recipe.zeros else ():
+            nn.init.zeros_(weight)
+        self.holder = HOLDERS[recipe.holder](GATES[recipe.gate][0])
 
     def run(self, x, edge_index, batch, edge_attr):
         recipe, size = self.recipe, len(x)
@@ -164,6 +173,8 @@ class Network(nn.Module):
         extra = x.new_zeros(size)
         if recipe.counts:
             extra = x.new_tensor(_count(recipe.counts, edge_index.numpy().tobytes(), size))
+        gate = GATES[recipe.gate][1](self.holder(x))
+        extra = extra * gate
         if leak == "node number":
             extra = extra + (_places(batch) == limit)
         if leak == "first neighbours":
@@ -181,7 +192,7 @@ class Network(nn.Module):
             if recipe.edges == "added":
                 sent = sent + self.edge_map(edge_attr)
             heard = _reduce(recipe.aggregator, sent, destinations, size, recipe.cap)
-            h = update(torch.cat([h, heard], dim=1) if recipe.centre == "apart" else heard)
+            h = update(torch.cat([gate * h, heard], dim=1) if recipe.centre == "apart" else heard)
         graphs = int(batch.max()) + 1
         if leak == "batch mean":
             h = h + h.mean(dim=0)
@@ -226,6 +237,10 @@ def recipes(draw, verdict):
         "aggregator": draw(st.sampled_from(["sum", "mean times degree"])),
         "readout": draw(st.sampled_from(["sum", "mean"])),
         "edges": draw(st.sampled_from([None, None, "joined"])),
+        "holder": draw(st.sampled_from(list(HOLDERS))),
+        "gate": draw(st.sampled_from(list(GATES))),
+        "zeros": draw(st.sampled_from([False, False, True])),
+        "built": draw(st.sampled_from([False, False, True])),
     }
     leaks = verdict == "not-invariant"
     if verdict in ("stronger", "incomparable") or (leaks and draw(st.booleans())):
@@ -273,7 +288,12 @@ def faults(recipe, pair, seed=0):
 
     The prover is also offered `pair`, one of the near ties.
     """
-    report = audit_verdict(recipe, seed=seed)
+    if recipe.built:
+        torch.manual_seed(seed)
+        widths = {"in_features": 3, "edge_features": EDGE_LABELS * bool(recipe.edges)}
+        report = audit_verdict(recipe(3), seed=seed, **widths)
+    else:
+        report = audit_verdict(recipe, seed=seed)
     found = [] if report.verdict == recipe.verdict else ["wrong verdict"]
     if recipe.leak:
         return report, found

@@ -140,7 +140,7 @@ def test_the_atlas_command(cli, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("layer", ["gin-0", "gine", "dense-gcn", "aggr-equilibrium"])
+@pytest.mark.parametrize("layer", ["gin-0", "gine", "dense-gcn", "aggr-equilibrium", "aggr-lcm"])
 def test_the_page_holds_what_the_command_writes(cli, tmp_path, layer):
     """One of each kind, since the whole atlas takes minutes."""
     assert cli("atlas", "--layer", layer, "--out", tmp_path / "atlas.md").status == 0

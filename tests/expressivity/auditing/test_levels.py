@@ -4,6 +4,8 @@ import functools
 
 import networkx as nx
 import pytest
+import torch
+from torch_geometric.transforms import AddRandomWalkPE
 
 from expressivity import audit, testing
 from expressivity.auditing import hierarchy
@@ -91,3 +93,44 @@ def test_an_assertion_passes_and_fails(assertion, good, bad, message, monkeypatc
         assertion(zoo.LeaksNodeIndex, good)
     with pytest.raises(InputError, match="unknown"):
         assertion(zoo.CountsTriangles, "pentagon")
+
+
+@pytest.mark.slow
+def test_random_walks_do_not_count_six_cycles():
+    walks = AddRandomWalkPE(8, attr_name=None)
+    with pytest.raises(AssertionError, match="counts cycle-6"):
+        testing.assert_counts(functools.partial(zoo.Sound, rounds=1), "cycle-6", transform=walks)
+
+
+def test_a_count_says_whether_its_tie_is_proved():
+    class Branches(zoo.Sound):
+        def activate(self, x):
+            return x.relu() if x.sum() < 1e30 else x
+
+    proved, seen = audit(zoo.Sound), audit(Branches)
+    assert all(count["proved"] for count in proved.to_dict()["counts"])
+    assert "These ties are proved for all weights" in text(proved)
+    assert not any(count.proved for count in seen.counts)
+    assert "not proved" in text(seen) and "cannot count" not in text(seen)
+
+
+class LeaksAndCountsTriangles(zoo.CountsTriangles):
+    def forward(self, x, edge_index, batch):
+        first = torch.arange(len(x)) == torch.searchsorted(batch, batch)
+        return super().forward(x, edge_index) * (1 + first[:, None] / 100)
+
+
+def test_a_model_that_is_not_invariant_has_levels_counts_and_the_size_of_its_violation():
+    report = audit(functools.partial(LeaksAndCountsTriangles, rounds=1))
+    assert report.verdict == "not-invariant"
+    assert report.levels[0].exceeded and not report.levels[-1].exceeded
+    assert [count.pattern for count in report.counts if not count.cannot] == ["cycle-3"]
+    assert 0 < report.violation.change < report.violation.usual_gap / 5
+    assert "the usual gap between two graphs" in text(report)
+    witness = report.levels[0].witness
+    gap, _ = replayed(witness, factory=functools.partial(LeaksAndCountsTriangles, rounds=1))
+    assert gap == pytest.approx(witness.gap, rel=0.1)
+
+
+def test_a_dependence_on_order_alone_exceeds_nothing():
+    assert [level.exceeded for level in audit(zoo.ReadsFirstNode).levels] == [False] * len(TESTS)

@@ -5,11 +5,13 @@ from functools import partial
 
 import networkx as nx
 import pytest
+import torch
 
 import gnn
 import wl
 from expressivity import audit
 from expressivity.auditing.examples import GINWithTriangles
+from expressivity.auditing.procedure import audit_verdict
 from expressivity.auditing.questions import graph_probes as probes
 from tests.expressivity.auditing import zoo
 from tests.expressivity.auditing.reading import cycles, is_pair, labels
@@ -229,3 +231,18 @@ def test_frozen_weights_and_embeddings_are_pointed_out():
     notes = " ".join(audit(model, in_features=3).notes)
     assert "2 frozen parameters" in notes
     assert "x.argmax(-1)" in notes
+
+
+def test_a_diffusion_has_the_depth_of_its_reach():
+    assert audit_verdict("dcnn", rounds=3).measured_depth == 3
+
+
+def test_large_inputs_do_not_swamp_the_labels():
+    class Swamped(zoo.Sound):
+        extra_inputs = 1
+
+        def forward(self, x, edge_index):
+            large = 1e16 * (1 + zoo.degrees(x, edge_index))
+            return super().forward(torch.cat([x, large], dim=1), edge_index)
+
+    assert audit_verdict(partial(Swamped, rounds=1)).verdict == "matches"
