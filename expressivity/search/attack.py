@@ -80,7 +80,7 @@ def trained(subject: Subject[Domain], pairs: Examples) -> Harness:
         except InputError:  # as where it needs float64 inputs
             model, width = subject.builder.build(), subject.call(subject.background).shape[1]
         model.write(subject.own)
-        signs = torch.randn(len(pairs) // 2, width, dtype=torch.float64).sign()
+        directions = torch.randn(len(pairs) // 2, width, dtype=torch.float64)
         weights = [x for x in model.parameters() if x.is_floating_point() and x.requires_grad]
         rates = [
             _RATE * max(float(x.detach().square().mean().sqrt()), _LEAST_SCALE) for x in weights
@@ -94,7 +94,7 @@ def trained(subject: Subject[Domain], pairs: Examples) -> Harness:
                 rows = model(batch.clone(), at)[: len(pairs)]
                 if not rows.isfinite().all():
                     break
-                _step(weights, rates, ((rows[0::2] - rows[1::2]) * signs).sum())
+                _step(weights, rates, ((rows[0::2] - rows[1::2]) * directions).sum())
         model.eval()
     return model
 

@@ -155,8 +155,8 @@ def measured(witness: Witness, report: Findings) -> str:
         return f"Shown: the {outputs}"
     where = "by their labels alone" if witness.round == 0 else f"in round {witness.round}"
     draws = (
-        f"None of {counted(witness.draws, 'weight draw')} does, nor do {2 * STEPS} steps of training; "
-        "in the nearest draw, the"
+        f"None of {counted(witness.draws, 'weight draw')} does, nor do {2 * STEPS} steps of "
+        "training; in the nearest draw, the"
     )
     return (
         f"{report.reference} splits them {where}. {'The' if report.given_weights else draws} "
