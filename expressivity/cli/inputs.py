@@ -57,7 +57,7 @@ class Reader:
     multigraph: Annotated[bool, _option("--multigraph", None, "Keep repeated edges.")] = False
     header: Annotated[
         bool | None,
-        _option("--header/--no-header", None, "Whether an edge list's first line names columns."),
+        _option("--header/--no-header", None, "Whether a table's first line names columns."),
     ] = None
     delimiter: Annotated[
         str | None, _option("--delimiter", "CHAR", "What parts the columns; or `tab`, `space`.")
@@ -78,7 +78,7 @@ class Reader:
         Path | None, _option("--target-table", "FILE", "A class or target for each graph.")
     ] = None
     smiles_column: Annotated[
-        str | None, _option("--smiles-column", "NAME", "The column of molecules, if not `smiles`.")
+        str | None, _option("--smiles-column", "NAME", "The molecules' heading or position.")
     ] = None
     target: Annotated[
         list[str] | None, _option("--target", "NAME", "A column to predict; repeat it for several.")

@@ -1,6 +1,7 @@
 """The scaffold split, which keeps molecules that share a ring system on one side."""
 
 from collections import defaultdict
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,10 +42,11 @@ def _sorted(positions: list[int]) -> Positions:
 
 
 def as_in_early_runs(graphs: Graphs) -> Graphs:
-    """Molecules with the labels and scaffolds that run folders up to version 2 were made with.
+    """The graphs as they were read for run folders up to version 2, which resume on them.
 
-    Those depended on how a SMILES was spelt. Such a run resumes on them, to its stored numbers.
+    Labels and scaffolds depended on how a SMILES was spelt, and a column with a gap was dropped.
     """
+    graphs = without_gaps(graphs)
     if "smiles" not in graphs.graph_columns:
         return graphs
     features, no_bonds = graphs.read_with.get("atom_features"), graphs.edge_labels is None
@@ -53,6 +55,19 @@ def as_in_early_runs(graphs: Graphs) -> Graphs:
     kept += ["node_labels", "node_vocabulary"] * (graphs.node_labels is not None)
     columns = {**graphs.graph_columns, _EARLY: np.ones(len(graphs), bool)}
     return altered(graphs, graph_columns=columns, **{key: getattr(spelt, key) for key in kept})
+
+
+def without_gaps(graphs: Graphs) -> Graphs:
+    """Less a table's attribute columns that have an empty cell, which early runs never saw."""
+    for part in ("node", "edge"):
+        names, rows = (getattr(graphs, f"{part}_attribute{end}") for end in ("_names", "s"))
+        if names and rows is not None and not (whole := ~np.isnan(rows).any(axis=0)).all():
+            kept = {
+                "s": rows[:, whole] if whole.any() else None,
+                "_names": (*compress(names, whole),),
+            }
+            graphs = altered(graphs, **{f"{part}_attribute{end}": kept[end] for end in kept})
+    return graphs
 
 
 def _as_spelt(molecule: chemistry.Molecule) -> str:

@@ -1,10 +1,12 @@
 """Workbooks, Parquet files and DataFrames as rows of text, the same that a CSV of them holds."""
 
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -15,6 +17,7 @@ from wl.formats.files import File, Row, blaming, single_file
 from wl.formats.options import DataFrame, Options, PathLike, is_frame
 
 _SHEET_ROWS = 2**20
+_USUAL_HEADING = re.compile(r"(?i)(\w+[ _])?smiles|source|from|node|graph")  # unlike a read-me
 
 
 def with_rows(file: File) -> File:
@@ -80,11 +83,16 @@ def _workbook(file: File) -> Iterator[Row]:
                 yield number, list(map(_text, row))
 
     names = [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
-    names = [name for name in names if len(names) == 1 or next(rows(name), None)]
+    tops = {name: [c for _, cells in islice(rows(name), 10) for c in cells] for name in names}
+    names = [name for name in names if tops[name]]
+    headed = [name for name in names if any(map(_USUAL_HEADING.fullmatch, tops[name]))]
     if file.options.sheet in book.sheetnames:
         names = [file.options.sheet]
-    elif len(names) > 1 or file.options.sheet is not None:
+    elif file.options.sheet is not None or len(headed or names) > 1:
         raise InputError(f"--sheet says which sheet to read, of {', '.join(names):.200}")
+    elif len(names) > 1:
+        note(f"{file.where}: the sheet {headed[0]!r} is read; --sheet names another")
+        names = headed
     for name in names:
         yield from rows(name)
 
@@ -94,15 +102,21 @@ def _parquet(file: File) -> Iterator[Row]:
     from pyarrow.parquet import ParquetFile
 
     stated = ParquetFile(data := pyarrow.BufferReader(file.binary()))
-    groups = map(stated.metadata.row_group, range(stated.num_row_groups))
-    chunks = (group.column(i) for group in groups for i in range(group.num_columns))
-    # A run of equal values takes a few bytes there, and each of them about 64 here.
-    size = sum(chunk.total_uncompressed_size + 64 * chunk.num_values for chunk in chunks)
-    file.options.limits.check("bytes", size, f"{file.where}, unpacked")
     names = [own.name for own in stated.schema_arrow if not pyarrow.types.is_nested(own.type)]
     if nested := ", ".join(name for name in stated.schema_arrow.names if name not in names):
         note(f"{file.where}: columns of lists or records are left out ({nested:.200})")
-    table = ParquetFile(data, read_dictionary=names).read(names, use_threads=False)
+    groups = map(stated.metadata.row_group, range(stated.num_row_groups))
+    chunks = [group.column(i) for group in groups for i in range(group.num_columns)]
+    chunks = [chunk for chunk in chunks if chunk.path_in_schema in names]
+    # A run of equal values takes a few bytes there, and each of them about 64 here.
+    size = sum(chunk.total_uncompressed_size + 64 * chunk.num_values for chunk in chunks)
+    file.options.limits.check("bytes", size, where := f"{file.where}, unpacked")
+    # Texts stay shared in a dictionary. Those stored as differences cannot, so they are measured.
+    deltas = {c.path_in_schema for c in chunks if re.search("DELTA.*ARRAY", str(c.encodings))}
+    for batch in stated.iter_batches(2**28 // size + 1, columns=[*deltas]) if deltas else ():
+        file.options.limits.check("bytes", size := size + batch.nbytes, where)
+    shared = [name for name in names if name not in deltas]
+    table = ParquetFile(data, read_dictionary=shared).read(names, use_threads=False)
 
     def cells(chunk: Any) -> Iterable[str]:
         if not pyarrow.types.is_dictionary(chunk.type):

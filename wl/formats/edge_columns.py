@@ -28,7 +28,7 @@ _CONNECTOR = re.compile("[-=<>\u2013\u2014←→↔]+")
 _BRACKETED = re.compile(r"[(\[][^)\]\t]*\t(.*\t)?[^(\[\t]*[)\]]\t*")
 _NEIGHBOURS = re.compile(r"[^:\t]+\t?(:|->)[^:]*")
 _LIKE_HEADING = re.compile(r"[^\W\d][\w .]+|[uvijxy]")
-_BINARY = ("0", "1", "0.0", "1.0", "FALSE", "TRUE", "False", "True")
+_BINARY = {"0", "1", "0.0", "1.0", "FALSE", "TRUE", "False", "True"}
 _NUMPY_SCALAR = re.compile(r"(?<=[ \[(])np\.(?:\w+\(([^()]*)\)|(True|False)_)")
 
 
@@ -151,11 +151,12 @@ def _other_kind(cells: NDArray[Any]) -> str | None:
     """Tables that split cleanly into columns, but do not have an edge on each line."""
     width, names = cells.shape[1], set(cells[:, 0])
     if width > 2 and len(cells) > 1:
-        is_zero = np.isin(cells[-width:], ("0", "0.0"))
-        is_square = len(cells) == width and (is_zero.diagonal().all() or (cells == cells.T).all())
-        is_binary = np.isin(cells[1:], _BINARY).all() and len(cells) > 2
-        is_ticked = np.isin(cells[1:, 1:], _BINARY).all() and not _are_numbers(names)
-        if is_binary or (is_ticked and len(names) == len(cells)) or (is_square and is_zero.any()):
+        is_square = len(cells) == width and (is_zero := np.isin(cells, ("0", "0.0"))).any()
+        is_square = is_square and (is_zero.diagonal().all() or (cells == cells.T).all())
+        # Zeros and ones, perhaps beside a name for each row.
+        has_names = len(names) == len(cells) and not _are_numbers(names)
+        is_binary = _BINARY.issuperset(cells[1:, int(has_names) :].flat)
+        if is_square or (is_binary and (has_names or len(cells) > 2)):
             return "a matrix"
     if width > _MOST_UNNAMED:
         return "a matrix"

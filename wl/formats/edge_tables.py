@@ -93,7 +93,7 @@ def read(file: File) -> Graphs:
     is_whole = label and all(word and "\n" not in word for word in set(label.words))
     labels = label.labels() if label and (options.edge_attr or is_whole) else None
     _note_doubts(edges, fields["node_names"], options.directed)
-    attributes, fields["edge_attribute_names"] = _attributes(edges, "--edge-attr or --graph-column")
+    attributes = _attributes(edges, "edge", fields)
     listing = Listing(
         sizes=sizes,
         tails=tails,
@@ -186,20 +186,24 @@ def _node_table(file: File, graph: Column | None, nodes: _Numbering) -> dict[str
                 "--no-node-labels leaves them out"
             )
         fields["node_labels"], fields["node_vocabulary"] = label.labels()
-    attributes, fields["node_attribute_names"] = _attributes(table, "--node-attr")
-    if attributes is not None:
+    elif label and any(label.words):
+        fields["unread"] = ("node labels",)
+    if (attributes := _attributes(table, "node", fields)) is not None:
         fields["node_attributes"] = attributes
     return fields
 
 
-def _attributes(table: Table, option: str) -> tuple[NDArray[np.float64] | None, tuple[str, ...]]:
-    """[R, d]: all the columns of numbers that are left; and their headings."""
-    reals = {column: column.reals() for column in table.left}
-    if unused := ", ".join(column.heading for column, own in reals.items() if own is None):
-        note(f"{table.where}: columns are unused ({unused:.200}); {option} names one")
-    numeric = [own for own in reals.values() if own is not None]
-    headings = tuple(column.heading for column, own in reals.items() if own is not None)
-    return np.stack(numeric, axis=1) if numeric else None, headings
+def _attributes(table: Table, part: str, fields: dict[str, Any]) -> NDArray[np.float64] | None:
+    """[R, d]: all the columns of numbers that are left. Their headings go in `fields`."""
+    reals = {column.heading: own for column in table.left if (own := column.reals()) is not None}
+    if len({column.heading for column in table.left}) < len(table.left):
+        raise InputError(f"{table.where} has two columns with one heading; rename one")
+    if unused := [c.heading for c in table.left if c.heading not in reals and any(c.words)]:
+        option = f"--{part}-attr" + " or --graph-column" * (part == "edge")
+        note(f"{table.where}: columns are unused ({', '.join(unused):.200}); {option} names one")
+        fields["unread"] = (*fields.get("unread", ()), f"{part} attributes")
+    fields[f"{part}_attribute_names"] = tuple(reals)
+    return np.stack(list(reals.values()), axis=1) if reals else None
 
 
 def _note_doubts(edges: Table, names: Iterable[str], directed: bool) -> None:

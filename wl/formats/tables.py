@@ -236,7 +236,8 @@ def _without_remarks(text: str, file: File, mark: str = "") -> tuple[str, list[t
             trimmed.append(line)
         return '"' + dictionary.replace('"', '""') + '"' if dictionary else quoted or ""
 
-    bare = _REMARKS.sub(kept, text) if any(sign in text for sign in "#%{") else text
+    end = text.find("\n", max(map(text.rfind, '#%{"')) + 1) + 1 or len(text)  # often near the top
+    bare = _REMARKS.sub(kept, text[:end]) + text[end:]
     if trimmed and mark != SPACE:
         note(f"{file.where}, line {trimmed[0]}: ' #' starts a comment; quote a name that holds it")
     return bare, remarks

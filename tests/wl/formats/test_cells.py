@@ -26,6 +26,7 @@ MOLECULES = pd.DataFrame(
     }
 )
 EDGES = pd.DataFrame({"graph": [1, 1, 2], "from": [*"abc"], "to": [*"bca"], "weight": [1, 0.5, 2]})
+DELTAS = {"use_dictionary": False, "column_encoding": {"smiles": "DELTA_BYTE_ARRAY"}}
 
 
 def stored(frame, folder, suffix, name="a"):
@@ -72,15 +73,18 @@ def test_a_workbook_with_a_title_gaps_and_other_sheets(tmp_path, book):
     book.save(path := tmp_path / "a.xlsx")
     assert wl.read(path).graph_columns["line"].tolist() == [4, 6]
     assert "a.xlsx, row 6, column 'y': '>5' is not a number" in refusal(path, target="y")
-    book.create_sheet("notes")["B2"] = "smiles"
+    book.create_sheet("notes")["A1"] = "Measured in May"
+    book.save(path)
+    assert len(wl.read(path)) == 2
+    book["notes"]["B2"] = "smiles"
     book.save(path)
     for options in ({}, {"sheet": "dta"}):
         assert "--sheet says which sheet to read, of data, notes" in refusal(path, **options)
     assert len(wl.read(path, sheet="data")) == 2
 
 
-def parquet(columns):
-    pq.write_table(pa.table(columns), buffer := io.BytesIO(), compression="zstd")
+def parquet(columns, **options):
+    pq.write_table(pa.table(columns), buffer := io.BytesIO(), compression="zstd", **options)
     return buffer.getvalue()
 
 
@@ -99,6 +103,7 @@ def test_small_files_that_unpack_past_the_limit(tmp_path, book):
     files = {
         "blank.xlsx": with_rows(" " * 2 * 10**7),
         "runs.parquet": parquet({"smiles": pa.nulls(10**6, pa.int8())}),
+        "deltas.parquet": parquet({"smiles": ["C" * 10**4] * 2000}, **DELTAS),
         "repeats.parquet": parquet({"smiles": long}),
     }
     for name, data in files.items():
@@ -109,7 +114,8 @@ def test_small_files_that_unpack_past_the_limit(tmp_path, book):
 
 
 def test_lists_in_a_parquet_file_are_left_out_with_a_note(tmp_path, caplog):
-    path = put(tmp_path, "a.parquet", parquet({"smiles": ["CC"], "bits": [[0, 1]], "y": [True]}))
+    columns = {"smiles": ["CC"], "bits": [[0, 1]], "y": [True]}
+    path = put(tmp_path, "a.parquet", parquet(columns, **DELTAS))
     assert wl.read(path).targets.tolist() == [1]
     assert "left out (bits)" in caplog.text
 
