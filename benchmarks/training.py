@@ -27,9 +27,9 @@ import wl
 from expressivity.reproduction.plan import DATASETS
 from gnn.data.batch import GraphBatch
 from gnn.data.defaults import defaults_for
-from gnn.data.features import Encoding
 from gnn.engines import make_engine
 from gnn.objectives.registry import objective_for
+from wl.features import Encoding
 
 STEPS = 50
 

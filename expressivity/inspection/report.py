@@ -21,12 +21,12 @@ from expressivity.inspection.links import link_findings
 from expressivity.inspection.record import Findings, Target
 from expressivity.inspection.targets import Groups, TargetColumn, joined
 from gnn.data.defaults import defaults_for
-from gnn.data.features import Encoding, is_molecules
 from gnn.learners.settings import MAX_SEED, whole_number
 from gnn.objectives.folds import assign_folds
 from gnn.objectives.registry import objective_for
 from wl.conversion import GraphsLike
 from wl.errors import InputError, note, require_choice
+from wl.features import Encoding, is_molecules
 from wl.formats.links import LinksLike
 from wl.formats.targets import node_targets
 from wl.graphs import Graphs, altered

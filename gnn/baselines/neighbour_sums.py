@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gnn.data.inputs import Ints
 from wl.arrays import offsets
+from wl.inputs import Ints
 
 Bags = tuple[Tensor, Tensor]  # the rows to add, and where each sum's stretch of them starts
 

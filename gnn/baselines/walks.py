@@ -6,11 +6,11 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from gnn.data.inputs import Ints
 from wl.arrays import offsets
 from wl.compiling import kernel
 from wl.errors import InputError
 from wl.graphs import Graphs
+from wl.inputs import Ints
 
 MAX_STEPS = 8  # 4,140 anonymous walks; there are 21,147 of 9 steps
 # By the paper's bound, so many put the 877 chances of 7 steps within 0.1 in sum, 95 times in 100.

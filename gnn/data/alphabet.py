@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 
 from gnn.data.batch import GraphBatch
-from gnn.data.features import Encoding
 from wl.chemistry import embedding_index
+from wl.features import Encoding
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gnn.data.inputs import EncodedGraphs, Inputs, Ints
 from wl.arrays import runs
+from wl.inputs import EncodedGraphs, Inputs, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from gnn.data.features import default_features, is_molecules
 from gnn.generated import is_hubs
+from wl.features import default_features, is_molecules
 from wl.graphs import Graphs
 
 _EGO_NETWORKS = {"features": "degree", "readout": "mean", "hidden": 64}

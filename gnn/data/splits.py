@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gnn.data.inputs import Ints
 from wl.errors import InputError
+from wl.inputs import Ints
 
 SCAFFOLD = "scaffold"  # any other name of a split is a column's
 PARTS = ("training", "validation", "test")

@@ -10,7 +10,6 @@ from scipy.sparse import csr_array
 from torch import Tensor, nn
 
 from gnn.data.batch import GraphBatch
-from gnn.data.inputs import EncodedGraphs, Ints
 from gnn.engines.colours import colour_tables
 from gnn.engines.dropout import dropout_factors
 from gnn.engines.statistics import measuring
@@ -19,6 +18,7 @@ from gnn.models.wiring import Membership, Rows, Wiring
 from gnn.objectives.objective import Codes, Objective
 from wl.arrays import runs
 from wl.errors import InputError
+from wl.inputs import EncodedGraphs, Ints
 
 _GRAPHS_PER_EVALUATION = 128
 

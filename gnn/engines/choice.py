@@ -3,7 +3,6 @@
 import torch
 from torch import nn
 
-from gnn.data.inputs import EncodedGraphs
 from gnn.engines.autograd import ColourEngine, NodeEngine
 from gnn.engines.colours import share_saved
 from gnn.engines.compiled.engine import CompiledEngine
@@ -15,6 +14,7 @@ from gnn.models.prepared import PreparedNetwork
 from gnn.objectives.classes import Accuracy
 from gnn.objectives.objective import Objective
 from wl.errors import InputError, require_choice
+from wl.inputs import EncodedGraphs
 
 _CLASSES = Accuracy()
 # A row for a colour costs more than one for a node, since BatchNorm has to weight it.

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 import wl
-from gnn.data.inputs import EncodedGraphs, Ints, by_first_occurrence
 from gnn.models import MODELS, GraphNetwork
 from wl.arrays import offsets, runs
+from wl.inputs import EncodedGraphs, Ints, by_first_occurrence
 
 
 class Round(NamedTuple):

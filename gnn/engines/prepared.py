@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gnn.data.inputs import EncodedGraphs, Ints
 from gnn.engines.autograd import NodeEngine
 from gnn.models.prepared import PreparedNetwork
 from gnn.objectives.objective import Objective
+from wl.inputs import EncodedGraphs, Ints
 
 _GRAPHS_AT_ONCE = 64
 

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from gnn.data.batch import GraphBatch
-from gnn.data.inputs import EncodedGraphs, Ints
 from gnn.engines.autograd import NodeEngine
 from gnn.objectives.objective import Codes, Objective, Reals
+from wl.inputs import EncodedGraphs, Ints
 
 
 class WholeGraphEngine(NodeEngine):

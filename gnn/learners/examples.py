@@ -10,7 +10,6 @@ from scipy.sparse import csr_array
 from torch import nn
 
 import wl
-from gnn.data.inputs import EncodedGraphs, Ints
 from gnn.engines import Engine, make_engine
 from gnn.engines.choice import usable_device
 from gnn.engines.whole_graph import WholeGraphEngine
@@ -19,6 +18,7 @@ from gnn.models.heads import Body, HeadedNetwork, PairScorer, StateReader
 from gnn.objectives.objective import Objective
 from wl.errors import InputError
 from wl.graphs import Graphs
+from wl.inputs import EncodedGraphs, Ints
 
 
 def node_colours(graphs: Graphs, test: str, rounds: int) -> list[Ints]:

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 import wl
-from gnn.data.inputs import Ints
 from gnn.learners import machines
 from gnn.learners.learner import Grid, Member
 from gnn.learners.settings import Axes, KernelSettings
@@ -19,6 +18,7 @@ from gnn.learners.workspace import Workspace
 from gnn.objectives.objective import Reals
 from wl.errors import InputError
 from wl.graphs import Graphs
+from wl.inputs import Ints
 from wl.subtrees.gram import products
 
 KERNEL = "wl-kernel"

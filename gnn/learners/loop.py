@@ -9,7 +9,6 @@ import numpy as np
 import torch
 from torch import nn
 
-from gnn.data.inputs import Ints
 from gnn.engines import Engine
 from gnn.engines.statistics import add_statistics, batch_norms
 from gnn.learners.learner import Task
@@ -22,6 +21,7 @@ from gnn.models.factories import blaming
 from gnn.models.heads import HeadedNetwork
 from gnn.objectives.objective import Codes, Reals
 from wl.errors import InputError
+from wl.inputs import Ints
 
 _MEASURED_GRAPHS = 128  # on which BatchNorm's statistics are measured, unless a batch has more
 _CLEARLY_LOWER = 0.01  # of a loss, in nats or standardised targets

@@ -10,7 +10,6 @@ import torch
 from torch import nn
 
 from gnn.data.alphabet import alphabets_of
-from gnn.data.inputs import Ints, by_first_occurrence
 from gnn.learners.examples import node_colours
 from gnn.learners.learner import Grid, Member, Task
 from gnn.learners.loop import Loop, Scorer, first_seed
@@ -24,6 +23,7 @@ from gnn.models.user_model import UserModel
 from gnn.objectives.objective import Reals
 from wl.errors import InputError, require_choice
 from wl.graphs import Graphs
+from wl.inputs import Ints, by_first_occurrence
 from wl.refinement import RULES
 
 

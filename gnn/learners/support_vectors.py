@@ -9,7 +9,6 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from gnn.data.inputs import Ints
 from gnn.learners import machines
 from gnn.learners.learner import Grid, Member, Task
 from gnn.learners.record import Arrays, Record
@@ -17,6 +16,7 @@ from gnn.learners.workspace import Workspace
 from gnn.objectives.objective import Reals
 from wl.errors import InputError
 from wl.graphs import Graphs
+from wl.inputs import Ints
 
 MAX_EXAMPLES = 20_000  # a Gram matrix of that many takes 3.2 GB
 

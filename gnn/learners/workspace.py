@@ -8,13 +8,13 @@ from typing import Any, TypeVar
 import numpy as np
 from torch import nn
 
-from gnn.data.features import Encoding
-from gnn.data.inputs import EncodedGraphs, Ints
 from gnn.engines import Engine
 from gnn.learners.examples import Examples
 from gnn.models.heads import Body
 from gnn.objectives.objective import Codes, Objective, Reals
+from wl.features import Encoding
 from wl.graphs import Graphs
+from wl.inputs import EncodedGraphs, Ints
 
 Derived = TypeVar("Derived")
 

@@ -7,11 +7,11 @@ import torch
 from torch import Tensor, nn
 
 from gnn.data.batch import GraphBatch
-from gnn.data.inputs import EncodedGraphs
 from gnn.models.calling import GraphOutput, clear_caches, refuse_caches
 from gnn.models.layers import MergedLayer
 from gnn.models.network import GraphNetwork
 from wl.errors import InputError
+from wl.inputs import EncodedGraphs
 
 Body = GraphNetwork | GraphOutput  # built in, or the user's
 

@@ -9,7 +9,6 @@ from torch import Tensor, nn
 
 from gnn.data.batch import GraphBatch
 from gnn.data.defaults import defaults_for
-from gnn.data.inputs import Ints, by_first_occurrence
 from gnn.data.splits import Split
 from gnn.learners.examples import Nodes
 from gnn.learners.learner import Member, Task
@@ -24,6 +23,7 @@ from gnn.training.preparation import encoding_for
 from gnn.training.stretches import run_stretch
 from wl.errors import InputError
 from wl.graphs import Graphs
+from wl.inputs import Ints, by_first_occurrence
 
 
 @dataclass(frozen=True, kw_only=True)

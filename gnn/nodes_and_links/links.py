@@ -7,7 +7,6 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 from sklearn.metrics import roc_auc_score
 
-from gnn.data.inputs import Ints
 from gnn.data.splits import Split, held_out
 from gnn.learners.examples import Links
 from gnn.models.factories import Factory
@@ -18,6 +17,7 @@ from wl.conversion import GraphsLike, as_graphs
 from wl.display import html_table
 from wl.errors import InputError
 from wl.graphs import ARC_FIELDS, Graphs, altered
+from wl.inputs import Ints
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from gnn.data.inputs import Ints
 from gnn.objectives.classes import number_classes
 from gnn.objectives.columns import as_columns, mean_over_cells, mean_over_targets
 from gnn.objectives.objective import Codes, Objective, Reals
 from wl.errors import InputError
+from wl.inputs import Ints
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from gnn.data.inputs import Ints
 from gnn.objectives.objective import Codes, Objective, Reals
 from wl.errors import InputError
+from wl.inputs import Ints
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from gnn.data.inputs import Ints
 from wl.display import percent
 from wl.errors import InputError
+from wl.inputs import Ints
 
 if TYPE_CHECKING:
     from torch import Tensor

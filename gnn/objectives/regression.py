@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from gnn.data.inputs import Ints
 from gnn.objectives.columns import as_columns, mean_over_cells, mean_over_targets
 from gnn.objectives.floors import error_floors
 from gnn.objectives.objective import Codes, Objective, Reals
 from wl.errors import InputError
+from wl.inputs import Ints
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -18,8 +18,8 @@ from gnn.baselines.neighbour_sums import NeighbourSums
 from gnn.baselines.registry import BASELINES
 from gnn.baselines.walks import anonymous_walks, distributions
 from gnn.data.batch import GraphBatch
-from gnn.data.inputs import EncodedGraphs
 from wl.catalogue import PAIRS
+from wl.inputs import EncodedGraphs
 
 NAMES = [*BASELINES, "awl"]
 PAW = nx.Graph([(0, 1), (1, 2), (2, 0), (2, 3)])

@@ -15,12 +15,12 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import gnn
 import wl
-from gnn.data.inputs import EncodedGraphs, Inputs
 from gnn.engines import make_engine
 from gnn.engines.autograd import NodeEngine
 from gnn.engines.choice import COMPILED_MODELS
 from gnn.engines.colours import share_saved
 from gnn.objectives import registry
+from wl.inputs import EncodedGraphs, Inputs
 
 FEATURES, CLASSES = 3, 3
 TABLES = [None, np.array([[1, 1, 0], [0, 0, 0], [1, 1, 1]], dtype=bool)]

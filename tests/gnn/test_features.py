@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import wl
-from gnn.data.features import Encoding, default_features
 from tests.gnn.training.samples import labelled
+from wl.features import Encoding, default_features
 
 
 def path(*labels):

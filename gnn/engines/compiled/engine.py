@@ -5,7 +5,6 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from gnn.data.inputs import EncodedGraphs
 from gnn.engines.compiled import memory
 from gnn.engines.compiled.losses import CROSS_ENTROPY, LOSSES
 from gnn.engines.compiled.packing import pack
@@ -17,6 +16,7 @@ from gnn.models.gine import GineNetwork
 from gnn.models.perceptron import BatchNorm
 from gnn.objectives.objective import Codes
 from wl.errors import InputError
+from wl.inputs import EncodedGraphs
 
 # Evaluation goes about this many rows at a time: graphs share colours, but the cache is finite.
 _ROWS_PER_EVALUATION = 4096

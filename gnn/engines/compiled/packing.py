@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy.sparse import csr_array, eye_array, hstack
 
-from gnn.data.inputs import EncodedGraphs, Inputs, Ints, by_first_occurrence
 from gnn.engines.colours import ColourTables, Round, colour_tables
 from gnn.engines.compiled.records import Tables
 from gnn.models import MODELS, GraphNetwork
 from gnn.models.gine import GineNetwork
 from wl.arrays import offsets
+from wl.inputs import EncodedGraphs, Inputs, Ints, by_first_occurrence
 
 
 @dataclass(frozen=True)

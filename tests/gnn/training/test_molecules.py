@@ -6,7 +6,7 @@ import torch
 
 import gnn
 import wl
-from gnn.data.features import Encoding
+from wl.features import Encoding
 
 BRIEF = ["--epochs=2", "--steps-per-epoch=5", "--hidden=8", "--rounds=2", "--json"]
 
