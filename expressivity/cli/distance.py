@@ -80,23 +80,20 @@ def command(
     is_table = out is not None and out.suffix.lower() != ".npy" and require_table_suffix(out)
     if out:
         require_writable(out, inputs)
-    aside = [split] if split and split != SCAFFOLD else []
-    sides = [reader.load(source, set_aside=aside) for source in (data, other) if source is not None]
-    if is_table and len(sides[0]) * len(sides[-1]) > _MOST_TABLE_CELLS:
-        raise InputError(f"a table holds at most {_MOST_TABLE_CELLS:,} distances; write a .npy")
+    aside, embedder = [split] if split and split != SCAFFOLD else [], None
     with redirect_stdout(sys.stderr):  # whatever the user's code prints is no part of the result
-        found = survey(
-            sides,
-            rounds,
-            _weights(weights),
-            features,
-            split=split,
-            metric=metric,
-            pairs=show,
-            model=model,
-            seed=seed,
-            **calling,
-        )
+        if model is not None:
+            from expressivity.cli.predict import as_in_run
+            from expressivity.similarity.embedding import Embedder  # brings in torch
+
+            embedder = Embedder(model, rounds=rounds, seed=seed, **calling)
+            if run := embedder.run:
+                reader, features = as_in_run(reader, run.read_with), features or run.encoding.kind
+        sides = [reader.load(each, set_aside=aside) for each in (data, other) if each is not None]
+        if is_table and len(sides[0]) * len(sides[-1]) > _MOST_TABLE_CELLS:
+            raise InputError(f"a table holds at most {_MOST_TABLE_CELLS:,} distances; write a .npy")
+        asked: dict[str, Any] = {"split": split, "metric": metric, "pairs": show, "model": embedder}
+        found = survey(sides, rounds, _weights(weights), features, **asked)
     if json:
         print_json(_as_json(found, neighbours))
     else:

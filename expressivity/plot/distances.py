@@ -10,7 +10,7 @@ from scipy.linalg import eigh
 from scipy.spatial.distance import pdist, squareform
 
 from expressivity.plot.canvas import PLAIN, ShownFigure, shortened
-from expressivity.plot.palette import BLUE, FAINT, GREY, INK, ORANGE, VERMILION, class_colour
+from expressivity.plot.palette import BLUE, FAINT, GREY, INK, ORANGE, SKY, VERMILION, class_colour
 from expressivity.similarity.pairs import Reals
 from wl.distance.metric import tiling
 from wl.graphs import Graphs
@@ -82,7 +82,7 @@ def _classical_scaling(matrix: Reals) -> Reals:
 
 def _scatter_by_target(ax: Axes, points: Reals, survey: "Survey", shown: Ints) -> None:
     if (objective := survey.objective) is None:
-        _dots(ax, points, color=BLUE)
+        _dots(ax, points, color=SKY)
         return
     codes, name = np.concatenate(survey.codes)[shown, 0], shortened(survey.targets[0].name, 50)
     _dots(ax, points[np.isnan(codes)], color=FAINT)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -24,6 +25,7 @@ from gnn.models.factories import blaming
 from gnn.models.heads import HeadedNetwork
 from gnn.models.network import GraphNetwork
 from gnn.training.folders.predictors import load_predictor
+from gnn.training.prediction import Predictor
 from wl.errors import InputError
 from wl.features import Encoding
 from wl.graphs import Graphs
@@ -44,33 +46,34 @@ class _Embeddings(Domain):
         )
 
 
-def trained_encoding(model: str, options: Options) -> Encoding | None:
-    """The features that `model` was trained on, if it is a run folder."""
-    if not Path(model, "manifest.json").is_file():
-        return None
-    predictor = load_predictor(
-        model, options.trained, factory=options.factory, transform=options.transform
-    )
-    if predictor.unit != "graph":
-        raise InputError(f"{model} was trained on {predictor.unit}s, so it embeds no graphs")
-    return predictor.encoding
+class Embedder:
+    """A built-in name, `file.py:factory` or a run folder, with the audit's options for it."""
 
+    def __init__(self, model: str, **options: Any) -> None:
+        self.name, self._options = model, Options(given_weights=True, **options)
+        self.run: Predictor | None = None
+        if Path(model, "manifest.json").is_file():
+            code = {name: options.get(name) for name in ("factory", "transform", "collate")}
+            self.run = load_predictor(model, self._options.trained, **code)
+            if self.run.unit != "graph":
+                raise InputError(f"{model} was trained on {self.run.unit}s, so it embeds no graphs")
 
-def embed(model: str, graphs: Graphs, encoding: Encoding, options: Options) -> Measurement:
-    """Each graph's row, and the rounding noise. The model is fed as training would feed it."""
-    nodes, edges = encoding.widths
-    options = replace(options, given_weights=True, in_features=nodes, edge_features=edges)
-    encoded, errors = encoding.encode(graphs), []
-    for alphabet in alphabets_of(encoding):
-        try:
-            # An audit also refuses a model that embeds all graphs alike. Here that is a result.
-            with isolated(options.seed):
-                subject = Subject.of(model, _Embeddings(), replace(options, alphabet=alphabet))
-                check_fidelity(subject)
-                return _measured(subject, encoded)
-        except InputError as error:
-            errors.append(error)
-    raise errors[0]
+    def __call__(self, graphs: Graphs, features: str) -> Measurement:
+        """Each graph's row, and the rounding noise. The model is fed as training would feed it."""
+        encoding = self.run.encoding if self.run else Encoding.fit(graphs, features, edges=True)
+        (nodes, edges), encoded, errors = encoding.widths, encoding.encode(graphs), []
+        for alphabet in alphabets_of(encoding):
+            options = replace(
+                self._options, in_features=nodes, edge_features=edges, alphabet=alphabet
+            )
+            try:
+                # An audit also refuses a model that embeds all graphs alike. Here that is a result.
+                with isolated(options.seed):
+                    check_fidelity(subject := Subject.of(self.name, _Embeddings(), options))
+                    return _measured(subject, encoded)
+            except InputError as error:
+                errors.append(error)
+        raise errors[0]
 
 
 def _measured(subject: Subject[Domain], encoded: EncodedGraphs) -> Measurement:

@@ -3,7 +3,7 @@
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,9 +15,12 @@ from gnn.objectives.objective import Codes, Objective
 from gnn.objectives.registry import objective_for
 from wl.distance.metric import Weights, chosen_features, round_weights, tiling
 from wl.errors import InputError, note, require_choice
-from wl.features import Encoding, is_molecules
+from wl.features import is_molecules
 from wl.graphs import Graphs
 from wl.inputs import Ints
+
+if TYPE_CHECKING:
+    from expressivity.similarity.embedding import Embedder
 
 
 @dataclass(frozen=True)
@@ -81,8 +84,7 @@ def survey(
     split: str | None = None,
     metric: str | None = None,
     pairs: int = 10,
-    model: str | None = None,
-    **calling: Any,
+    model: "Embedder | None" = None,
 ) -> Survey:
     """Measure one collection within itself, or the first of two against the second.
 
@@ -92,8 +94,7 @@ def survey(
         split: "scaffold", or a column that says train, valid or test.
         metric: As in training. By default the targets decide.
         pairs: How many to keep of each target's cliffs, and of those that the model distorts most.
-        model: A built-in name, `file.py:factory` or a run folder.
-        calling: The audit's options for calling it.
+        model: Its embeddings are set against the distance.
 
     Returns:
         The matrix, and what it says of the targets, the split and the model.
@@ -105,23 +106,13 @@ def survey(
         )
     if split is not None and not is_within:
         raise InputError("a split divides one data set; give either --split or OTHER")
-    weights, encoding = round_weights(weights, rounds), None
-    if model is not None:
-        from expressivity.probing.loading.models import Options  # these bring in torch
-        from expressivity.similarity import embedding
-
-        options = Options(rounds=rounds, **calling)
-        if encoding := embedding.trained_encoding(model, options):
-            features = features or encoding.kind
-    features = chosen_features(sides, features)
+    weights, features = round_weights(weights, rounds), chosen_features(sides, features)
     work = tiling(sides, weights, features)
     parts = None if split is None else _split(sides[0], split)
     objective, codes = _encoded_targets(sides, metric)
     if model is not None:  # before the long part, so that a fault in it costs no time
-        graphs = Graphs.concatenate(sides)
-        encoding = encoding or Encoding.fit(graphs, features, edges=True)
-        rows = embedding.embed(model, graphs, encoding, options)
-        embedded = model, rows.vectors, rows.classes()
+        rows = model(Graphs.concatenate(sides), features)
+        embedded = model.name, rows.vectors, rows.classes()
     distances = Distances(work.matrix(), is_within)
     targets = []
     if objective is not None:
