@@ -116,12 +116,22 @@ def over_many_orders(subject: Subject[Question]) -> tuple[Found, Found]:
     splits: list[Finding] = []
     for pattern in question.patterns:
         splits += outcomes(probes, tied, _counts(question, pattern, probes, tied), 1)
+
+    def tie_for(pattern: str) -> Finding | None:
+        ties = sorted((x[1] for x in tried.values() if x and not x[0]), key=lambda x: x.cost)
+        return next((x for x in ties if np.ptp(question.count(pattern, x.pair))), None)
+
+    if splits:  # perhaps through another count, so try pairs that agree in those that it may have
+        probes = Examples.join([probes, *_affordable(subject)[0]]).distinct()
+        tied = alike = question.classes(probes)
+        for pattern in (each for each in question.patterns if not tie_for(each)):
+            counts = _counts(question, pattern, probes, tied)
+            splits += outcomes(probes, alike, counts, _PAIRS_A_LEVEL)
+            alike = alike if tie_for(pattern) else common_refinement(alike, counts)
     found: Found = {}
     for name, weaker in question.levels.items():
         found[name] = None
         if all(map(found.get, weaker)):
-            if len(found) == 2:
-                probes = Examples.join([probes, *_affordable(subject)[0]]).distinct()
             tied = question.level_classes(name, probes)
             more = outcomes(probes, tied, np.arange(len(probes)), _PAIRS_A_LEVEL)
             known = (x for x in splits if not np.ptp(question.level_classes(name, x.pair)))
@@ -129,11 +139,7 @@ def over_many_orders(subject: Subject[Question]) -> tuple[Found, Found]:
             found[name] = min(candidates, key=lambda each: each.cost, default=None)
     if not any(tried.values()):
         return {}, {}
-    ties = sorted((x[1] for x in tried.values() if x and not x[0]), key=lambda each: each.cost)
-    return found, {
-        pattern: next((x for x in ties if np.ptp(question.count(pattern, x.pair))), None)
-        for pattern in question.patterns
-    }
+    return found, {pattern: tie_for(pattern) for pattern in question.patterns}
 
 
 def violation(subject: Subject[Question], fault: NotInvariant) -> Violation | None:

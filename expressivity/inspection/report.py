@@ -20,6 +20,7 @@ from expressivity.inspection.hierarchy import climb, weakest_at_the_top
 from expressivity.inspection.links import link_findings
 from expressivity.inspection.record import Findings, Target
 from expressivity.inspection.targets import Groups, TargetColumn, joined
+from expressivity.inspection.text import render
 from gnn.data.defaults import defaults_for
 from gnn.learners.settings import MAX_SEED, whole_number
 from gnn.objectives.folds import assign_folds
@@ -43,6 +44,9 @@ class Inspection(Findings):
     def answer(self) -> str:
         """In plain words, whether more power than 1-WL would help."""
         return wording.answer(self)
+
+    def __str__(self) -> str:
+        return render(self)
 
     def _repr_html_(self) -> str:
         return wording.as_html(self)

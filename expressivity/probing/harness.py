@@ -1,22 +1,27 @@
 """One build of a model as we call it: on one-hot labels, and with its transform at rest."""
 
+import copy
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.utils._pytree import tree_map
 
 from expressivity.probing.domain import Domain
-from expressivity.probing.isolation import default_dtype, random_state_kept
+from expressivity.probing.isolation import default_dtype, random_state_kept, uncompiled
+from expressivity.probing.loading.copying import tensors_of
 from expressivity.probing.precision import NARROW, Float64
 from gnn.data.alphabet import Alphabet
 from gnn.data.batch import GraphBatch
 from gnn.models.calling import GraphOutput
 from gnn.models.transforms import Collator, Transform
 from wl.errors import InputError
+
+_MOST_REMEMBERED = 3 * 10**7  # numbers
 
 
 class Precision:
@@ -49,11 +54,27 @@ class SeededCollator(Collator):
     def __init__(self, transform: Transform | None, seed: int, precision: Precision) -> None:
         super().__init__(transform)
         self.seed, self.precision = seed, precision
+        self._calls: dict[tuple[Any, ...], Any] = {}
+        self._room_for_calls = _MOST_REMEMBERED
 
     def __call__(self, batch: GraphBatch) -> Any:
         if not self.uses_pyg:
             return super().__call__(batch)
         return self._remembered(super().__call__, batch).clone()
+
+    def collated(self, make: Callable[[GraphBatch], Any], batch: GraphBatch) -> Any:
+        """What the user's own collation makes of a batch, as a copy that a model may change."""
+        tensors = (each for each in vars(batch).values() if isinstance(each, Tensor))
+        key = tuple((x.dtype, x.shape, x.numpy(force=True).tobytes()) for x in tensors)
+        if key not in self._calls:
+            made = make(batch)
+            if self._room_for_calls < 0:
+                return made
+            self._calls[key] = made
+            self._room_for_calls -= sum(each.numel() for each in tensors_of(made))
+        return tree_map(
+            lambda x: x.clone() if hasattr(x, "clone") else copy.deepcopy(x), self._calls[key]
+        )
 
     def _transformed(self, graph: GraphBatch) -> Any:
         with random_state_kept(), self.precision.widened():
@@ -75,6 +96,7 @@ class Harness(nn.Module):
         if inner.collator.transform is not None:
             collator.transform = inner.collator.transform
         self.collator = inner.collator = collator
+        inner.remembering = collator.collated
         self._inner = (inner,)
         for each in outer:
             each.collator = SeededCollator(None, collator.seed, self.precision)
@@ -91,7 +113,7 @@ class Harness(nn.Module):
             edge_attr = None if batch.edge_attr is None else batch.edge_attr.to(dtype)
             x = batch.x.to(dtype)
             batch = GraphBatch(x, batch.edge_index, batch.batch, batch.num_graphs, edge_attr)
-        with default_dtype(torch.promote_types(dtype, torch.float32)):
+        with default_dtype(torch.promote_types(dtype, torch.float32)), uncompiled():
             output = self.domain.rows(self.network, self.alphabet.spell(batch), at)
         self.precision.rounded_outside |= output.dtype == torch.float32
         if output.is_complex():

@@ -3,12 +3,14 @@
 import random
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
+from typing import Any
 from unittest import mock
 
 import numpy as np
 import torch
+from torch.backends import mha
 
 _USERS_DTYPE: ContextVar[torch.dtype] = ContextVar("the default dtype outside `isolated`")
 
@@ -25,6 +27,12 @@ def default_dtype(dtype: torch.dtype) -> Iterator[None]:
         yield
     finally:
         torch.set_default_dtype(before)
+
+
+def uncompiled() -> AbstractContextManager[Any]:
+    """A compiled module runs as the plain one. Where there is none, this imports no compiler."""
+    is_loaded = "torch._dynamo" in sys.modules
+    return torch.compiler.set_stance("force_eager") if is_loaded else nullcontext()
 
 
 @contextmanager
@@ -74,8 +82,9 @@ def isolated(seed: int) -> Iterator[None]:
             stack.enter_context(kept)
         stack.enter_context(default_dtype(torch.float64))
         stack.enter_context(torch.inference_mode(False))
-        if "torch._dynamo" in sys.modules:  # a compiled module is audited as the plain one
-            stack.enter_context(torch.compiler.set_stance("force_eager"))
+        # The fast path takes an attention bias for a mask, so it is not what was trained.
+        stack.callback(mha.set_fastpath_enabled, mha.get_fastpath_enabled())
+        mha.set_fastpath_enabled(False)
         np.random.seed(seed % 2**32)  # noqa: NPY002
         torch.default_generator.manual_seed(seed % 2**63)
         yield

@@ -56,6 +56,7 @@ class Subject(Generic[_Domain]):
     numbered_draw: int | None = None  # the present weights, if they are such a draw
     rounding: float = 0  # noise, as a share of the outputs' size, that was traced to rounding
     refreshes: str = "modes"
+    dtype_matters: bool = False  # in its own dtype it gives other outputs, beyond rounding
     moving: tuple[str, ...] = ()  # the buffers that training changes
     # The draws that training found, each with the pairs that it was trained to split.
     trained: dict[int, Examples] = field(default_factory=dict)

@@ -48,14 +48,17 @@ _DEFINED_EVERYWHERE = {
     "nan_to_num", "ne", "relu", "round", "sigmoid", "sign", "silu", "sin", "softplus", "tanh",
     "where", "add", "sub", "mul",
 }  # fmt: skip
-_BRANCHES = {"_local_scalar_dense", "item", "__bool__", "__float__", "__int__", "__index__"}
+BRANCHES = {"_local_scalar_dense", "item", "__bool__", "__float__", "__int__", "__index__"}
 # These read a tensor's memory without passing the dispatcher.
-_EXITS = {
+EXITS = {
     "__array__", "__dlpack__", "__format__", "__reduce_ex__", "__repr__", "apply_", "data_ptr",
     "map_", "map2_", "numpy", "storage", "tolist", "untyped_storage",
 }  # fmt: skip
 _READS_LISTS = {"as_tensor", "asarray", "new", "new_tensor", "tensor"}
 _READS_LISTS |= {"__getitem__", "__setitem__", "sparse_coo_tensor"}
+# These read the memory of their arguments of whole numbers.
+_READS_COUNTS = {"_pad_packed_sequence", "ctc_loss", "gru", "lstm", "rnn_relu", "rnn_tanh"}
+_READS_COUNTS |= {"tensor_split"}
 # An operation from anywhere else may read weights that are not among its arguments.
 _LIBRARIES = {"aten", "prim", "prims", "profiler", "pyg", "torch_cluster", "torch_scatter"}
 _LIBRARIES |= {"torch_sparse"}
@@ -86,7 +89,7 @@ def _tensors(value: Any) -> Iterator[Tensor]:
 
 
 def _leaving(name: str) -> Obstacle:
-    if name in _BRANCHES:
+    if name in BRANCHES:
         return Obstacle("the model branches on, or makes a Python number of, a weighted value")
     return Obstacle(f"a value that depends on the weights leaves torch, through `{name}`")
 
@@ -103,7 +106,9 @@ class _Exits(TorchFunctionMode):
         read = [*args, *kwargs.values()]
         if name in _READS_LISTS:
             read = [each for each in read if not isinstance(each, Tensor)]
-        elif name not in _EXITS and name not in _BRANCHES:
+        elif name in _READS_COUNTS:
+            read = [each for each in _tensors(read) if not each.is_floating_point()]
+        elif name not in EXITS and name not in BRANCHES:
             read = []
         try:
             if any(map(self.ledger.knows, tensors := list(_tensors(read)))):
@@ -167,7 +172,7 @@ class _Arithmetic(TorchDispatchMode):
     def _evaluate(
         self, func: Any, name: str, weighted: list[Tensor], args: Any, kwargs: Any
     ) -> Any:
-        if name in _BRANCHES:
+        if name in BRANCHES:
             raise _leaving(name)
         in_place = name.endswith("_") and not name.endswith("__")
         plain_name = name.removesuffix("_") if in_place else name

@@ -1,17 +1,15 @@
 """What a model holds, and which of it training can change. A proof must hold for all of that."""
 
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
-from types import FunctionType, MethodType, ModuleType
 from typing import Any
 from unittest import mock
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
@@ -20,64 +18,14 @@ from expressivity.probing.harness import Harness
 from expressivity.probing.loading.copying import memory, reachable
 from expressivity.probing.subject import Subject
 from expressivity.probing.weights import NEARBY, move_weights
+from expressivity.proving.evaluation import BRANCHES, EXITS
+from expressivity.proving.holdings import holdings
 from expressivity.proving.ledger import Obstacle
 from gnn.data.batch import GraphBatch
-from gnn.models.calling import GraphOutput
 from wl.errors import InputError
 
 _STEPS = 2
-_PLAIN = (int, float, complex, str, bytes, type(None), np.ndarray, np.generic)
 _NORMS_OWN = ("running_mean", "running_var", "num_batches_tracked")
-_NOT_STATE = ("torch", "logging", "threading", "concurrent", "queue", "multiprocessing", "inspect")
-
-
-def holdings(network: Harness) -> dict[str, Any]:
-    """Every tensor and plain value that the user's module holds, by its path."""
-    found: dict[str, Any] = {}
-    waiting: deque[tuple[str, Any]] = deque([("", network.network.module)])
-    seen: set[int] = set()
-    while waiting:
-        path, item = waiting.popleft()
-        if isinstance(item, (Tensor, *_PLAIN)):
-            found[path] = item
-        elif id(item) not in seen:
-            seen.add(id(item))
-            waiting += ((f"{path}.{name}".lstrip("."), each) for name, each in _parts(item))
-    return found
-
-
-def _parts(item: Any) -> Iterator[tuple[Any, Any]]:
-    if isinstance(item, GraphOutput):  # ours, within a trained model
-        yield "module", item.module
-    elif isinstance(item, nn.Module):
-        for name, each in vars(item).items():
-            if name in ("_parameters", "_buffers", "_modules"):
-                yield from each.items()
-            elif name.endswith("hooks") and isinstance(each, dict):  # numbered anew in each build
-                yield from ((f"{name}.{i}", hook) for i, hook in enumerate(each.values()))
-            elif not name.endswith(("training", "_with_kwargs", "_always_called")):
-                yield name, each
-    elif isinstance(item, dict):
-        yield from item.items()
-    elif isinstance(item, list | tuple | deque):
-        yield from enumerate(item)
-    elif isinstance(item, set | frozenset):
-        yield "size", len(item)
-    elif isinstance(item, FunctionType):
-        for name, cell in zip(item.__code__.co_freevars, item.__closure__ or (), strict=True):
-            if cell != type(cell)():
-                yield name, cell.cell_contents
-        yield from (("defaults", item.__defaults__), *vars(item).items())
-    elif isinstance(item, MethodType):
-        yield "self", item.__self__
-    elif isinstance(item, partial):
-        yield from (("func", item.func), ("args", item.args), ("keywords", item.keywords))
-    elif not isinstance(item, type | ModuleType) and not type(item).__module__.startswith(
-        _NOT_STATE
-    ):
-        slots = (name for kind in type(item).__mro__ for name in vars(kind).get("__slots__", ()))
-        yield from ((name, getattr(item, name, None)) for name in slots)
-        yield from getattr(item, "__dict__", {}).items()
 
 
 @dataclass(frozen=True)
@@ -88,6 +36,7 @@ class Inventory:
         str
     ]  # the tensors, other than parameters, that training writes to or replaces
     counts_steps: bool  # if so, any tensor may change at some later step
+    leaks: bool  # in training, a value that depends on the weights becomes a Python value
 
     @classmethod
     def of(cls, subject: Subject[Domain]) -> "Inventory":
@@ -103,11 +52,13 @@ class Inventory:
             with torch.no_grad():
                 trained(batch.clone(), at)
         start = holdings(trained)
-        with _assignments() as assigned, _Traffic() as training:
+        training = _Traffic(trained.parameters())
+        with _assignments() as assigned:
             for _ in range(_STEPS):
                 move_weights(trained, subject.own, (), NEARBY, rng)
                 try:
-                    _training_step(trained, batch, at)
+                    with _Exits(training), training:
+                        _training_step(trained, batch, at)
                 except InputError as error:
                     raise Obstacle(
                         "it does not run in training mode, so what training changes is unknown "
@@ -126,7 +77,7 @@ class Inventory:
         changed |= {path for path in after.keys() - before.keys() if after[path] is not None}
         for path, old in start.items():
             if isinstance(old, Tensor):
-                if after.get(path) is not old or memory(old) in written:
+                if after.get(path) is not old or _memory([old]) & written:
                     changed.add(path)
             elif path.rpartition(".")[2] in assigned - in_evaluation and old is not None:
                 changed.add(path)
@@ -142,7 +93,7 @@ class Inventory:
             if path in changed - parameters and not path.endswith(_NORMS_OWN)
         )
         changing = {path for path in after if path.endswith(_NORMS_OWN)} | changed
-        return cls(frozenset(changing - parameters), counts_steps)
+        return cls(frozenset(changing - parameters), counts_steps, training.leaks)
 
 
 def _training_step(network: Harness, batch: GraphBatch, at: Tensor | None) -> None:
@@ -158,7 +109,9 @@ def _training_step(network: Harness, batch: GraphBatch, at: Tensor | None) -> No
 
 
 def _refuse_outside_weights(subject: Subject[Domain]) -> None:
-    """Weights that no operation of torch would be seen to read."""
+    """Whatever a run in float64 would not show of the weights."""
+    if subject.dtype_matters:
+        raise Obstacle("in its own dtype it gives other outputs than in float64")
     module = subject.builder.source.first
     arrays = [each for each in reachable(module) if isinstance(each, np.ndarray)]
     for name, weight in (*module.named_parameters(), *module.named_buffers()) if arrays else ():
@@ -205,11 +158,16 @@ def _memory(values: Iterable[Any]) -> set[int | None]:
 class _Traffic(TorchDispatchMode):
     """What operations read, and what they write to, though perhaps the values that it held."""
 
-    def __init__(self) -> None:
+    def __init__(self, weights: Iterable[Tensor] = ()) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         # The tensors are kept, so that no others get their addresses.
         self.read: list[Any] = []
         self.written: list[Any] = []
+        self._weighted = {memory(each): each for each in weights}
+        self.leaks = False
+
+    def is_weighted(self, values: Any) -> bool:
+        return not self._weighted.keys().isdisjoint(_memory(tree_leaves(values)))
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
@@ -219,4 +177,23 @@ class _Traffic(TorchDispatchMode):
         self.read += tree_leaves([args, kwargs])
         if func._schema.is_mutable:
             self.written += tree_leaves([args[:1], (kwargs or {}).get("out")])
+        name, result = func.overloadpacket.__name__, func(*args, **(kwargs or {}))
+        with torch._C.DisableTorchFunction():
+            if not (name.startswith("new_") or name.endswith("_like")) and self.is_weighted(args):
+                made = [each for each in tree_leaves(result) if isinstance(each, Tensor)]
+                self._weighted.update((memory(each), each) for each in made)
+                self.leaks |= not made or name in ("nonzero", "masked_select")
+        return result
+
+
+class _Exits(TorchFunctionMode):
+    def __init__(self, traffic: _Traffic) -> None:
+        super().__init__()
+        self.traffic = traffic
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        if getattr(func, "__name__", "") in EXITS | BRANCHES:
+            self.traffic.leaks |= self.traffic.is_weighted(args)
         return func(*args, **(kwargs or {}))

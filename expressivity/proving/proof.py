@@ -22,7 +22,8 @@ from expressivity.probing.subject import Subject
 from expressivity.proving.accounts import Accounts
 from expressivity.proving.evaluation import in_field
 from expressivity.proving.field import PRIMES, Field
-from expressivity.proving.inventory import Inventory, holdings
+from expressivity.proving.holdings import holdings
+from expressivity.proving.inventory import Inventory
 from expressivity.proving.ledger import Ledger, Obstacle
 from gnn.data.batch import GraphBatch
 
@@ -130,6 +131,8 @@ class Prover:
                 "the two outputs are different expressions, which other weights or other "
                 "activation functions may tell apart"
             )
+        if self._inventory.leaks:
+            raise Obstacle("in training it makes a Python value of its weights, and may keep that")
         return accounts.constants
 
     @cached_property

@@ -1,6 +1,7 @@
 """The one way to call a model, whatever its `forward` takes and returns."""
 
 import copy
+import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, is_dataclass
@@ -92,6 +93,7 @@ class GraphOutput(nn.Module):
         self.module, self.alphabet, self.collator = module, alphabet, Collator(transform)
         self.collate = None if collate is None else _Shared(collate)
         self.around_call: Callable[[], AbstractContextManager[Any]] = nullcontext
+        self.remembering: Callable[[Callable[[GraphBatch], Any], GraphBatch], Any] = operator.call
         self.signature = Signature.of(module, collated=collate is not None)
         # Settled by the first call that works.
         self.layout: Layout | None = None if collate is None else "arcs"
@@ -223,15 +225,18 @@ class GraphOutput(nn.Module):
     def _collated_call(
         self, collate: UsersCollate, batch: GraphBatch
     ) -> tuple[dict[Any, Tensor], Tensor]:
-        graphs = [self.collator.one(graph).clone() for graph in self.spelt(batch).each_graph()]
-        sizes = torch.tensor([graph.num_nodes for graph in graphs], device=batch.x.device)
-        with blaming("the --collate function"), self.around_call():
-            first, named = self.signature.spread(collate(graphs))
+        def collated(batch: GraphBatch) -> tuple[list[int], Any]:
+            graphs = [self.collator.one(graph).clone() for graph in batch.each_graph()]
+            with blaming("the --collate function"), self.around_call():
+                return [graph.num_nodes for graph in graphs], collate(graphs)
+
+        counts, arguments = self.remembering(collated, self.spelt(batch))
+        sizes, (first, named) = batch.batch.new_tensor(counts), self.signature.spread(arguments)
         given = [x for x in _leaves([first, named]).values() if isinstance(x, Tensor)]
         padded = {x.shape[:2] for x in given if x.ndim > 2 and x.shape[1] >= sizes.max()}
         parts = self._run(first, named)
         for part in parts.values():
-            if part.ndim > 2 and part.shape[:2] in padded and len(part) == len(graphs):
+            if part.ndim > 2 and part.shape[:2] in padded and len(part) == len(sizes):
                 places = torch.arange(part.shape[1], device=sizes.device)
                 return _unpadded(parts, places < sizes[:, None])
         return parts, torch.repeat_interleave(sizes)

@@ -66,3 +66,13 @@ def test_training_results():
 
 def test_an_audit_shows_its_witness():
     assert expressivity.audit("lstm")._repr_png_().startswith(b"\x89PNG")
+
+
+def test_printing_a_result_gives_what_its_command_prints(cli, tmp_path):
+    pair = tmp_path / "pair.g6"
+    pair.write_bytes(b"Bw\nBg\n")
+    assert f"{expressivity.inspect(wl.read(pair))}\n" == cli("inspect", pair).out
+    score = expressivity.score_brec(pair, "gin-0", epochs=0)
+    assert str(score).startswith("gin-0 distinguishes")
+    brec = ["--model", "gin-0", "--protocol", "brec", "--epochs", 0]
+    assert f"{score}\n" == cli("suite", pair, *brec).out

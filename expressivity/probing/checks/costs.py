@@ -42,7 +42,7 @@ def fit_calls(subject: Subject[Domain]) -> None:
         subject.call(examples)  # after which its transform is remembered
         with torch.no_grad(), _Entries() as counted:
             subject.network(*inputs)
-        return counted.count
+        return int(counted.count)
 
     if entries(subject.one_call + subject.one_call) > 2.5 * entries(subject.one_call):
         subject.nodes_per_call = _DENSE_NODES_PER_CALL

@@ -42,7 +42,9 @@ def check_fidelity(subject: Subject[Domain]) -> None:
             break
     subject.numbered_draw = None
     subject.draw_numbered(OWN)
-    if not any(_agrees(subject, dtype, values, expected) for dtype in (torch.float64, None)):
+    as_it_is = _agrees(subject, None, values, expected)
+    subject.dtype_matters = as_it_is is False
+    if not (as_it_is or _agrees(subject, torch.float64, values, expected)):
         raise InputError(
             "our float64 build of the model does not follow its weights as the model itself does, "
             "so a verdict would be about another model. Look for a weight that is read through "
@@ -64,8 +66,8 @@ def _fresh_output(subject: Subject[Domain], build: Harness, values: dict[str, Te
 
 def _agrees(
     subject: Subject[Domain], dtype: torch.dtype | None, values: dict[str, Tensor], ours: Tensor
-) -> bool:
-    """With each of its tensors widened as it is used, or else in its own dtype."""
+) -> bool | None:
+    """In its own dtype, or else with each tensor widened as it is used. None if it raises."""
     with suppress(InputError):
         theirs = _fresh_output(subject, subject.builder.untouched(dtype), values)
         share = _WIDE_TOLERANCE if dtype else _ROUNDINGS * torch.finfo(subject.builder.dtype).eps
@@ -73,7 +75,7 @@ def _agrees(
         gaps = (ours - theirs).abs().amax(dim=1)
         # In a narrow dtype, a hard choice may go the other way on a few graphs.
         return bool(gaps.quantile(1 if dtype else 0.9) <= min(share, 0.1) * ours.abs().max())
-    return False
+    return None
 
 
 def _moving_buffers(subject: Subject[Domain]) -> tuple[str, ...]:

@@ -26,10 +26,12 @@ def reachable(module: object) -> Iterator[Any]:
     while waiting:
         yield (item := waiting.pop())
         held: Iterable[Any]
-        if isinstance(item, FunctionType):
+        if isinstance(item, FunctionType) and not is_compiled(item):
             held = [item.__closure__, item.__defaults__, item.__kwdefaults__]
         elif isinstance(item, Tensor):
             held = [] if nn.parameter.is_lazy(item) else [item._base]
+        elif isinstance(item, FunctionType):
+            held = [getattr(item, "__wrapped__", None)]
         elif isinstance(item, nn.Module) or not str(type(item).__module__).startswith(_LIBRARIES):
             held = gc.get_referents(item)
         else:
@@ -38,6 +40,11 @@ def reachable(module: object) -> Iterator[Any]:
             if not isinstance(each, _OPAQUE) and id(each) not in seen:
                 seen.add(id(each))
                 waiting.append(each)
+
+
+def is_compiled(function: FunctionType) -> bool:
+    """Whether it is torch's wrapper round a function, whose closure holds the compiler."""
+    return str(function.__globals__.get("__name__")).startswith("torch._dynamo")
 
 
 def tensors_of(module: object) -> list[Tensor]:
@@ -87,7 +94,7 @@ def copied(module: nn.Module) -> nn.Module:
     cells = [each for each in everything if isinstance(each, CellType)]
     memo |= {id(cell): CellType() for cell in cells}
     functions = [x for x in everything if isinstance(x, FunctionType)]
-    functions = [x for x in functions if x.__closure__ or x.__defaults__]
+    functions = [x for x in functions if (x.__closure__ or x.__defaults__) and not is_compiled(x)]
     for old in functions:
         closure = tuple(memo[id(cell)] for cell in old.__closure__ or ())
         function = memo[id(old)] = FunctionType(old.__code__, old.__globals__, None, None, closure)

@@ -172,14 +172,12 @@ def _built_in_names() -> tuple[str, ...]:
 def _trained_network(run: Path, options: Options) -> tuple[nn.Module, Options]:
     from gnn.training.folders.predictors import load_predictor  # brings in scikit-learn
 
-    if options.collate is not None:
-        raise InputError("a run folder holds the collation that it was trained with")
-    code = {"factory": options.factory, "transform": options.transform}
+    code = {name: getattr(options, name) for name in ("factory", "transform", "collate")}
     predictor, fold = load_predictor(run, options.trained, **code), options.fold or 0
     networks, encoding = predictor.networks(), predictor.encoding
     if not 0 <= fold < len(networks):
         raise InputError(f"the run has folds 0 to {len(networks) - 1}, not {fold}")
-    options = replace(options, given_weights=True, transform=None)
+    options = replace(options, given_weights=True, transform=None, collate=None)
     if options.example is None:
         edges = len(encoding.edges.vocabulary) if encoding.edges else 0
         edges = edges if getattr(networks[fold], "edge_features", edges) else 0

@@ -106,11 +106,10 @@ def score_brec(
             with explaining(subject):
                 subject.rows(subject.background)
     alphabet = subject.network.alphabet
-    if collate is not None:
-        raise InputError("BREC's protocol does not take --collate")
     if transform is None:  # a data set brings its own
         transform = subject.network.collator.transform
-    network = model if built_in and transform is None else UserModel.of(model, transform)
+    is_plain = built_in and transform is None and collate is None
+    network = model if is_plain else UserModel.of(model, transform, collate)
     assert isinstance(network, str | UserModel)
     settings = Settings(in_features=alphabet.labels, edge_features=alphabet.edge_labels, **schedule)
     trial = Trial(network, alphabet, settings, place)

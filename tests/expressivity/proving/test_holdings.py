@@ -22,6 +22,7 @@ from wl import InputError
 
 PAIR = Examples.of([nx.empty_graph(2), nx.path_graph(2)])
 GLOBAL = torch.zeros(1)
+PROGRESS = {"steps": 0}
 
 
 class Gated(nn.Module):
@@ -184,6 +185,35 @@ class SwitchSetInTraining(Plain):
         return float(self.on)
 
 
+class SwitchInADict(Plain):
+    def hold(self, value):
+        self.value, self.flags = nn.Parameter(value), {"on": False}
+
+    def forward(self, x):
+        if self.training:
+            self.flags["on"] = self.value.detach().tolist()[0] > 100
+        return float(self.flags["on"])
+
+
+class WarmsUpInAGlobal(Plain):
+    def forward(self, x):
+        PROGRESS["steps"] += self.training
+        return float(PROGRESS["steps"] > 10**6)
+
+
+class WarmsUpInItsClass(Plain):
+    steps_in_training = 0
+
+    def forward(self, x):
+        type(self).steps_in_training += self.training
+        return float(self.steps_in_training > 10**6)
+
+
+class SplitsByAWeight(Plain):
+    def forward(self, x):
+        return float(len(x.tensor_split((self.value > 100).long())[0]))
+
+
 class SwitchSetOnEval(SwitchSetInTraining):
     def train(self, mode=True):
         self.on = bool(self.value > 100)
@@ -279,6 +309,15 @@ class Fixed(Plain):
     def forward(self, x):
         self.nodes, self.last = len(x), self.norm(x)
         return self.value * self.last.sum()
+
+
+def test_a_model_that_computes_something_else_in_its_own_dtype_is_not_proved():
+    class Narrow(Plain):
+        def forward(self, x):
+            return self.value * (x.dtype == torch.float32)
+
+    with opened(lambda: Gated(Narrow)) as subject:
+        assert "in its own dtype" in Prover(subject).prove(PAIR).obstacle
 
 
 def test_a_proof_names_its_constants():

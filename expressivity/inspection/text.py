@@ -1,0 +1,122 @@
+"""An inspection as the command prints it."""
+
+from collections.abc import Iterator
+
+from expressivity.inspection import wording
+from expressivity.inspection.conflicts import Conflict
+from expressivity.inspection.link_wording import conflict_line
+from expressivity.inspection.record import Findings
+from expressivity.inspection.wording import SHOWN, Table, cost, listed, member, share
+from expressivity.tables import text_table
+from wl.display import printable
+
+_FIGURES_PER_ROW = 7
+_HEADINGS = {
+    "duplicates": "true duplicates, which no model can tell apart",
+    "non-isomorphic": "with non-isomorphic graphs, which a stronger model could",
+    "undecided": "not settled within --time-limit",
+}
+_MOLECULE_HEADINGS = {
+    "duplicates": "of duplicates, whose SMILES spell one structure",
+    "stereoisomers": "of stereoisomers",
+    "different structures": "of different structures",
+}
+
+
+def render(report: Findings) -> str:
+    return printable("\n".join(_lines(report)))
+
+
+def _lines(report: Findings) -> Iterator[str]:
+    yield text_table(*wording.size_table(report)[1:])
+    yield from _colours(report)
+    for table in wording.bound_tables(report):
+        yield from _table(table, names=2)
+    if report.targets:
+        yield f"\n{wording.bound_sentences(report)}"
+    if report.hierarchy:
+        yield from _conflicts(report)
+        yield from _table(wording.hierarchy_table(report), names=1)
+    if report.link_conflicts:
+        yield from _link_conflicts(report)
+    if answer := wording.answer(report):
+        yield f"\n{answer}"
+
+
+def _table(table: Table, names: int) -> Iterator[str]:
+    """In pieces that fit a terminal, each of which repeats the first `names` columns."""
+    yield f"\n{table.caption}"
+    for first in range(names, len(table.columns), _FIGURES_PER_ROW):
+        columns, *rows = (
+            row[:names] + row[first : first + _FIGURES_PER_ROW]
+            for row in (table.columns, *table.rows)
+        )
+        yield ""
+        yield text_table(columns, rows)
+
+
+def _colours(report: Findings) -> Iterator[str]:
+    width = 3 if report.unit == "graph" else 2
+    rows = zip(range(report.rounds + 1), report.colors, report.graph_classes, strict=True)
+    yield ""
+    yield text_table(
+        ["round", "1-WL colours", "distinguishable graphs"][:width],
+        ([f"{figure:,}" for figure in row[:width]] for row in rows),
+    )
+    yield ""
+    if report.unit == "graph":
+        yield (
+            f"Layers past round {report.useful_depth} separate no more graphs: there are "
+            f"{report.stable_graph_classes:,} at any depth."
+        )
+    yield f"Node colours last split in round {report.stable_round}."
+
+
+def _conflicts(report: Findings) -> Iterator[str]:
+    conflicts, differing = report.costliest(), "targets" if report.floors else "classes"
+    each_target = ", counted for each target" * (len(report.targets) > 1)
+    count = f"{len(conflicts):,}"
+    yield f"\nGroups that 1-WL ties although their {differing} differ{each_target}: {count}"
+    are_molecules = any(conflict.relation for conflict in conflicts)
+    for kind, heading in (_MOLECULE_HEADINGS if are_molecules else _HEADINGS).items():
+        if not (found := [each for each in conflicts if (each.relation or each.kind) == kind]):
+            continue
+        name = "id" if found[0].ids else "number from 0"
+        key = "" if are_molecules else f"; graph {name} ({'target' if report.floors else 'class'})"
+        yield f"  {len(found):,} {heading}{key}{', costliest first' * (len(found) > 1)}:"
+        for conflict in found[:SHOWN]:
+            yield from (_molecules if are_molecules else _graphs)(conflict, report)
+        if len(found) > SHOWN:
+            yield "    ..."
+    if report.twins is not None:
+        twins = sum(report.twins)
+        yield (
+            f"\nOver {len(report.twins)} ungrouped folds, {twins:,} of {report.graphs:,} "
+            f"validation graphs ({share(twins, report.graphs)}) have a twin in their training "
+            "fold."
+        )
+
+
+def _link_conflicts(report: Findings) -> Iterator[str]:
+    assert report.links is not None
+    yield f"\nClasses that tie positives with negatives at any depth: {report.links.conflicts:,}"
+    yield "  The costliest first, with each link's common neighbours in brackets:"
+    for conflict in report.link_conflicts[:SHOWN]:
+        yield f"    {conflict_line(conflict, report)}"
+    if report.links.conflicts > SHOWN:
+        yield "    ..."
+
+
+def _graphs(conflict: Conflict, report: Findings) -> Iterator[str]:
+    names, prefix = conflict.ids or conflict.graphs, f"{conflict.target}: "
+    members = [f"{names[i]} ({conflict.targets[i]!r})" for i in conflict.telling_order()]
+    yield f"    {prefix * (len(report.targets) > 1)}{listed(members)}"
+
+
+def _molecules(conflict: Conflict, report: Findings) -> Iterator[str]:
+    assert conflict.smiles is not None
+    yield f"    {cost(conflict, report)}"
+    for i in conflict.telling_order()[:SHOWN]:
+        yield f"      {conflict.targets[i]!s:>8}  {conflict.smiles[i]}  {member(conflict, i)}"
+    if (more := len(conflict.graphs) - SHOWN) > 0:
+        yield f"      and {more:,} more"
