@@ -42,9 +42,8 @@ def at_of(examples: Examples) -> Tensor | None:
     return None if examples.at is None else torch.tensor(examples.at)
 
 
-def _calls(examples: Examples, in_features: int, edge_features: int, nodes: int) -> Iterator[_Call]:
+def _calls(examples: Examples, encoded: EncodedGraphs, nodes: int) -> Iterator[_Call]:
     graphs = examples.graphs
-    encoded = EncodedGraphs.one_hot(graphs, in_features, edge_features)
     # Equal shares, so that no call is left with a scrap such as one edgeless graph.
     calls = max(1, round(graphs.num_nodes / nodes))
     shares = np.arange(calls) * graphs.num_nodes / calls
@@ -64,10 +63,13 @@ def evaluate(
     in_features: int,
     edge_features: int = 0,
     nodes_per_call: int = NODES_PER_CALL,
+    encode: Callable[[Graphs, int, int], EncodedGraphs] = EncodedGraphs.one_hot,
 ) -> NDArray[np.float64]:
     """[R, D]: the rows that `forward` gives the examples, a few hundred nodes at a time."""
-    key = "calls", in_features, edge_features, nodes_per_call
-    calls = examples.memo.get(key) or _calls(examples, *key[1:])
+    key = "calls", in_features, edge_features, nodes_per_call, encode
+    calls = examples.memo.get(key) or _calls(
+        examples, encode(examples.graphs, in_features, edge_features), nodes_per_call
+    )
     if examples.graphs.num_nodes * (in_features + edge_features) < _MOST_KEPT:
         calls = examples.memo[key] = list(calls)
     with torch.no_grad():

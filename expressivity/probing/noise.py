@@ -53,19 +53,7 @@ class Measurement:
 
     def classes(self) -> NDArray[np.int64]:
         """[R]: dense class ids. Any two rows in different classes are a split."""
-        threshold = self._threshold()
-        classes = np.zeros(len(self.vectors), dtype=np.int64)
-        leaders = classes
-        for column in self.vectors.T:
-            if not (np.abs(column - column[leaders]) > threshold / 2).any():
-                continue
-            order = np.lexsort([column, classes])
-            cuts = (np.diff(classes[order]) > 0) | (np.diff(column[order]) > threshold)
-            starts = np.concatenate([[True], cuts])
-            classes = np.empty_like(classes)
-            classes[order] = np.cumsum(starts) - 1
-            leaders = order[starts][classes]
-        return classes
+        return parted(self.vectors, self._threshold())
 
     def _threshold(self) -> float:
         if not self.invariant:
@@ -74,6 +62,22 @@ class Measurement:
                 f"size {self.size:.2g} by {self.noise:.2g}"
             )
         return SPLIT_MARGIN * self.noise
+
+
+def parted(vectors: NDArray[np.float64], threshold: float) -> NDArray[np.int64]:
+    """[R]: dense class ids. Rows of two classes differ by more than `threshold` in some entry."""
+    classes = np.zeros(len(vectors), dtype=np.int64)
+    leaders = classes
+    for column in vectors.T:
+        if not (np.abs(column - column[leaders]) > threshold / 2).any():
+            continue
+        order = np.lexsort([column, classes])
+        cuts = (np.diff(classes[order]) > 0) | (np.diff(column[order]) > threshold)
+        starts = np.concatenate([[True], cuts])
+        classes = np.empty_like(classes)
+        classes[order] = np.cumsum(starts) - 1
+        leaders = order[starts][classes]
+    return classes
 
 
 def measure(

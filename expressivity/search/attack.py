@@ -1,12 +1,12 @@
 """Before a tie is printed, training on the untouched model tries to break it."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from expressivity.probing.batches import evaluate
 from expressivity.probing.domain import Domain
 from expressivity.probing.examples import Examples
 from expressivity.probing.harness import Harness
@@ -62,7 +62,7 @@ def _opens(subject: Subject[Domain], pairs: Examples) -> bool:
 
 
 def _measured(subject: Subject[Domain], model: Harness, trial: Examples) -> Measurement:
-    return measure(lambda each: evaluate(model, each, *subject.widths), trial, _SHUFFLES)
+    return measure(replace(subject, network=model).rows, trial, _SHUFFLES)
 
 
 def trained(subject: Subject[Domain], pairs: Examples) -> Harness:

@@ -80,8 +80,10 @@ def is_split(subject: Subject[Domain], pair: Examples, draws: int) -> bool:
     return any(measured.splits(0, 1) for measured in trials(subject, pair, range(draws)))
 
 
-def divide(subject: Subject[Domain], examples: Examples, groups: Ints, draws: int) -> Ints:
-    """[R]: each group of examples, divided by what so many draws split.
+def divide(
+    subject: Subject[Domain], examples: Examples, groups: Ints, draws: int, first: int = 0
+) -> Ints:
+    """[R]: each group of examples, divided by what so many draws from the `first` on split.
 
     A draw looks only at the examples that the earlier ones left tied. No step compares all pairs.
     """
@@ -90,7 +92,7 @@ def divide(subject: Subject[Domain], examples: Examples, groups: Ints, draws: in
         finer = np.zeros_like(groups)
         for number, block in enumerate(_blocks(groups, examples)):
             try:
-                one = range(draw, draw + 1)
+                one = range(first + draw, first + draw + 1)
                 (measured,) = trials(subject, examples[block], one, number, shuffles=2)
                 finer[block] = measured.classes()[: len(block)]
             except MeasurementError as error:
