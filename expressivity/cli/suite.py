@@ -15,6 +15,7 @@ from expressivity.cli.models import (
     TransformOption,
 )
 from expressivity.cli.output import JsonOption, print_json, print_table, progress_bar, say
+from wl.display import leaving_out
 from wl.errors import InputError, require_choice
 from wl.files import require_writable
 
@@ -127,7 +128,8 @@ def command(
     if json:
         print_json({"suite": suite, "test": test, "model": model, **asdict(score)})
         return
-    say(f"{test or model} distinguishes {score.distinguished:,} of {score.pairs:,} pairs\n")
+    counts = f"{score.distinguished:,} of {score.pairs:,} pairs{leaving_out(score.left_out)}"
+    say(f"{test or model} distinguishes {counts}\n")
     print_table(
         ["part", "graphs", "paired", "pairs", "distinguished", "share"],
         map(_row, score.parts),

@@ -31,6 +31,8 @@ def holdings(network: Harness) -> dict[str, Any]:
     seen: set[int] = set()
     while waiting:
         path, item = waiting.popleft()
+        if "_torchdynamo" in path:  # the compiler's own marks
+            continue
         if isinstance(item, (Tensor, *_PLAIN)):
             found[path] = item
         elif id(item) not in seen:

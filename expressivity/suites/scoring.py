@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 import wl
 from expressivity.suites.parts import Part, load_parts
 from wl.conversion import GraphsLike
-from wl.display import html_table
+from wl.display import html_table, leaving_out
 from wl.errors import InputError
 from wl.exact_tests import exact_test
 from wl.graphs import Graphs
@@ -49,10 +49,12 @@ class SuiteScore:
     pairs: int
     distinguished: int
     parts: tuple[PartScore, ...]
+    left_out: tuple[str, ...] = ()  # what the files carry, and the score does not rest on
 
     def _repr_html_(self) -> str:
         return html_table(
-            f"{self.distinguished:,} of {self.pairs:,} pairs distinguished",
+            f"{self.distinguished:,} of {self.pairs:,} pairs distinguished"
+            + leaving_out(self.left_out),
             ["part", "pairs", "distinguished"],
             ([part.name, f"{part.pairs:,}", f"{part.distinguished:,}"] for part in self.parts),
         )
@@ -143,6 +145,7 @@ def score_suite(
         pairs=sum(score.pairs for score in scores),
         distinguished=sum(score.distinguished for score in scores),
         parts=tuple(scores),
+        left_out=tuple(dict.fromkeys(name for part in parts for name in part.graphs.left_out)),
     )
 
 

@@ -70,7 +70,7 @@ def read_example(example: Any, directed_probes: bool = False) -> ExampleData:
         left_out = [f"`{name}`" for name in names if name not in _USED or name in second_edges]
     else:
         graphs = wl.as_graphs(example)
-        alphabets, arcs, left_out = tuple(_of_graphs(graphs)), [graphs.edge_index], []
+        alphabets, arcs, left_out = tuple(_of_graphs(graphs)), [graphs.edge_index], [*graphs.unread]
     directed = not all(is_symmetric(sources, ends, None) for sources, ends in arcs)
     if directed and not directed_probes:
         left_out.append("the directions of its arcs")
