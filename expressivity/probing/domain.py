@@ -9,7 +9,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from expressivity.probing import shrinking
-from expressivity.probing.examples import Edge, Examples, Ints, as_lists, from_lists
+from expressivity.probing.examples import Edge, Examples, Ints, as_lists, from_arcs, from_lists
 from expressivity.probing.loading.alphabets import ExampleData, read_example
 from gnn.data.alphabet import Alphabet
 from gnn.data.batch import GraphBatch
@@ -88,6 +88,12 @@ class Domain:
     def calibration(self, *, hard: bool = False) -> Examples:
         """Those on which the numbered draws are standardised; `hard` for the tests above."""
         return self.background()
+
+    def blank(self, examples: Examples) -> Examples:
+        """The same examples with no edges, and with their labels all alike."""
+        graphs, no_arcs = examples.graphs, np.zeros((2, 0), np.int64)
+        bare = from_arcs(graphs.sizes, no_arcs, np.zeros(graphs.num_nodes), [], graphs.directed)
+        return Examples(bare, examples.at)
 
     def comparable(self, examples: Examples) -> Ints:
         """[R]: two examples make a pair only if they have the same number here."""

@@ -6,7 +6,7 @@ from torch import Tensor
 
 from expressivity.probing.checks.costs import fit_calls
 from expressivity.probing.domain import Domain
-from expressivity.probing.examples import Examples, from_arcs
+from expressivity.probing.examples import Examples
 from expressivity.probing.harness import Harness
 from expressivity.probing.isolation import random_state_kept
 from expressivity.probing.noise import EPSILON, SPLIT_MARGIN, MeasurementError
@@ -129,9 +129,7 @@ def differ(first: Tensor, second: Tensor) -> bool:
 
 def _reads_input(subject: Subject[Domain], sample: Examples) -> bool:
     # Against graphs of the same sizes, since a sum of constant rows still counts the nodes.
-    graphs, no_arcs = sample.graphs, np.zeros((2, 0), np.int64)
-    bare = from_arcs(graphs.sizes, no_arcs, np.zeros(graphs.num_nodes), [], graphs.directed)
-    blanks = Examples(bare, sample.at)
+    blanks = subject.domain.blank(sample)
     if not (taken := subject.takes(blanks)).any():
         return True
     return differ(*torch.from_numpy(subject.rows(sample[taken] + blanks[taken])).chunk(2))

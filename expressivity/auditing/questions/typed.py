@@ -1,0 +1,233 @@
+"""Which heterogeneous graphs a model tells apart.
+
+A node's type is part of its label, and a relation is the label of its arcs.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from string import ascii_uppercase
+from typing import Any, Self
+
+import networkx as nx
+import numpy as np
+from torch import nn
+
+from expressivity.auditing.depth import MAX_DEPTH, Depth, changed_rows
+from expressivity.auditing.questions.directed import DirectedQuestion, generated, late_paths, sample
+from expressivity.auditing.questions.question import Family
+from expressivity.probing.callers.typed import TypedOutput, Types, read_types, typed_items
+from expressivity.probing.domain import Domain
+from expressivity.probing.examples import Examples, Ints, as_lists, node_ids
+from expressivity.probing.loading.alphabets import ExampleData
+from expressivity.probing.schemas import Listed, Schema, digraphs, one_of_each, union
+from expressivity.probing.subject import Subject
+from expressivity.probing.wording import bond
+from gnn.data.alphabet import Alphabet
+from gnn.models.calling import GraphOutput
+from gnn.models.factories import Factory
+from wl.errors import InputError
+from wl.patterns import count_subgraphs
+
+_MOST_FAMILIES = 4
+# Between the sizes of two types: more than a path has arcs, so that a tensor's rows show its type.
+_SPACING = 2 * MAX_DEPTH + 5
+
+
+@dataclass(frozen=True)
+class TypedQuestion(DirectedQuestion):
+    """Its probes use only the example's types and relations, and mirror those that it mirrors."""
+
+    types: Types = field(kw_only=True)
+    answered: tuple[int, ...] = ()  # the types that get rows; none if whole graphs do
+
+    patterns = ("cycle-4", "cycle-6")  # which any one relation can form
+
+    @classmethod
+    def applies(cls, unit: str, directed: bool, example: Any) -> bool:
+        return unit == cls.unit and bool(typed_items(example))
+
+    @classmethod
+    def of(cls, example: Any) -> Self:
+        return cls(types=read_types(typed_items(example)))
+
+    @property
+    def schema(self) -> Schema:
+        return self.types.schema
+
+    # Calling the model.
+
+    def read_example(self, example: Any) -> ExampleData:
+        return self.types.data
+
+    def built_in(self, factory: Factory) -> Factory:
+        raise InputError("the built-in models take no heterogeneous graphs")
+
+    def network(self, module: nn.Module, transform: Any, collate: Any) -> GraphOutput:
+        if transform is not None or collate is not None:
+            raise InputError(
+                "a heterogeneous audit takes no --transform or --collate; give an example that "
+                "is already transformed"
+            )
+        return TypedOutput(module, self.types)
+
+    def fitted(self, alphabet: Alphabet) -> Self:
+        return replace(self, labels=len(self.schema.types), edge_labels=len(self.schema.relations))
+
+    def called_by(self, caller: GraphOutput) -> Self:
+        assert isinstance(caller, TypedOutput)
+        return replace(self, answered=tuple(sorted((caller.typed_parts or {}).values())))
+
+    def count(self, pattern: str, examples: Examples) -> Ints:
+        return count_subgraphs([nx.Graph(each.edges) for each in examples.to_networkx()], pattern)
+
+    # The probes.
+
+    def _whole(self, listed: Iterable[Listed]) -> Examples:
+        """A model that pools may count on every type, so its probes get a node of each."""
+        if self.answered:
+            return digraphs(listed)
+        schema = self.schema
+        return digraphs(
+            (labels + [x for x in schema.plain_labels if schema.types[x] not in present], arcs)
+            for labels, arcs in listed
+            for present in [{schema.types[label] for label in labels}]
+        )
+
+    def on(self, graphs: Examples) -> Examples:
+        """Plain graphs cannot be given. Instead, some in which no two types are equally many."""
+        *first, last = map(as_lists, self.background().graphs)
+        counts = np.bincount([self.schema.types[x] for own, _ in (*first, last) for x in own])
+        return digraphs([*first, self._spaced(last, counts)])
+
+    def _spaced(self, graph: Listed, counts: Ints) -> Listed:
+        """With isolated nodes added, where the types have `counts` nodes so far."""
+        plain = self.schema.plain_labels
+        lacking = counts.max() + _SPACING * np.arange(1, len(plain) + 1)
+        lacking[: len(counts)] -= counts
+        return union(graph, (np.repeat(plain, lacking).tolist(), []))
+
+    def background(self) -> Examples:
+        """Each holds every label, and the second every relation."""
+        schema, rng = self.schema, np.random.default_rng(0)
+        labels: Listed = list(range(len(schema.types))), []
+        stars = union(*(schema.star(r, 1 + r % 2) for r in range(len(schema.relations))))
+        drawn = [schema.random_graph(nodes, nodes + 1, rng) for nodes in (3, 5, 7)]
+        return digraphs(union(each, labels) for each in (drawn[0], stars, *drawn[1:]))
+
+    def blank(self, examples: Examples) -> Examples:
+        """Each node keeps its type."""
+        labels = np.array(self.schema.plain_labels)[[*self.schema.types]][node_ids(examples.graphs)]
+        bare = super().blank(examples).graphs.with_node_labels(labels, range(self.labels))
+        return Examples(bare, examples.at)
+
+    def small(self) -> Examples:
+        return _small(self)
+
+    def calibration(self, *, hard: bool = False) -> Examples:
+        return sample(self.small()) + self._whole(generated(self.schema, 0, 0))[1::9]
+
+    def probes(self, depth: int, seed: int) -> Examples:
+        schema = self.schema
+        rings = [
+            union(*[schema.ring(number, nodes // copies)] * copies)
+            for number, relation in enumerate(schema.relations)
+            if relation.mirror is None or relation.mirror >= number
+            for nodes in (8, 12)
+            for copies in (1, 2)
+        ]
+        return one_of_each(self.small() + self._whole([*rings, *generated(schema, depth, seed)]))
+
+    def hard_probes(self) -> Sequence[Examples]:
+        return ()
+
+    def large_families(self) -> Iterable[tuple[Family, int]]:
+        relations = range(min(len(self.schema.relations), _MOST_FAMILIES))
+        return [(partial(self._degrees, relation), 64) for relation in relations]
+
+    def _degrees(self, relation: int, k: int) -> Examples:
+        stars = [self.schema.star(relation, k + more) for more in range(3)]
+        return self._whole([union(stars[0], stars[2]), union(stars[1], stars[1])])
+
+    def late_pair(self, round: int, labels: int) -> Examples:
+        return self._whole(late_paths(self.schema, round))
+
+    def exhausted(self) -> str:
+        plain, every = self.schema.plain_labels, tuple(range(self.labels))
+        text = f"that the example's relations allow up to {self.schema.all_graphs(plain)[1]} nodes"
+        if every != plain:
+            text += f" with one label a type, and {self.schema.all_graphs(every)[1]} with all"
+        return text + ", each with an isolated node of any type that it lacks" * (not self.answered)
+
+    # Shrinking.
+
+    def steps(self, graph: nx.Graph) -> Iterator[nx.Graph]:
+        """Without a component, a node or an edge; or with a node's label the first of its type."""
+        types, labels = self.schema.types, dict(graph.nodes(data="label"))
+        kept = {node for place in graph.graph.get("at", ()) for node in place}
+        for gone in (*nx.weakly_connected_components(graph), *({node} for node in graph)):
+            left = {types[label] for node, label in labels.items() if node not in gone}
+            if left and kept.isdisjoint(gone) and (self.answered or left == {*types}):
+                yield graph.subgraph(graph.nodes - gone).copy()
+        for u, v, relation in graph.edges(data="label", default=0):
+            rest = graph.copy()
+            rest.remove_edges_from(arc[:2] for arc in self.schema.arcs(u, v, relation))
+            yield rest
+        for node, label in labels.items():
+            if label != (first := types.index(types[label])):
+                plain = graph.copy()
+                plain.nodes[node]["label"] = first
+                yield plain
+
+    def bites(self, graph: nx.Graph) -> Iterator[nx.Graph]:
+        return self.steps(graph)
+
+    # The model.
+
+    def depth(self, subject: Subject[Domain], *, higher_order: bool) -> Depth:
+        """How far along a path a change at its start reaches: of its label, or else of its arc."""
+        schema = self.schema
+        labels, arcs = schema.path(schema.walk(MAX_DEPTH + 1), 0, MAX_DEPTH + 1)
+        kinds = np.array(schema.types)[labels]
+        if schema.types.count(kinds[0]) > 1:
+            other = [labels[0] + 1, *labels[1:]], arcs
+        else:
+            other = labels, [arc for arc in arcs if 0 not in arc[:2]]
+        counts = np.bincount(kinds)
+        paths = digraphs(self._spaced(each, counts) for each in ((labels, arcs), other))
+        sizes = np.bincount(np.array(schema.types)[as_lists(paths.graphs[0])[0]]).tolist()
+        hops = 0
+        for changed in changed_rows(subject, paths[0], paths[1], sizes):
+            places = np.flatnonzero(kinds == sizes.index(len(changed)))
+            if not changed[len(places) :].any():  # or else it also reached the isolated nodes
+                hops = max(hops, int(places[changed[: len(places)]].max(initial=0)))
+        return Depth(min(hops, MAX_DEPTH))
+
+    def legend(self) -> Iterator[str]:
+        letters = np.array([f"`{letter}`" for letter in ascii_uppercase[: self.labels]])
+        nodes = (
+            f"{' and '.join(letters[np.equal(self.schema.types, kind)])} for {name}"
+            for kind, name in enumerate(self.types.node_types)
+        )
+        yield f"Each label is a type, with a row of the example: {'; '.join(nodes)}."
+        arcs = (
+            f"`{bond(r)}>` for {' '.join(kind)}" for r, kind in enumerate(self.types.edge_types)
+        )
+        yield f"Relations are written {'; '.join(arcs)}."
+
+    def notes(self) -> Iterator[str]:
+        yield (
+            "Here 1-WL hears the arcs into a node and those out of it, each relation apart. Cycles "
+            "are counted whatever the directions and relations of their arcs."
+        )
+        if 0 < len(self.answered) < len(self.types.node_types):
+            names = ", ".join(self.types.node_types[kind] for kind in self.answered)
+            yield f"The model gives rows only to nodes of these types: {names}."
+
+
+@cache
+def _small(question: TypedQuestion) -> Examples:
+    schema = question.schema
+    every = (schema.all_graphs(x)[0] for x in (schema.plain_labels, (*range(question.labels),)))
+    listed = (as_lists(graph) for part in every for graph in part.graphs)
+    return one_of_each(question._whole(listed)).smallest_first()

@@ -1,0 +1,226 @@
+"""What the questions on nodes and on links share: both examples of a pair lie in one graph."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, reduce
+from typing import Any, Self
+
+import networkx as nx
+import numpy as np
+from torch import Tensor, nn
+
+from expressivity.auditing.depth import Depth
+from expressivity.auditing.questions import graph_advice
+from expressivity.auditing.questions.directed import for_directions
+from expressivity.auditing.questions.graphs import GraphQuestion, heard
+from expressivity.auditing.questions.question import Question
+from expressivity.auditing.reporting.records import Behaviour, Findings
+from expressivity.probing.examples import Examples, Ints
+from expressivity.probing.loading.alphabets import ExampleData
+from expressivity.probing.noise import common_refinement
+from gnn.data.alphabet import Alphabet
+from gnn.models.calling import GraphOutput
+from gnn.models.factories import Factory
+from gnn.models.network import GraphNetwork
+from wl.arrays import offsets
+from wl.errors import InputError
+from wl.graphs import altered
+from wl.links import LINK_TESTS, pair_keys
+from wl.refinement import RULES, refine
+
+
+class _LastStates(nn.Module):
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        if not isinstance(network, GraphNetwork):
+            raise InputError("this built-in model has no node states; audit it with --unit graph")
+        self.network = network
+
+    def forward(
+        self,
+        x: Tensor,
+        edge_index: Tensor,
+        batch: Tensor,
+        num_graphs: int,
+        edge_attr: Tensor | None = None,
+    ) -> Tensor:
+        return self.network.node_states(x, edge_index, batch, num_graphs, edge_attr)[-1]
+
+
+@dataclass(frozen=True)
+class Within(Question):
+    """A question about the nodes or links in the probes of a question about `whole` graphs."""
+
+    whole: GraphQuestion = field(default_factory=GraphQuestion)
+    is_built_in: bool = False
+
+    @abstractmethod
+    def within(self, graphs: Examples) -> Examples:
+        """The examples to try in some of `whole`'s graphs."""
+
+    @abstractmethod
+    def larger(self, graphs: Examples, more: Examples, depth: int) -> Examples:
+        """The probes that are not small, given all of `whole`'s and the `more` than small ones."""
+
+    def read_example(self, example: Any) -> ExampleData:
+        return self.whole.read_example(example)
+
+    def built_in(self, factory: Factory) -> Factory:
+        whole = self.whole.built_in(factory)
+
+        def states(*widths: int, **named: int) -> nn.Module:
+            return _LastStates(whole(*widths, **named))
+
+        states.__wrapped__ = whole  # type: ignore[attr-defined]
+        return states
+
+    def fitted(self, alphabet: Alphabet) -> Self:
+        whole = self.whole.fitted(alphabet)
+        return replace(self, whole=whole, labels=whole.labels, edge_labels=whole.edge_labels)
+
+    def called_by(self, caller: GraphOutput) -> Self:
+        return replace(self, is_built_in=isinstance(caller.module, _LastStates))
+
+    # The exact tests.
+
+    def classes(self, examples: Examples, rounds: int | None = None) -> Ints:
+        return self._by_ends(refine(examples.graphs, rounds).colors(), examples)
+
+    def _by_ends(self, colours: Any, examples: Examples) -> Ints:
+        keys = pair_keys(colours[ends_of(examples)], ordered=self.directed)
+        return np.unique(keys, return_inverse=True)[1]
+
+    def rules(
+        self, sources: Sequence[Examples], rounds: int
+    ) -> Iterator[tuple[Behaviour, list[Ints]]]:
+        for arcs in self.whole.hearings:
+            for rule in RULES:
+                every, last = [], []
+                for examples in sources:
+                    refinement = heard(examples.graphs, arcs, rounds, rule)
+                    by_round = [refinement.colors(k).astype(np.int64) for k in range(rounds + 1)]
+                    every.append(self._by_ends(reduce(common_refinement, by_round), examples))
+                    last.append(self._by_ends(by_round[-1], examples))
+                name = next(iter(self.levels)) if rule == "1-wl" else rule
+                if all(a.max() == b.max() for a, b in zip(every, last, strict=True)):
+                    yield Behaviour(name, rounds, "", None, arcs=arcs), every
+                else:
+                    yield Behaviour(name, rounds, "", True, arcs=arcs), every
+                    yield Behaviour(name, rounds, "", False, arcs=arcs), last
+
+    # The probes.
+
+    def comparable(self, examples: Examples) -> Ints:
+        return examples.owners
+
+    def on(self, graphs: Examples) -> Examples:
+        return self.within(self.whole.on(graphs))
+
+    def background(self) -> Examples:
+        return _background(self)
+
+    def blank(self, examples: Examples) -> Examples:
+        return self.whole.blank(examples)
+
+    def small(self) -> Examples:
+        return _small(self)
+
+    def calibration(self, *, hard: bool = False) -> Examples:
+        return self.within(self.whole.calibration(hard=hard))
+
+    def probes(self, depth: int, seed: int) -> Examples:
+        return _probes(self, depth, seed)
+
+    def tied_probes(self, seed: int) -> Examples:
+        probes = self.probes(0, seed)
+        return probes[self.is_tied(probes)]
+
+    def is_tied(self, examples: Examples) -> Any:
+        """[R]: whether the stable reference ties each with another of its graph."""
+        classes = common_refinement(self.classes(examples), examples.owners)
+        return np.bincount(classes)[classes] > 1
+
+    def exhausted(self) -> str:
+        return self.whole.exhausted()
+
+    def steps(self, graph: nx.Graph) -> Iterator[nx.Graph]:
+        return self.whole.steps(graph)
+
+    def bites(self, graph: nx.Graph) -> Iterator[nx.Graph]:
+        return self.whole.bites(graph)
+
+    def legend(self) -> Iterator[str]:
+        return self.whole.legend()
+
+    def notes(self) -> Iterator[str]:
+        if self.is_built_in:
+            yield (
+                "A node's row is its state in the last layer. Training on nodes or links reads "
+                "every layer, and so may tell more apart."
+            )
+
+    def advice(self, report: Findings, depth: Depth) -> Iterator[str]:
+        """For the encoder's blind spots. Nothing, if they do not explain the missed pair."""
+        if (missed := report.missed) is None:
+            return
+        assert missed.round is not None
+        bound, pair = report.behaviour, missed.examples
+        if missed.round > depth.hops:
+            yield graph_advice.for_depth(missed.round, depth.hops)
+        elif self.directed and (directions := [*for_directions(report)]):
+            yield from directions
+        elif bound and (weak := [*graph_advice.for_a_rule(bound.test)]):
+            yield from weak
+        elif not self.classes(
+            replace(pair, graphs=altered(pair.graphs, use_edge_labels=False))
+        ).any():
+            yield "Let the edge labels through: these two differ in nothing else."
+
+
+def ends_of(examples: Examples) -> Ints:
+    """[R, 2]. A node is both ends of itself."""
+    assert examples.at is not None
+    return examples.at[:, [0, -1]]
+
+
+def one_of_each_orbit(examples: Examples) -> Examples:
+    """Of those that still look alike in their graph once they are marked, the first."""
+    if not len(examples):
+        return examples
+    graphs, ends = examples.graphs, ends_of(examples)
+    keys = pair_keys(refine(graphs).colors()[ends], ordered=graphs.directed)
+    groups = common_refinement(np.unique(keys, return_inverse=True)[1], examples.owners)
+    orbits = LINK_TESTS["marked"].split(graphs, ends, groups)
+    return examples[np.unique(orbits, return_index=True)[1]]
+
+
+def united(examples: Examples, graphs_each: int = 2) -> Examples:
+    """The same examples, with their graphs joined into one, so many at a time."""
+    sizes = examples.graphs.sizes.reshape(-1, graphs_each).sum(axis=1)
+    return Examples(altered(examples.graphs, node_offsets=offsets(sizes)), examples.at)
+
+
+def tied_twos(graphs: Examples) -> Examples:
+    """Graphs that 1-WL ties, two by two."""
+    classes = refine(graphs.graphs).classes()
+    order = np.argsort(classes, kind="stable")
+    firsts = np.flatnonzero(np.diff(classes[order]) == 0)
+    return graphs[order[np.stack([firsts, firsts + 1], axis=1).ravel()]]
+
+
+@lru_cache(maxsize=32)
+def _background(question: Within) -> Examples:
+    return question.within(question.whole.background())
+
+
+@lru_cache(maxsize=32)
+def _small(question: Within) -> Examples:
+    return question.within(question.whole.small())
+
+
+@lru_cache(maxsize=32)
+def _probes(question: Within, depth: int, seed: int) -> Examples:
+    graphs, small = question.whole.probes(depth, seed), {*question.whole.small().graph_keys}
+    more = graphs[np.array([key not in small for key in graphs.graph_keys])]
+    return question.small() + question.larger(graphs, more, depth)
