@@ -7,20 +7,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wl import chemistry
+from wl.conversion import GraphsLike, as_graphs
 from wl.graphs import Graphs, altered
 
 Positions = NDArray[np.int64]
 _EARLY = "\0early run"  # a column that marks the molecules; no file can have this heading
 
 
-def scaffold_split(graphs: Graphs) -> tuple[Positions, Positions, Positions]:
+def scaffold_split(graphs: GraphsLike) -> tuple[Positions, Positions, Positions]:
     """The sorted positions of the training, validation and test molecules: about 80, 10 and 10%.
 
     Molecules are grouped by their Murcko scaffold, whatever its stereochemistry. The groups are
     placed from the largest down, and among equals the later first, each in the first part that has
     room. So the rarest scaffolds are held out, as in MoleculeNet.
     """
-    groups = defaultdict(list)
+    graphs, groups = as_graphs(graphs), defaultdict(list)
     scaffold = _as_spelt if _EARLY in graphs.graph_columns else chemistry.scaffold
     for position, molecule in enumerate(chemistry.molecules_of(graphs)):
         groups[scaffold(molecule)].append(position)

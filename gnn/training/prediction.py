@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import nn
 
+from gnn.data.scaffolds import without_gaps
 from gnn.learners.examples import Nodes, WholeGraphs
 from gnn.learners.learner import Member, Model
 from gnn.learners.registry import learner_for
@@ -15,8 +16,11 @@ from gnn.learners.workspace import Workspace
 from gnn.objectives.objective import Objective, Reals
 from gnn.training.familiarity import Seen
 from wl.conversion import EdgeAttr, GraphsLike, as_graphs
+from wl.conversion.tables import is_matrix_frame
 from wl.errors import InputError
 from wl.features import Encoding
+from wl.formats import read
+from wl.formats.options import is_frame
 from wl.graphs import Graphs
 from wl.inputs import EncodedGraphs
 
@@ -113,7 +117,13 @@ class Predictor:
     def _as_in_training(
         self, graphs: GraphsLike, node_attr: str | None, edge_attr: EdgeAttr
     ) -> Graphs:
-        if not isinstance(graphs, Graphs):
+        if is_frame(graphs) and not is_matrix_frame(graphs):
+            given = {"node_attr": node_attr, "edge_attr": edge_attr}
+            how = {**self.read_with, **{k: v for k, v in given.items() if v is not None}}
+            if how.get("smiles_column") not in list(graphs.columns):
+                how.pop("smiles_column", None)
+            graphs = read(graphs, target=[], **how)
+        elif not isinstance(graphs, Graphs):
             node_attr = node_attr or self.read_with.get("node_attr")
             edge_attr = self.read_with.get("edge_attr") if edge_attr is None else edge_attr
         elif graphs.name:  # which `wl.read` gives
@@ -124,4 +134,5 @@ class Predictor:
                         f"the run's data was read with {option}={value!r}, and {graphs.name} was "
                         "not; use wl.read(path, **predictor.read_with)"
                     )
-        return as_graphs(graphs, node_attr=node_attr, edge_attr=edge_attr)
+        data = as_graphs(graphs, node_attr=node_attr, edge_attr=edge_attr)
+        return without_gaps(data) if self.early_format else data

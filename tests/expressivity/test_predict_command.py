@@ -41,7 +41,7 @@ def test_every_row_of_the_input_comes_back_beside_its_prediction(cli, tmp_path):
     result = cli(*command, "--json", "--out", tmp_path / "out.csv").json
     assert (result["predictions"], result["input"]["Smiles"][1]) == (expected, "C1CC")
     assert (tmp_path / "out.csv").read_text() == printed
-    (tmp_path / "new.csv").write_text("name,structure\nethanol,CCO\n")
+    (tmp_path / "new.csv").write_text("name,drug\nethanol,CCO\n")
     assert "name it with --smiles-column" in cli(*command).err
 
 

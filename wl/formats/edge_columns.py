@@ -65,16 +65,10 @@ def take_ends(edges: Table) -> tuple[Column, Column]:
         raise InputError(f"{edges.where}: edges could run {ways}; rename the other columns")
     if pairs:
         return edges.require(pairs[0][0]), edges.require(pairs[0][1])
-    first_two = [column.heading for column in edges.left[:2]]
+    one, other, *_ = [column.heading for column in edges.left] + ["", ""]
     # A target comes second and a source first, and a weight or a label is neither.
-    if (
-        len(first_two) < 2
-        or named_ends(["from", first_two[0]])
-        or (
-            heading_key(first_two[1]) in _VALUES
-            or (edges.left[2:] and named_ends([first_two[1], "to"]))
-        )
-    ):
+    is_swapped = named_ends(["from", one]) or (edges.left[2:] and named_ends([other, "to"]))
+    if not other or is_swapped or heading_key(other) in _VALUES:
         raise InputError(f"{edges.where} needs two columns of nodes; call them source and target")
     first, second, *edges.left = edges.left
     if edges.left and not first.heading.isdigit():

@@ -20,12 +20,12 @@ from wl.formats.tables import TITLE_ROWS, Column, Table, heading_key
 from wl.formats.targets import only_target, target_fields
 from wl.graphs import Graphs, altered
 
-_SMILES_HEADING = re.compile(r".*smiles.*|smi|(ro)?mol|molecule")
+_SMILES_HEADING = re.compile(r"smi|(ro)?mol|molecule|structure")
 _ATOM = r"\[\d*[A-Za-z*#][a-z]?[-+:@\dA-Z]*]|Br|Cl|[BCNOPSFI]"
 # Aromatic atoms come with a ring, and a ring's number twice: `son` and `C1` are other words.
 _LIKE_SMILES = re.compile(
     rf"(?=[^cnos]*$|.*\d|.*\[)(?=[^\d]*$|.*\[|.*(\d).*[^\d].*\1)"
-    rf"({_ATOM}|[cnos*])({_ATOM}|[-cnops*=#$:/\\().%\d<>])*+( \|.*\|)?"
+    rf"({_ATOM}|[cnos*])({_ATOM}|[-cnops*=#$:/\\().%\d<>])*+"
 )
 _LISTED = re.compile(r"(\S+)(?:\s+(\|[^|]*\|)(?!\S))?\s*(.*)")  # with CXSMILES extensions
 _ID_HEADINGS = (
@@ -54,35 +54,44 @@ def _smiles_column(file: File) -> str | None:
         # Further down, it may be a node that is called so.
         if "smiles" in keys and (not number or _is_smiles_below(top, number, keys.index("smiles"))):
             return str(cells[keys.index("smiles")])
-        like = [place for place, key in enumerate(keys) if _SMILES_HEADING.fullmatch(key)]
-        like = [place for place in like if _is_smiles_below(top, number, place)]
-        if len(like) == 1 and ("smiles" in keys[like[0]] or not named_ends(cells)):
+        like = [
+            i for i, key in enumerate(keys) if "smiles" in key and _is_smiles_below(top, number, i)
+        ]
+        if not (like or named_ends(cells)):
+            like = [i for i in holds if _SMILES_HEADING.fullmatch(keys[i])]
+        if len(like) == 1:
             return str(cells[like[0]])
         if named_ends(cells):
             return None
     if not holds:
         return None
-    name = top.cells[0, holds[0]] if _is_headed(top, holds[0]) else ""
     if top.cells.shape[1] == 1:
         return "1"
+    name = top.cells[0, holds[0]] if _is_headed(top, holds[0]) else ""
+    name = name if name and not name.isdecimal() else holds[0] + 1
     raise InputError(
-        f"{file.where}: column {name or holds[0] + 1!r} holds SMILES; for molecules name it with "
-        f"--smiles-column {name or holds[0] + 1}, and for edges give --format edgelist"
+        f"{file.where}: column {name!r} holds SMILES; for molecules name it with "
+        f"--smiles-column {name}, and for edges give --format edgelist"
     )
+
+
+def _is_like_smiles(word: str) -> bool:
+    """By its form alone, so that an edge list is read without RDKit."""
+    return _LIKE_SMILES.fullmatch(word[:300].partition(" |")[0]) is not None
 
 
 def _are_smiles(words: NDArray[Any]) -> bool:
     """Most are, and some have several atoms: `C`, `N` and `O` may be the names of nodes."""
-    like = [word for word in set(words) if _LIKE_SMILES.fullmatch(word[:300])]
+    like = [word for word in set(words) if _is_like_smiles(word)]
     return 2 * len(like) >= len(set(words) - {""}) and any(len(word) > 2 for word in like)
 
 
 def _is_smiles_below(table: Table, row: int, place: int) -> bool:
-    return any(_LIKE_SMILES.fullmatch(word[:300]) for word in table.cells[row + 1 :, place])
+    return any(map(_is_like_smiles, table.cells[row + 1 :, place]))
 
 
 def _is_headed(table: Table, place: int) -> bool:
-    return table.is_headed or not _LIKE_SMILES.fullmatch(table.cells[0, place][:300])
+    return table.is_headed or not _is_like_smiles(table.cells[0, place])
 
 
 def read_table(file: File) -> Graphs:

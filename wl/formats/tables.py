@@ -34,6 +34,8 @@ _REMARKS = re.compile(
     r"""|(?<=[ \t,;])(\{(?:['"][^{\n]*)?\})(?= *$)""",
     re.MULTILINE,
 )
+# One cell, though it holds a space and perhaps commas: `CCO |^1:2|`.
+_EXTENDED_SMILES = re.compile(rf'({_QUOTED})|(?<![^\s,;])[^\s,;"|]+ \|[^\s"|]+\|(?![^\s,;])')
 _DECIMAL_COMMA = re.compile(r"[^\s,]+\s+[^\s,]+\s+-?[0-9]+,[0-9]+")
 _COMMA_NUMBER = re.compile(r"[+-]?[0-9]*,[0-9]*([eE][+-]?[0-9]+)?")
 _SWAPPED_MARKS = str.maketrans(",.", ".,")  # beside 12,5 the cell 1.600 is not 1.6
@@ -162,7 +164,7 @@ def read_headed(file: File, headings: Collection[str], limit: str, comments: boo
     """The table below the first row that has one of `headings`."""
     keys = set(map(heading_key, headings))
     table = read_table(file, limit, comments)
-    if table.delimiter in " |" and len(table) and heading_key(table.shown(0)) in keys:
+    if table.delimiter == SPACE and len(table) and heading_key(table.shown(0)) in keys:
         table = read_table(file, limit, comments, "tab")  # one column, with spaces in its cells
     for row, words in enumerate(table.cells[:TITLE_ROWS]):
         is_title = len(words) > 1 and not any(words[1:]) and row + 1 < len(table)
@@ -191,6 +193,8 @@ def sample(file: File) -> Table:
 def _of_text(text: str, file: File, comments: bool, delimiter: str, strict: bool = True) -> Table:
     if declared := _DECLARED_DELIMITER.match(text):
         text, delimiter = text[declared.end() :], declared[1]
+    if not comments and " |" in text:
+        text = _EXTENDED_SMILES.sub(lambda found: found[1] or f'"{found[0]}"', text)
     start = _without_remarks(text[: 2**17], file)[0] if comments else text[: 2**17]
     delimiter = file.options.delimiter or delimiter or _delimiter(start, file.where)
     delimiter = _NAMED_DELIMITERS.get(delimiter, delimiter)

@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 from rdkit import Chem
 
+import gnn
 import wl
 from tests.wl.formats.samples import content, put, refusal, zipped
 
@@ -151,3 +152,21 @@ def test_text_is_read_without_the_other_formats_libraries(tmp_path):
         "sys.exit(len({'openpyxl', 'pyarrow', 'pandas', 'rdkit'} & set(sys.modules)))"
     )
     subprocess.run([sys.executable, "-c", script, stored(EDGES, tmp_path, "csv")], check=True)
+
+
+def test_a_predictor_reads_a_frame_as_its_run_read_one():
+    rows = [(g, *(("hub", leaf)[:: 1 - g % 2 * 2])) for g in range(8) for leaf in "abc"]
+    stars = pd.DataFrame(rows, columns=["graph", "source", "target"])
+    inward = pd.DataFrame({"graph": range(8), "y": [0, 1] * 4})
+    graphs = wl.read(stars, target_table=inward, directed=True)
+    report = gnn.cross_validate(graphs, "wl-kernel", rounds=1, folds=2, protocol="paper")
+    assert report["wl-kernel"].predictor.predict(stars).tolist() == [0, 1] * 4
+
+
+def test_every_spelling_gets_one_prediction_and_no_row_needs_a_target():
+    smiles = [f"{'C' * n}[C@{at}H](N)O" for n in range(1, 5) for at in ("", "@")]
+    table = pd.DataFrame({"smiles": smiles, "y": [0, 1] * 3 + [None] * 2})
+    report = gnn.cross_validate(table, "wl-kernel", rounds=0, folds=3)
+    respelt = [f"O[C@{at}H](N){'C' * n}" for n in range(1, 5) for at in ("@", "")]
+    for given in (table, respelt):
+        assert report["wl-kernel"].predictor.predict(given).tolist() == [0, 1] * 4

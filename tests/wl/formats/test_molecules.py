@@ -198,7 +198,7 @@ def test_part_of_a_cell_is_never_taken_for_the_molecule(read):
         ("Drug\nCCO\nc1ccccc1\nC\n", {}),
         ("Canonical SMILES\nCCO |^1:2|\nc1ccccc1\nC\n", {}),
         ("smiles\nCCO |^1:2|\nc1ccccc1 |$a;;;;;$|\nC\n", {}),
-        ("mol,y\nCCO,1\nc1ccccc1,2\nC,3\n", {}),
+        ("structure,y\nCCO,1\nc1ccccc1,2\nC,3\n", {}),
         ("CCO,1\nc1ccccc1,2\nC,3\n", {"smiles_column": "1"}),
         ("a CCO\nb c1ccccc1\nc C\n", {"smiles_column": "2"}),
         ("Y;Drug\n1;CCO\n2;c1ccccc1\n3;C\n", {"smiles_column": "2"}),
@@ -233,6 +233,9 @@ def test_a_list_keeps_the_extensions_of_its_smiles(read):
     smiles = ["CCO |^1:2|", "CO[Fe] |C:1.1|", "CCO"]
     listed = read("".join(f"{each}\tname {i}\n" for i, each in enumerate(smiles)), "a.smi")
     assert content(listed) == content(read("smiles\n" + "\n".join(smiles)))
+    for mark in " ,":
+        rows = "".join(f"{each}{mark}1\n" for each in smiles)
+        assert column(read(rows, "a.txt", smiles_column="1"), "smiles") == smiles
     assert column(listed, "id") == ["name 0", "name 1", "name 2"]
     assert content(listed[0]) != content(listed[2])
 
