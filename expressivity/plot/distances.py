@@ -68,6 +68,7 @@ def _draw_map(ax: Axes, survey: "Survey") -> None:
     ax.set_title(f"A map of {count} graphs; its distances are off by {error:.0%}", size=11)
     ax.set(xlabel="first principal coordinate", ylabel="second principal coordinate")
     ax.set_aspect("equal", adjustable="datalim")
+    ax.locator_params(nbins=6)
 
 
 def _classical_scaling(matrix: Reals) -> Reals:
