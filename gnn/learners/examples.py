@@ -119,11 +119,12 @@ class Links(Nodes):
     unit: ClassVar[str] = "link"
 
     hidden: int
+    common_neighbours: bool = False
     # Given the examples of a training step and their ends, it may put other ends in their place.
     redraw: Callable[[Ints, Ints, np.random.Generator], Ints] | None = None
 
     def _head(self, width: int, outputs: int) -> nn.Module:
-        return PairScorer(width, self.hidden, outputs)
+        return PairScorer(width, self.hidden, outputs, common_neighbours=self.common_neighbours)
 
     def _nodes(self, examples: Ints, random: np.random.Generator | None) -> Ints:
         ends = super()._nodes(examples, random)

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import Self
 
+import numpy as np
 import torch
+from scipy.sparse import csr_array
 from torch import Tensor, nn
 
 from gnn.data.batch import GraphBatch
@@ -105,24 +107,47 @@ class StateReader(nn.Module):
 
     def forward(self, batch: GraphBatch, nodes: Tensor) -> Tensor:
         """[examples, outputs], where `nodes` is [examples], or [examples, 2] for links."""
+        if isinstance(self.head, PairScorer):
+            states = torch.cat(self.states(batch), dim=1)
+            states = nn.functional.dropout(states, self.dropout, self.training)
+            return self.head.forward(states, nodes, batch.edge_index)
         # index_select, whose gradient is several times cheaper than that of states[nodes].
-        chosen = [layer.index_select(0, nodes.flatten()) for layer in self.states(batch)]
+        chosen = [layer.index_select(0, nodes) for layer in self.states(batch)]
         rows = nn.functional.dropout(torch.cat(chosen, dim=1), self.dropout, self.training)
-        scores: Tensor = self.head(rows.unflatten(0, nodes.shape))
+        scores: Tensor = self.head(rows)
         return scores
 
 
 class PairScorer(nn.Module):
-    """An MLP over the product and the distance of two states, so either end may come first."""
+    """An MLP over the product and the distance of two states, so either end may come first.
 
-    def __init__(self, width: int, hidden: int, outputs: int) -> None:
+    With `common_neighbours` it also gets the sum of their states, and how many they are.
+    """
+
+    def __init__(
+        self, width: int, hidden: int, outputs: int, *, common_neighbours: bool = False
+    ) -> None:
         super().__init__()
-        self.mlp = nn.Sequential(
-            nn.Linear(2 * width, hidden), nn.ReLU(), nn.Linear(hidden, outputs)
-        )
+        self.common_neighbours = common_neighbours
+        inputs = 3 * width + 1 if common_neighbours else 2 * width
+        self.mlp = nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, outputs))
 
-    def forward(self, ends: Tensor) -> Tensor:
-        """[P, outputs] from the states [P, 2, width] of the ends."""
-        first, second = ends.unbind(dim=1)
-        scores: Tensor = self.mlp(torch.cat([first * second, (first - second).abs()], dim=1))
+    def forward(self, states: Tensor, links: Tensor, edge_index: Tensor) -> Tensor:
+        """[P, outputs] for the `links` [P, 2], from all the nodes' `states` [N, width]."""
+        first, second = (states.index_select(0, ends) for ends in links.T)
+        parts = [first * second, (first - second).abs()]
+        if self.common_neighbours:
+            shared = shared_neighbours(links, edge_index, len(states)).nonzero()
+            link, node = (torch.tensor(each, device=states.device).long() for each in shared)
+            parts.append(torch.zeros_like(first).index_add(0, link, states.index_select(0, node)))
+            parts.append(torch.bincount(link, minlength=len(links))[:, None].to(first))
+        scores: Tensor = self.mlp(torch.cat(parts, dim=1))
         return scores
+
+
+def shared_neighbours(links: Tensor, edge_index: Tensor, nodes: int) -> csr_array:
+    """[P, N]: 1 where a node is next to both ends of a link. A self-loop makes no neighbour."""
+    sources, destinations = edge_index[:, edge_index[0] != edge_index[1]].numpy(force=True)
+    adjacency = csr_array((np.ones(len(sources)), (destinations, sources)), (nodes, nodes)).sign()
+    first, second = links.numpy(force=True).T
+    return adjacency[first] * adjacency[second]

@@ -10,14 +10,18 @@ from sklearn.metrics import roc_auc_score
 from gnn.data.splits import Split, held_out
 from gnn.learners.examples import Links
 from gnn.models.factories import Factory
+from gnn.models.heads import shared_neighbours
 from gnn.nodes_and_links.fitting import Fitted, Recipe, fit
 from gnn.objectives.classes import Accuracy
 from wl.arrays import offsets
 from wl.conversion import GraphsLike, as_graphs
 from wl.display import html_table
-from wl.errors import InputError
-from wl.graphs import ARC_FIELDS, Graphs, altered
+from wl.errors import InputError, require_choice
+from wl.graphs import Graphs
 from wl.inputs import Ints
+from wl.links import without_edges
+
+DECODERS = ("endpoints", "common-neighbours")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -38,7 +42,7 @@ class LinkPrediction:
 
     def scores(self, pairs: ArrayLike) -> NDArray[np.float64]:
         """[P]: the log-odds of a link, for each row of two nodes' positions."""
-        return _scores(self._fitted, _checked_pairs(pairs, self.seen.num_nodes))
+        return _scores(self._fitted, self.seen, _checked_pairs(pairs, self.seen.num_nodes))
 
     def _repr_html_(self) -> str:
         row = [self.model, f"{self.auc:.3f}", f"{self.train_auc:.3f}"]
@@ -49,6 +53,7 @@ def predict_links(
     graph: GraphsLike,
     model: str | Factory = "gin-0",
     *,
+    decoder: str = "endpoints",
     links: ArrayLike | None = None,
     non_links: ArrayLike | None = None,
     test_share: float = 0.2,
@@ -66,13 +71,19 @@ def predict_links(
     edges, drawn afresh for each epoch. Each is rows of two nodes' positions. `test_share` of both
     are held out, and a held-out link is removed from the graph before any message passes.
 
+    The `decoder` "endpoints" reads the two ends' vectors. "common-neighbours" also reads the sum of
+    their common neighbours' vectors, and so can tell apart links whose ends look alike.
+
     >>> import networkx as nx
     >>> ring = nx.cycle_graph(6)
     >>> near, far = ([(v, (v + step) % 6) for v in range(3)] for step in (2, 3))
     >>> result = predict_links(ring, links=near, non_links=far, epochs=5)
     >>> result.auc, len(set(result.scores(near + far)))
     (0.5, 1)
+    >>> predict_links(ring, decoder="common-neighbours", links=near, non_links=far).auc
+    1.0
     """
+    require_choice("decoder", decoder, DECODERS)
     recipe = Recipe(
         model=model,
         features=features,
@@ -89,7 +100,7 @@ def predict_links(
     rng = np.random.default_rng(seed)
     pairs, linked = _examples(graphs, links, non_links, rng)
     test = held_out(linked.astype(np.int64), test_share, rng)
-    seen = _without(graphs, pairs[test & linked])
+    seen = without_edges(graphs, pairs[test & linked])
     nodes, yes = graphs.num_nodes, pairs[~test & linked]
     # Training may not know the hidden links, not even as pairs to stay clear of.
     known = np.union1d(_edge_keys(seen), _keys(yes, nodes))
@@ -101,10 +112,12 @@ def predict_links(
         return ends
 
     fresh = redraw if non_links is None else None
-    examples = Links(pairs, torch.float64, hidden=hidden, redraw=fresh)
+    examples = Links(
+        pairs, torch.float64, hidden=hidden, common_neighbours=decoder != "endpoints", redraw=fresh
+    )
     split = Split(np.flatnonzero(~test), np.flatnonzero(test))
     fitted = fit(seen, recipe, examples, Accuracy(), linked.astype(np.int64), split)
-    scores = _scores(fitted, pairs)
+    scores = _scores(fitted, seen, pairs)
     return LinkPrediction(
         model=fitted.model,
         auc=float(roc_auc_score(linked[test], scores[test])),
@@ -119,11 +132,17 @@ def predict_links(
     )
 
 
-def _scores(fitted: Fitted, pairs: Ints) -> NDArray[np.float64]:
-    """Once for each pair of colours: an AUC would count even a difference in the last bit."""
-    pairs = pairs if fitted.leaders is None else fitted.leaders[pairs]
-    distinct, places = np.unique(np.sort(pairs, axis=1), axis=0, return_inverse=True)
-    scores: NDArray[np.float64] = fitted.head(fitted.states[torch.from_numpy(distinct)]).numpy()
+def _scores(fitted: Fitted, graph: Graphs, pairs: Ints) -> NDArray[np.float64]:
+    """Once for each class of tied links: an AUC would count even a difference in the last bit."""
+    leaders = np.arange(graph.num_nodes) if fitted.leaders is None else fitted.leaders
+    links, arcs = torch.from_numpy(pairs), torch.from_numpy(graph.edge_index)
+    keys = np.sort(leaders[pairs], axis=1)
+    if fitted.head.common_neighbours and len(pairs):
+        shared, ids = shared_neighbours(links, arcs, graph.num_nodes), dict[bytes, int]()
+        bags = np.split(leaders[shared.indices], shared.indptr[1:-1])
+        keys = np.c_[keys, [ids.setdefault(np.sort(bag).tobytes(), len(ids)) for bag in bags]]
+    _, firsts, places = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+    scores: NDArray[np.float64] = fitted.head(fitted.states, links[firsts], arcs).numpy()
     return (scores[:, 1] - scores[:, 0])[places.ravel()]
 
 
@@ -186,13 +205,3 @@ def _other_pairs(taken: Ints, count: int, nodes: int, rng: np.random.Generator) 
     low = np.searchsorted(row_starts, drawn, side="right") - 1
     keys: Ints = low * nodes + low + 1 + drawn - row_starts[low]
     return keys[~np.isin(keys, taken)][:count]
-
-
-def _without(graph: Graphs, pairs: Ints) -> Graphs:
-    arcs = graph.edge_index
-    kept = ~np.isin(_keys(arcs.T, graph.num_nodes), _keys(pairs, graph.num_nodes))
-    annotations = {
-        name: values[kept] for name in ARC_FIELDS if (values := getattr(graph, name)) is not None
-    }
-    indptr = offsets(np.bincount(arcs[1, kept], minlength=graph.num_nodes))
-    return altered(graph, indptr=indptr, indices=graph.indices[kept], **annotations)

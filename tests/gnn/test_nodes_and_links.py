@@ -113,6 +113,16 @@ def test_a_dense_graph_gives_every_non_link_it_has():
     assert unordered(result.pairs[~result.linked]) == unordered(list(nx.cycle_graph(8).edges))
 
 
+def test_the_decoder_of_common_neighbours_splits_only_links_that_differ_in_them():
+    ring = nx.cycle_graph(9, nx.MultiGraph)
+    ring.add_edges_from([*ring.edges(), *zip(ring, ring, strict=True)])
+    near, far = ([(v, (v + step) % 9) for v in range(9)] for step in (2, 3))
+    result = gnn.predict_links(ring, decoder="common-neighbours", links=near, non_links=far)
+    scores = result.scores([*near, *far, (0, 4), (1, 0)])
+    assert result.auc == 1 and len({*scores[:9]}) == len({*scores[9:]}) == 1
+    assert result.scores([]).shape == (0,)
+
+
 def test_pairs_of_the_same_colours_get_one_score():
     path = nx.path_graph(7)
     result = gnn.predict_links(path, links=[(0, 2), (1, 3)], non_links=[(0, 4), (1, 5)], epochs=5)
@@ -153,6 +163,7 @@ def test_bad_node_tasks_are_refused(options, message):
         ([COMB, COMB], {}, "got 2"),
         (nx.complete_graph(5), {}, "there are 10 and 0"),
         (nx.empty_graph(0), {}, "there are 0 and 0"),
+        (COMB, {"decoder": "dot"}, "decoder"),
         (COMB, {"links": [(0, 20)]}, "position 20"),
         (COMB, {"links": [(0, -1)]}, "position -1"),
         (COMB, {"links": [("a", "b")]}, "positions"),
