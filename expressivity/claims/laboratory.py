@@ -28,6 +28,7 @@ from expressivity.search.trials import trials
 from gnn.aggregators import Aggregator
 from gnn.data.batch import GraphBatch
 from gnn.models.calling import GraphOutput
+from gnn.models.heads import PairScorer
 from gnn.models.network import POOLS
 
 ROUNDS = 4
@@ -78,6 +79,8 @@ class Laboratory:
     build: Callable[..., gnn.GraphNetwork] = gnn.build
     refine: Callable[..., wl.Refinement] = wl.refine
     tests: Mapping[str, wl.ExactTest] = field(default_factory=lambda: wl.EXACT_TESTS)
+    link_tests: Mapping[str, wl.LinkTest] = field(default_factory=lambda: wl.LINK_TESTS)
+    decoder: Callable[[int, int, int], torch.nn.Module] = PairScorer
     aggregators: Mapping[str, type[Aggregator]] = field(default_factory=POOLS.copy)
     _subjects: dict[tuple[str, int], Subject[Domain]] = field(default_factory=dict, init=False)
 

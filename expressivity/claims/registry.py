@@ -7,6 +7,7 @@ from expressivity.claims import (
     hierarchy,
     higher_order,
     lemmas,
+    links,
     upper_bound,
     variants,
 )
@@ -37,6 +38,9 @@ CLAIMS = {
         *higher_order.NETWORKS,
         hierarchy.HIERARCHY,
         hierarchy.COUNTING,
+        links.LINK_DECODERS,
+        links.MARKING,
+        links.ARCS_IN,
         distance.DISTANCE_ZERO,
         distance.DISTANCE_BOUND,
     )

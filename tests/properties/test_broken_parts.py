@@ -19,6 +19,7 @@ from expressivity.claims.rules import is_real_tie
 from expressivity.claims.running import run_check
 from expressivity.constructions import Surd
 from gnn.aggregators import Max, Mean, Sum
+from gnn.models.heads import PairScorer
 from wl.distance import metric
 
 
@@ -55,6 +56,16 @@ class NanWithoutNeighbours(Mean):
 class AlwaysNan(Sum):
     def reduce(self, messages, index, centres, times):
         return super().reduce(messages, index, centres, times) * torch.nan
+
+
+class HearsBothWays(Sum):
+    def forward(self, x, edge_index, centres=None, multiplicity=None):
+        return super().forward(x, edge_index, centres) + super().forward(x, edge_index.flip(0)) / 3
+
+
+class FavoursTheFirstEnd(PairScorer):
+    def forward(self, states, links, edge_index):
+        return super().forward(states, links, edge_index) + states[links[:, 0]].sum(1, True)
 
 
 class Ones(torch.nn.Module):
@@ -168,6 +179,30 @@ BROKEN = {
     "a test too weak to count": (passed_off("spd-wl", "subgraph-wl"), "counting", "cycle-3", 6),
     "a test that is too strong": (passed_off("subgraph-wl", "spd-wl"), "hierarchy", "spd-wl", 16),
     "unread edge labels": (lab_where("gine", ignore_edge_labels), "edge-labels", "gine ties", 4),
+    "a decoder that reads more than two rows": (
+        Laboratory(decoder=partial(PairScorer, common_neighbours=True)),
+        "link-decoders",
+        "gin-eps splits the links",
+        9,
+    ),
+    "a decoder that is not symmetric": (
+        Laboratory(decoder=FavoursTheFirstEnd),
+        "link-decoders",
+        "gin-eps splits the links",
+        9,
+    ),
+    "marks that are left out": (
+        Laboratory(link_tests=dict.fromkeys(wl.LINK_TESTS, wl.LINK_TESTS["endpoints"])),
+        "marking",
+        "marked ties the links",
+        9,
+    ),
+    "a layer that hears arcs out": (
+        lab_with("gin-eps", HearsBothWays),
+        "arcs-in",
+        "gin-eps splits",
+        3,
+    ),
     "a refinement coarser than the distance": (
         Laboratory(refine=ignores_multiplicity),
         "distance-zero",
