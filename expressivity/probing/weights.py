@@ -52,7 +52,7 @@ def move_weights(
             if is_nearby or (is_scalar and number % 4 == 1):
                 scale = np.sqrt(np.square(values).mean()) if values.any() else 0.5
                 values = values + scale * rng.normal(0, 0.3, weight.shape)
-            elif is_scalar and number % 4 == 2:
+            elif is_scalar and number % 4 > 1:
                 signs = rng.choice([-1, 1], weight.shape)
                 values = signs * np.maximum(abs(values), 1) * rng.lognormal(0, 0.8, weight.shape)
             else:

@@ -29,6 +29,10 @@ from gnn.data.batch import GraphBatch
 
 NEGLIGIBLE = 1e-12
 _NAMES_SHOWN = 4
+_DIFFERENT = (
+    "the two outputs are different expressions, which other weights or other activation "
+    "functions may tell apart"
+)
 # Calls that hand work to another thread or process, where torch does not show its operations.
 _HANDS_OVER = re.compile(
     r"start_new_thread|start_joinable_thread|fork|threading\.(start|wait|join|notify)|queue\..*"
@@ -45,6 +49,11 @@ class Proof:
     guard: float | None = None  # if proved: the largest constant in a divisor that counted as zero
     obstacle: str | None = None  # if not: why
     constants: tuple[str, ...] = ()  # if proved: the model's tensors that it took to be fixed
+
+    @property
+    def raises_doubt(self) -> bool:
+        """Whether the attempt ran to its end, and found no reason for the tie."""
+        return self.obstacle == _DIFFERENT
 
     def __str__(self) -> str:
         if self.chance is None:
@@ -127,10 +136,7 @@ class Prover:
             self._kept = network, accounts, weights
         first, second = (ledger.read(output).elements for output in outputs)
         if not np.array_equal(first, second):
-            raise Obstacle(
-                "the two outputs are different expressions, which other weights or other "
-                "activation functions may tell apart"
-            )
+            raise Obstacle(_DIFFERENT)
         if self._inventory.leaks:
             raise Obstacle("in training it makes a Python value of its weights, and may keep that")
         return accounts.constants

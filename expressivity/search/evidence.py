@@ -26,6 +26,7 @@ from wl.errors import InputError
 # A tie must outlast this many draws that are standardised on the pair itself.
 TIE_DRAWS = 48
 FEW_DRAWS = 12  # for a tie that is proved, or decides no verdict
+_DOUBT = 4  # times as many, where the prover finds that the two rows are different expressions
 _CONFIRMING_SHUFFLES = 8
 _MAX_UNDECIDED = 12
 _FULL_DRAWS = 2
@@ -179,14 +180,9 @@ class Evidence:
         """Stops at the first draw that splits the pair, and leaves its weights in place."""
         tried, examples = [], self.examples[list(pair)]
         with suppress(MeasurementError):
-            for measured in trials(self.subject, examples, range(wanted), *pair):
+            for measured in trials(self.subject, examples, range(_DOUBT * wanted), *pair):
                 tried.append(measured)
-                if measured.splits(0, 1):
-                    break
-                if (
-                    len(tried) == FEW_DRAWS < wanted
-                    and Prover.of(self.subject).prove(examples).proved
-                ):
+                if measured.splits(0, 1) or self._is_enough(examples, len(tried), wanted):
                     break
         if not tried:
             return self._nearest_to_a_split(pair)
@@ -194,6 +190,13 @@ class Evidence:
         own = self._finding(pair, max(tried, key=lambda each: _ratio(each, 0, 1)), draws)
         before = replace(self._nearest_to_a_split(pair), draws=draws)
         return before if before.gap * own.noise > own.gap * before.noise else own
+
+    def _is_enough(self, pair: Examples, draws: int, wanted: int) -> bool:
+        """A proof saves draws, and a proof that fails for want of a reason calls for more."""
+        if wanted <= FEW_DRAWS or draws < FEW_DRAWS:
+            return draws >= wanted
+        proof = Prover.of(self.subject).prove(pair)
+        return proof.proved or (draws >= wanted and not proof.raises_doubt)
 
     def _split_further(self, among: NDArray[np.bool_]) -> None:
         """Apply the present weights to some whole classes."""
