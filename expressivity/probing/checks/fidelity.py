@@ -34,12 +34,8 @@ def check_fidelity(subject: Subject[Domain]) -> None:
         narrow, moved = subject.builder.dtype, subject.network.values()
         values = {k: v.to(narrow).to(v) if v.is_floating_point() else v for k, v in moved.items()}
     expected = _fresh_output(subject, subject.builder.build(), values)
-    for subject.refreshes in REFRESHES:
-        subject.network.write(values)
-        with random_state_kept():
-            subject.refresh()
-        if subject.given_weights or not differ(expected, subject.call(subject.one_call)):
-            break
+    if not subject.given_weights:
+        _find_refresh(subject, values, expected)
     subject.numbered_draw = None
     subject.draw_numbered(OWN)
     as_it_is = _agrees(subject, None, values, expected)
@@ -50,6 +46,26 @@ def check_fidelity(subject: Subject[Domain]) -> None:
             "so a verdict would be about another model. Look for a weight that is read through "
             "NumPy, a global variable or a compiled extension"
         )
+
+
+def _find_refresh(subject: Subject[Domain], values: dict[str, Tensor], expected: Tensor) -> None:
+    """The cheapest after which the model gives what a new build does."""
+    cases = [(values, expected)]
+    # A stale value may lie behind a gate that these weights leave shut.
+    scalars = [name for name, each in subject.network.named_parameters() if each.ndim < 2]
+    for sign in (-1, 1):
+        scaled = values | {x: sign * (1 + 4 * values[x].abs()) for x in scalars if x in values}
+        with suppress(InputError):
+            cases.append((scaled, _fresh_output(subject, subject.builder.build(), scaled)))
+
+    def follows(values: dict[str, Tensor], expected: Tensor) -> bool:
+        with random_state_kept():
+            subject.take(values)
+        return not differ(expected, subject.call(subject.one_call))
+
+    for subject.refreshes in REFRESHES:
+        if all(follows(*case) for case in cases):
+            return
 
 
 def _fresh_output(subject: Subject[Domain], build: Harness, values: dict[str, Tensor]) -> Tensor:

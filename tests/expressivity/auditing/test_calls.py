@@ -187,4 +187,6 @@ class DistanceTransformer(nn.Module):
 def test_a_transformer_with_a_distance_bias_gets_one_verdict_on_every_seed():
     reports = [audit_verdict(DistanceTransformer, seed=seed) for seed in range(3)]
     assert len({(each.verdict, each.measured_depth) for each in reports}) == 1
-    assert is_pair(reports[0].beyond, cycles(6), cycles(3, 3))
+    # Attention averages equal states to that state, so the smallest pair has labels.
+    shapes = sorted(reports[0].beyond.graphs, key=nx.is_connected)
+    assert all(map(nx.is_isomorphic, shapes, [cycles(3, 3), cycles(6)]))

@@ -50,6 +50,13 @@ def test_the_draws_and_the_prover_reach_the_weight(holder, built):
         assert "different expressions" in Prover(subject).prove(PAIR).obstacle
 
 
+def test_a_cache_is_found_behind_a_gate_that_starts_shut():
+    with opened(
+        lambda: Gated(HOLDERS["CachedOnce"], lambda value: (value.abs() - 0.5).relu())
+    ) as subject:
+        assert is_split(subject, PAIR, 16)
+
+
 class Whole(Plain):
     def hold(self, value):
         self.value = nn.Parameter(value.long(), requires_grad=False)
