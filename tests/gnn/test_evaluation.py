@@ -13,8 +13,14 @@ import gnn
 import wl
 from gnn.data.batch import GraphBatch
 from gnn.engines import make_engine
+from gnn.learners.examples import WholeGraphs
+from gnn.learners.registry import learner_for
+from gnn.learners.settings import Settings
+from gnn.learners.workspace import Workspace
 from gnn.models.transforms import Collator
+from gnn.objectives.classes import Accuracy
 from tests.gnn.training.samples import noisy_graphs
+from wl.features import Encoding
 from wl.inputs import EncodedGraphs
 
 FIT = {"protocol": "whole-set", "epochs": 2, "steps_per_epoch": 20}
@@ -156,3 +162,14 @@ def test_a_transform_runs_on_the_cpu_and_its_result_is_moved():
     batch = GraphBatch.of(EncodedGraphs.one_hot(noisy_graphs(3), 2))
     data = Collator(transform)(replace(batch, x=batch.x.as_subclass(Elsewhere)))
     assert {each.device.type for each in (data.x, data.edge_index, data.extra)} == {"meta"}
+
+
+def test_in_an_early_run_folder_only_gine_reads_edge_labels():
+    ring = nx.cycle_graph(4)
+    nx.set_edge_attributes(ring, {edge: sum(edge) for edge in ring.edges}, "kind")
+    graphs = wl.as_graphs([ring], edge_attr="kind")
+    encoding = Encoding.fit(graphs, "constant", edges=True)
+    for early, widths in ((True, [3, 0]), (False, [3, 3])):
+        workspace = Workspace(graphs, encoding, WholeGraphs(), Accuracy(), early_format=early)
+        networks = [learner_for(name).network(Settings(), workspace) for name in ("gine", "ppgn")]
+        assert [network.edge_features for network in networks] == widths
