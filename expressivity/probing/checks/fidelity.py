@@ -14,7 +14,7 @@ from expressivity.probing.checks.soundness import differ
 from expressivity.probing.domain import Domain
 from expressivity.probing.harness import Harness
 from expressivity.probing.isolation import random_state_kept
-from expressivity.probing.loading.copying import memory
+from expressivity.probing.loading.copying import memory, tensors_of
 from expressivity.probing.subject import OWN, REFRESHES, Subject
 from expressivity.probing.weights import NEARBY, move_weights
 from wl.errors import InputError
@@ -49,23 +49,28 @@ def check_fidelity(subject: Subject[Domain]) -> None:
 
 
 def _find_refresh(subject: Subject[Domain], values: dict[str, Tensor], expected: Tensor) -> None:
-    """The cheapest after which the model gives what a new build does."""
-    cases = [(values, expected)]
-    # A stale value may lie behind a gate that these weights leave shut.
-    scalars = [name for name, each in subject.network.named_parameters() if each.ndim < 2]
-    for sign in (-1, 1):
-        scaled = values | {x: sign * (1 + 4 * values[x].abs()) for x in scalars if x in values}
-        with suppress(InputError):
-            cases.append((scaled, _fresh_output(subject, subject.builder.build(), scaled)))
-
-    def follows(values: dict[str, Tensor], expected: Tensor) -> bool:
+    """The cheapest after which the model reads nothing that it kept, and is as a new build."""
+    for subject.refreshes in REFRESHES:
         with random_state_kept():
             subject.take(values)
-        return not differ(expected, subject.call(subject.one_call))
-
-    for subject.refreshes in REFRESHES:
-        if all(follows(*case) for case in cases):
+        is_as_new = not differ(expected, subject.call(subject.one_call))
+        # Equal outputs are not enough, as a stale value may lie behind a gate that is shut.
+        if subject.refreshes == "build" or (is_as_new and not _reads_what_it_kept(subject)):
             return
+
+
+def _reads_what_it_kept(subject: Subject[Domain]) -> bool:
+    """Whether a tensor that one call left behind outlives a refresh, and the next call reads it."""
+    build, (batch, at) = subject.builder.build(), subject.inputs(subject.background)
+    held = tensors_of(build.caller.module)
+    with torch.no_grad():
+        build(batch.clone(), at)
+        kept = tensors_of(build.caller.module)
+        build.refresh(None if subject.refreshes == "modes" else batch, at)
+        with _Reads() as reads:
+            build(batch.clone(), at)
+    own = {None, *map(memory, [*held, *build.tensors().values()])}
+    return not reads.memory.isdisjoint(set(map(memory, kept)) - own)
 
 
 def _fresh_output(subject: Subject[Domain], build: Harness, values: dict[str, Tensor]) -> Tensor:
