@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Self
 
-import networkx as nx
 import numpy as np
 from torch import Tensor, nn
 
@@ -27,6 +26,7 @@ from gnn.data.batch import GraphBatch
 from gnn.models.calling import CallError, GraphOutput
 from wl.errors import InputError
 from wl.exact_tests import EXACT_TESTS
+from wl.links import without_edges
 
 
 @dataclass(frozen=True)
@@ -55,13 +55,12 @@ class NodeQuestion(Within):
 
     def count(self, pattern: str, examples: Examples) -> Ints:
         """The copies through a node are those that are lost with it."""
-        graphs = Examples(examples.graphs).to_networkx()
-        rest = [
-            nx.restricted_view(graphs[owner], place, ())
-            for owner, place in zip(examples.owners, examples.places, strict=True)
-        ]
+        copies = examples.graphs[examples.owners]
+        nodes = copies.node_offsets[:-1] + np.ravel(examples.places)
+        arcs = copies.edge_index.T
+        rest = without_edges(copies, arcs[np.isin(arcs, nodes).any(axis=1)])
         before = self.whole.count(pattern, Examples(examples.graphs))[examples.owners]
-        return before - self.whole.count(pattern, Examples.of(rest))
+        return before - self.whole.count(pattern, Examples(rest))
 
     def within(self, graphs: Examples) -> Examples:
         return one_of_each_orbit(graphs.each_node())

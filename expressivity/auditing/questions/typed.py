@@ -18,7 +18,7 @@ from expressivity.auditing.questions.directed import DirectedQuestion, generated
 from expressivity.auditing.questions.question import Family
 from expressivity.probing.callers.typed import TypedOutput, Types, read_types, typed_items
 from expressivity.probing.domain import Domain
-from expressivity.probing.examples import Examples, Ints, as_lists, node_ids
+from expressivity.probing.examples import Examples, Ints, as_lists, from_arcs, node_ids
 from expressivity.probing.loading.alphabets import ExampleData
 from expressivity.probing.schemas import Listed, Schema, digraphs, one_of_each, union
 from expressivity.probing.subject import Subject
@@ -79,7 +79,11 @@ class TypedQuestion(DirectedQuestion):
         return replace(self, answered=tuple(sorted((caller.typed_parts or {}).values())))
 
     def count(self, pattern: str, examples: Examples) -> Ints:
-        return count_subgraphs([nx.Graph(each.edges) for each in examples.to_networkx()], pattern)
+        graphs = examples.graphs
+        arcs = np.unique(np.hstack([graphs.edge_index, graphs.edge_index[::-1]]), axis=1)
+        return count_subgraphs(
+            from_arcs(graphs.sizes, arcs, node_ids(graphs), 0 * arcs[0]), pattern
+        )
 
     # The probes.
 
