@@ -20,6 +20,7 @@ from expressivity.auditing.questions.question import Family
 from expressivity.auditing.questions.within import Within, ends_of, one_of_each_orbit, tied_twos
 from expressivity.auditing.reporting.records import Findings
 from expressivity.probing.callers.links import LINKS, LinkOutput
+from expressivity.probing.callers.nodes import with_node_rows
 from expressivity.probing.domain import Domain
 from expressivity.probing.examples import Examples, Ints
 from expressivity.probing.subject import Subject
@@ -61,7 +62,7 @@ class LinkQuestion(Within):
     # Calling the model.
 
     def network(self, module: nn.Module, transform: Any, collate: Any) -> GraphOutput:
-        return LinkOutput(module, transform, collate)
+        return LinkOutput(with_node_rows(module), transform, collate)
 
     def rows(self, network: GraphOutput, batch: GraphBatch, at: Tensor | None) -> Tensor:
         assert isinstance(network, LinkOutput) and at is not None

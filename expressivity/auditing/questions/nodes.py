@@ -17,6 +17,7 @@ from expressivity.auditing.questions.question import Family
 from expressivity.auditing.questions.typed import TypedQuestion
 from expressivity.auditing.questions.within import Within, one_of_each_orbit, tied_twos, united
 from expressivity.auditing.reporting.records import Findings
+from expressivity.probing.callers.nodes import with_node_rows
 from expressivity.probing.domain import Domain
 from expressivity.probing.examples import Examples, Ints, from_lists, node_ids
 from expressivity.probing.noise import common_refinement
@@ -35,6 +36,9 @@ class NodeQuestion(Within):
     pairs = "same-graph pair"
     levels = GraphQuestion.levels
     patterns = GraphQuestion.patterns
+
+    def network(self, module: nn.Module, transform: Any, collate: Any) -> GraphOutput:
+        return self.whole.network(with_node_rows(module), transform, collate)
 
     def rows(self, network: GraphOutput, batch: GraphBatch, at: Tensor | None) -> Tensor:
         try:
@@ -146,9 +150,6 @@ class TypedNodeQuestion(DirectedNodeQuestion):
     def of(cls, example: Any) -> Self:
         whole = TypedQuestion.of(example)
         return cls(whole=replace(whole, answered=tuple(dict.fromkeys(whole.schema.types))))
-
-    def network(self, module: nn.Module, transform: Any, collate: Any) -> GraphOutput:
-        return self.whole.network(module, transform, collate)
 
     def called_by(self, caller: GraphOutput) -> Self:
         return replace(self, whole=self.whole.called_by(caller))

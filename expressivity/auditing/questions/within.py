@@ -8,7 +8,6 @@ from typing import Any, Self
 
 import networkx as nx
 import numpy as np
-from torch import Tensor, nn
 
 from expressivity.auditing.depth import Depth
 from expressivity.auditing.questions import graph_advice
@@ -16,6 +15,7 @@ from expressivity.auditing.questions.directed import for_directions
 from expressivity.auditing.questions.graphs import GraphQuestion, heard
 from expressivity.auditing.questions.question import Question
 from expressivity.auditing.reporting.records import Behaviour, Findings
+from expressivity.probing.callers.nodes import NodeRows
 from expressivity.probing.examples import Examples, Ints
 from expressivity.probing.loading.alphabets import ExampleData
 from expressivity.probing.noise import common_refinement
@@ -24,28 +24,9 @@ from gnn.models.calling import GraphOutput
 from gnn.models.factories import Factory
 from gnn.models.network import GraphNetwork
 from wl.arrays import offsets
-from wl.errors import InputError
 from wl.graphs import altered
 from wl.links import LINK_TESTS, pair_keys
 from wl.refinement import RULES, refine
-
-
-class _LastStates(nn.Module):
-    def __init__(self, network: nn.Module) -> None:
-        super().__init__()
-        if not isinstance(network, GraphNetwork):
-            raise InputError("this built-in model has no node states; audit it with --unit graph")
-        self.network = network
-
-    def forward(
-        self,
-        x: Tensor,
-        edge_index: Tensor,
-        batch: Tensor,
-        num_graphs: int,
-        edge_attr: Tensor | None = None,
-    ) -> Tensor:
-        return self.network.node_states(x, edge_index, batch, num_graphs, edge_attr)[-1]
 
 
 @dataclass(frozen=True)
@@ -67,20 +48,16 @@ class Within(Question):
         return self.whole.read_example(example)
 
     def built_in(self, factory: Factory) -> Factory:
-        whole = self.whole.built_in(factory)
-
-        def states(*widths: int, **named: int) -> nn.Module:
-            return _LastStates(whole(*widths, **named))
-
-        states.__wrapped__ = whole  # type: ignore[attr-defined]
-        return states
+        return self.whole.built_in(factory)
 
     def fitted(self, alphabet: Alphabet) -> Self:
         whole = self.whole.fitted(alphabet)
         return replace(self, whole=whole, labels=whole.labels, edge_labels=whole.edge_labels)
 
     def called_by(self, caller: GraphOutput) -> Self:
-        return replace(self, is_built_in=isinstance(caller.module, _LastStates))
+        module = caller.module
+        is_built_in = isinstance(module, NodeRows) and isinstance(module.network, GraphNetwork)
+        return replace(self, is_built_in=is_built_in)
 
     # The exact tests.
 

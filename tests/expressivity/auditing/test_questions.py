@@ -8,6 +8,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
+import gnn
 import wl
 from expressivity import audit, plot, testing
 from expressivity.auditing import VERDICTS
@@ -16,6 +17,7 @@ from expressivity.auditing.questions.directed import DirectedQuestion
 from expressivity.auditing.questions.links import DirectedLinkQuestion, LinkQuestion
 from expressivity.auditing.questions.nodes import NodeQuestion
 from expressivity.auditing.questions.registry import question_for
+from expressivity.explorer.audits import audit_page
 from expressivity.probing.examples import Examples
 from tests.expressivity.auditing.question_recipes import QUESTIONS, faults, generate
 
@@ -37,6 +39,20 @@ def test_gin_0_ties_the_two_ends_of_an_edge():
     assert (report.verdict, report.missed.round, report.missed.proved) == ("weaker", 0, True)
     assert nx.utils.graphs_equal(first, second) and list(first.edges) == [(0, 1)]
     assert sorted(report.missed.at) == [[0], [1]]
+    assert "two nodes' colours" in audit_page(report)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", ["mean-mlp", zoo.sage])
+def test_a_run_on_nodes_is_audited_with_its_weights(model, tmp_path):
+    graph = nx.path_graph(12)
+    options = {"folds": 2, "epochs": 2, "rounds": 1, "features": "degree", "protocol": "paper"}
+    if callable(model):
+        del options["rounds"]
+    gnn.cross_validate(graph, model, node_target=[0, 1] * 6, out=tmp_path / "run", **options)
+    factory = model if callable(model) else None
+    report = audit_verdict(tmp_path / "run", unit="node", factory=factory)
+    assert (report.verdict, report.given_weights, report.missed.round) == ("weaker", True, 1)
 
 
 def test_an_autoencoder_matches_endpoints_and_cannot_count_common_neighbours(cli, tmp_path):
@@ -67,6 +83,7 @@ def test_two_rows_side_by_side_depend_on_which_end_comes_first(capsys):
     assert (fault.kind, fault.at[0]) == ("endpoint order", fault.at[1][::-1])
     assert printed_gap(fault, capsys, factory=factory) == pytest.approx(fault.gap)
     assert "symmetrically" in str(report) and plot.witnesses(report).texts
+    assert "ends are marked" in audit_page(report)
 
 
 def test_summing_the_common_neighbours_is_stronger_and_counts_them():
@@ -144,7 +161,7 @@ def test_models_audit_as_written(model, options, verdict):
         (zoo.Pooled, {"unit": "node"}, "one for each node. Is --unit node meant"),
         (zoo.Decoded, {}, "takes --unit link"),
         (zoo.Decoded, {"unit": "node"}, "takes --unit link"),
-        ("dcnn", {"unit": "node"}, "no node states"),
+        ("dcnn", {"unit": "node"}, "--unit node meant"),
         ("gin-0", {"example": zoo.library()}, "no heterogeneous graphs"),
         (zoo.Papers, {"example": zoo.library(), "unit": "link"}, "by --unit graph or node"),
         (zoo.PooledTypes, {"example": zoo.library(), "unit": "node"}, "--unit node meant"),
