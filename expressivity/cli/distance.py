@@ -80,19 +80,19 @@ def command(
     is_table = out is not None and out.suffix.lower() != ".npy" and require_table_suffix(out)
     if out:
         require_writable(out, inputs)
-    aside, embedder = [split] if split and split != SCAFFOLD else [], None
+    aside, feeder = [split] if split and split != SCAFFOLD else [], None
     with redirect_stdout(sys.stderr):  # whatever the user's code prints is no part of the result
         if model is not None:
             from expressivity.cli.predict import as_in_run
-            from expressivity.similarity.embedding import Embedder  # brings in torch
+            from expressivity.probing.feeding import Feeder  # brings in torch
 
-            embedder = Embedder(model, rounds=rounds, seed=seed, **calling)
-            if run := embedder.run:
+            feeder = Feeder(model, rounds=rounds, seed=seed, **calling)
+            if run := feeder.run:
                 reader, features = as_in_run(reader, run.read_with), features or run.encoding.kind
         sides = [reader.load(each, set_aside=aside) for each in (data, other) if each is not None]
         if is_table and len(sides[0]) * len(sides[-1]) > _MOST_TABLE_CELLS:
             raise InputError(f"a table holds at most {_MOST_TABLE_CELLS:,} distances; write a .npy")
-        asked: dict[str, Any] = {"split": split, "metric": metric, "pairs": show, "model": embedder}
+        asked: dict[str, Any] = {"split": split, "metric": metric, "pairs": show, "model": feeder}
         found = survey(sides, rounds, _weights(weights), features, **asked)
     if json:
         print_json(_as_json(found, neighbours))

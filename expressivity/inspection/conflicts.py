@@ -18,13 +18,11 @@ _FILE_COLUMNS = {"rows": "row", "lines": "line", "ids": "id", "smiles": "smiles"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Conflict:
-    """Graphs that stable 1-WL ties, and that do not all have one value of `target`."""
+class Tied:
+    """Graphs that get one answer, and that do not all have one value of `target`."""
 
     graphs: tuple[int, ...]  # positions in the data, from 0
     targets: tuple[Any, ...]
-    # For each graph, the first of `graphs` that is isomorphic to it. None if time ran out.
-    copy_of: tuple[int, ...] | None
     target: str = ""
     cost: float = 0  # the graphs that must be wrong, or the least sum of squared errors
     # As the file has them, where it does. Rows count from 0, and lines from 1.
@@ -32,6 +30,14 @@ class Conflict:
     lines: tuple[int, ...] | None = None
     ids: tuple[str, ...] | None = None
     smiles: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conflict(Tied):
+    """Those that stable 1-WL ties."""
+
+    # For each graph, the first of `graphs` that is isomorphic to it. None if time ran out.
+    copy_of: tuple[int, ...] | None
     relation: str | None = None  # of molecules: see `chemistry.relation`
 
     @property
@@ -88,11 +94,7 @@ def find_conflicts(
         # The original may have no value of this target, and so be no member.
         _, first, copy = np.unique(originals[members], return_index=True, return_inverse=True)
         is_decided = originals[members[0]] != UNDECIDED
-        cells: dict[str, Any] = {
-            field: tuple(graphs.graph_columns[heading][members].tolist())
-            for field, heading in _FILE_COLUMNS.items()
-            if heading in graphs.graph_columns
-        }
+        cells = cells_of(graphs, members)
         conflicts.append(
             Conflict(
                 graphs=tuple(members.tolist()),
@@ -105,6 +107,15 @@ def find_conflicts(
             )
         )
     return conflicts
+
+
+def cells_of(graphs: Graphs, members: NDArray[np.int64]) -> dict[str, Any]:
+    """The fields of `Tied` that come from the file."""
+    return {
+        field: tuple(graphs.graph_columns[heading][members].tolist())
+        for field, heading in _FILE_COLUMNS.items()
+        if heading in graphs.graph_columns
+    }
 
 
 def twins_by_fold(tied: Groups, folds: NDArray[np.int64]) -> tuple[int, ...]:

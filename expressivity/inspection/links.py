@@ -164,7 +164,7 @@ def _costliest(graphs: Graphs, tally: Tally) -> tuple[LinkConflict, ...]:
 
     def listed(which: int, positive: bool) -> tuple[NamedLink, ...]:
         first = itertools.islice(tally.members(which, positive), LISTED_LINKS)
-        return tuple(_named(graphs, ends) for ends in first)
+        return tuple(named(graphs, ends) for ends in first)
 
     return tuple(
         LinkConflict(
@@ -177,7 +177,7 @@ def _costliest(graphs: Graphs, tally: Tally) -> tuple[LinkConflict, ...]:
     )
 
 
-def _named(graphs: Graphs, ends: Ends) -> NamedLink:
+def named(graphs: Graphs, ends: Ends) -> NamedLink:
     graph = int(graphs.node_offsets.searchsorted(ends[0], "right")) - 1
     names, ids = graphs.node_names, graphs.graph_columns.get("id")
     source, target = (v - graphs.node_offsets[graph] if names is None else names[v] for v in ends)

@@ -7,6 +7,7 @@ from expressivity.inspection.bounds import Ceiling, Floor
 from expressivity.inspection.conflicts import Conflict
 from expressivity.inspection.hierarchy import Level
 from expressivity.inspection.links import LinkCeiling, LinkConflict, LinkCounts
+from expressivity.inspection.model.record import ModelFindings
 from expressivity.inspection.targets import Best
 
 
@@ -56,6 +57,7 @@ class Findings:
     links: LinkCounts | None = None
     link_ceilings: tuple[LinkCeiling, ...] = ()
     link_conflicts: tuple[LinkConflict, ...] = ()  # the costliest, in that order
+    model: ModelFindings | None = None
 
     def costliest(self) -> list[Conflict]:
         """The conflicts, dearest first. Squared errors count against their target's variance."""

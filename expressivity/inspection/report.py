@@ -1,8 +1,10 @@
 """Gather everything that `inspect` tells about a data set."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,6 +20,8 @@ from expressivity.inspection.conflicts import (
 )
 from expressivity.inspection.hierarchy import climb, weakest_at_the_top
 from expressivity.inspection.links import link_findings
+from expressivity.inspection.model import wording as model_wording
+from expressivity.inspection.model.task import Task, all_pairs
 from expressivity.inspection.record import Findings, Target
 from expressivity.inspection.targets import Groups, TargetColumn, joined
 from expressivity.inspection.text import render
@@ -26,14 +30,20 @@ from gnn.learners.settings import MAX_SEED, whole_number
 from gnn.objectives.folds import assign_folds
 from gnn.objectives.registry import objective_for
 from wl.conversion import GraphsLike
+from wl.display import html_table
 from wl.errors import InputError, note, require_choice
 from wl.features import Encoding, is_molecules
-from wl.formats.links import LinksLike
+from wl.formats.links import LinksLike, read_links
 from wl.formats.targets import node_targets
-from wl.graphs import Graphs, altered
+from wl.graphs import Graphs
 from wl.refinement import RULES, Refinement
 
+if TYPE_CHECKING:
+    from expressivity.probing.feeding import Feeder
+    from expressivity.probing.loading.models import Model
+
 MAX_ROUNDS = 64
+CALLING = ("transform", "collate", "edge_features", "given_weights", "trained", "fold", "factory")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,11 +55,20 @@ class Inspection(Findings):
         """In plain words, whether more power than 1-WL would help."""
         return wording.answer(self)
 
+    @property
+    def model_answer(self) -> str:
+        """In plain words, what the model loses here and what to change. Empty without a model."""
+        return model_wording.answer(self) if self.model else ""
+
     def __str__(self) -> str:
         return render(self)
 
     def _repr_html_(self) -> str:
-        return wording.as_html(self)
+        if not self.model:
+            return wording.as_html(self)
+        notes = [[note] for note in model_wording.notes(self)]
+        first = [(self.model_answer, [], []), *model_wording.tables(self), ("", [], notes)]
+        return "".join(html_table(*table) for table in first) + wording.as_html(self)
 
 
 def inspect(
@@ -67,6 +86,9 @@ def inspect(
     node_target: str | None = None,
     unit: str | None = None,
     links: LinksLike | None = None,
+    model: "Model | Feeder | None" = None,
+    progress: Callable[[float, float], None] | None = None,
+    **calling: Any,
 ) -> Inspection:
     """Describe `data` (graphs, a path or a name) and bound every network's score on it.
 
@@ -77,6 +99,10 @@ def inspect(
     With `unit="link"` the examples are all pairs of nodes within a graph, and an edge is a
     positive. `links` gives others: a file, or rows of two nodes' names and a class, 1 or 0.
 
+    `model` is whatever `audit` takes, and adds what that model loses here. `calling` has the
+    audit's `transform`, `collate`, `edge_features`, `given_weights`, `trained`, `fold` and
+    `factory`. A built-in model is `rounds` deep. `progress` is told the work done, and the total.
+
     >>> import networkx as nx
     >>> triangle, path = nx.complete_graph(3), nx.path_graph(3)
     >>> report = inspect([triangle, triangle, path], targets=[0, 1, 0])
@@ -86,45 +112,124 @@ def inspect(
     rounds = whole_number("rounds", rounds, 0, MAX_ROUNDS)
     folds = whole_number("folds", folds, 2, 2**31 - 1)
     seed = whole_number("the seed", seed, 0, MAX_SEED)
-    unit = _unit(unit, node_target, links)
     if not time_limit >= 0:
         raise InputError(f"the time limit must be 0 seconds or more, not {time_limit}")
+    feeder = _feeder(model, calling, rounds, seed)
+    if run := feeder.run if feeder else None:
+        if features not in (None, run.encoding.kind):
+            raise InputError(f"the run was trained on {run.encoding.kind} features, not {features}")
+        features = run.encoding.kind
+        if run.unit == "node" and unit != "link" and links is None:
+            node_target = node_target or next(iter(run.target_names), None)
+    unit = _unit(unit, node_target, links)
     if isinstance(data, str | PathLike):
-        aside = [] if node_target is None else [node_target]
-        graphs = wl.read(data, node_attr=node_attr, edge_attr=edge_attr, set_aside=aside)
+        given = {"node_attr": node_attr, "edge_attr": edge_attr}
+        reading = {name: value for name, value in given.items() if value is not None}
+        graphs = read_for(feeder, lambda **usual: wl.read(data, **usual | reading), node_target)
+    elif run:
+        graphs = run._as_in_training(data, node_attr, edge_attr)
     else:
         graphs = wl.as_graphs(data, node_attr=node_attr, edge_attr=edge_attr)
     if targets is not None:
         graphs = graphs.with_targets(targets)
     positions = np.flatnonzero(graphs.has_target)
-    graphs = graphs.without_missing_targets() if unit == "graph" and len(positions) else graphs
+    if unit == "graph" and len(positions):
+        graphs = graphs.without_missing_targets()
+    else:
+        positions = np.arange(len(graphs))
     if not graphs.num_nodes:
         raise InputError(f"{graphs.name or 'the data'} has no nodes to inspect")
+    features = features or defaults_for(graphs, "graph" if unit == "graph" else "node")["features"]
+    if graphs.directed:
+        note("the graphs are directed; colours follow incoming arcs only, as networks do")
+    encoding = feeder.encoding(graphs, features) if feeder else Encoding.fit(graphs, features)
+    encoded = encoding.encode(graphs)
+    stable = wl.refine(graphs.with_node_labels(*encoded.nodes.labels), incoming_only=True)
+    report = replace(_describe(graphs, stable, features, rounds), unit=unit)
+    if unit == "link":
+        report = replace(report, **link_findings(stable, links, rounds, time_limit))
+    else:
+        aim = node_target, metric, folds, seed
+        report, columns = _with_targets(report, stable, positions, *aim, time_limit)
+    if feeder is None:
+        return report
+    from expressivity.inspection.model.judging import judge
+
+    if unit == "link":
+        ends, is_link = all_pairs(graphs) if links is None else read_links(links, graphs)
+        columns = [TargetColumn("link", is_link.astype(int), np.ones(len(ends), bool), False)]
+        task = Task.of(stable, positions, ends, columns)
+    elif unit == "node":
+        task = Task.of(stable, positions, np.arange(graphs.num_nodes)[:, None], columns)
+        task = task[np.flatnonzero(columns[0].known)]
+    else:
+        task = Task.of(stable, positions, None, columns)
+    with feeder.fed(encoding, encoded, task.at) as subject:
+        return replace(report, model=judge(subject, task, report, time_limit, progress))
+
+
+def read_for(
+    feeder: "Feeder | None", read: Callable[..., Graphs], node_target: str | None
+) -> Graphs:
+    """`read` the data with its `node_target` set aside; for a run, as it was read in training."""
+    aside = [] if node_target is None else [node_target]
+    if feeder is None or (run := feeder.run) is None:
+        return read(set_aside=aside)
+    options = {**run.read_with, "set_aside": [*dict.fromkeys(aside + feeder.set_aside)]}
+    if run.unit == "graph" and run.target_names:
+        with suppress(InputError):  # other data may have other targets, or none
+            return read(**options, target=list(run.target_names))
+    return read(**options)
+
+
+def _feeder(
+    model: "Model | Feeder | None", calling: dict[str, Any], rounds: int, seed: int
+) -> "Feeder | None":
+    for option in calling.keys() - set(CALLING):
+        raise TypeError(f"inspect() got an unexpected keyword argument {option!r}")
+    if model is None:
+        for option in (
+            x for x, value in calling.items() if value is not None and value is not False
+        ):
+            raise InputError(f"--{option.replace('_', '-')} needs --model")
+        return None
+    from expressivity.probing.feeding import Feeder  # brings in torch
+
+    return (
+        model if isinstance(model, Feeder) else Feeder(model, rounds=rounds, seed=seed, **calling)
+    )
+
+
+def _with_targets(
+    report: Inspection,
+    stable: Refinement,
+    positions: NDArray[np.int64],
+    node_target: str | None,
+    metric: str | None,
+    folds: int,
+    seed: int,
+    time_limit: float,
+) -> tuple[Inspection, list[TargetColumn]]:
+    """With the bounds, twins and conflicts of graphs or nodes. Also returns their targets."""
+    graphs, unit = stable.graphs, report.unit
     if node_target is None:
         values, names, known = graphs.targets, graphs.target_names, np.ones(len(graphs), bool)
     else:
         (values, known), names = node_targets(graphs, node_target), (node_target,)
-    features = features or defaults_for(graphs, "graph" if unit == "graph" else "node")["features"]
-    if graphs.directed:
-        note("the graphs are directed; colours follow incoming arcs only, as networks do")
-    stable = wl.refine(_as_networks_see(graphs, features), incoming_only=True)
-    report = replace(_describe(graphs, stable, features, rounds), unit=unit)
-    if unit == "link":
-        return replace(report, **link_findings(stable, links, rounds, time_limit))
     if values is None:
         note("ceilings, conflicts and twins are skipped: the data has no classes or other targets")
-        return report
+        return report, []
     try:
         objective, codes = objective_for(values[known], metric, unit, is_molecules(graphs))
     except InputError as error:
         if metric is not None or node_target is not None:
             raise
         note(f"ceilings, conflicts and twins are skipped: {error}")
-        return report
+        return report, []
     columns = _columns(values, names, known, objective.is_error)
     report = _with_bounds(report, stable, columns)
     if node_target is not None:
-        return report
+        return report, columns
     try:
         twins = twins_by_fold(stable.classes(), assign_folds(objective, codes, folds, seed))
         report = replace(report, twins=twins)
@@ -134,7 +239,7 @@ def inspect(
     among_all = (
         replace(c, graphs=tuple(positions[[*c.graphs]].tolist())) for c in report.conflicts
     )
-    return replace(report, conflicts=tuple(among_all))
+    return replace(report, conflicts=tuple(among_all)), columns
 
 
 def _unit(unit: str | None, node_target: str | None, links: LinksLike | None) -> str:
@@ -146,11 +251,6 @@ def _unit(unit: str | None, node_target: str | None, links: LinksLike | None) ->
     if links is not None and unit != "link":
         raise InputError("--links goes only with --unit link")
     return unit
-
-
-def _as_networks_see(graphs: Graphs, features: str) -> Graphs:
-    labelled = Encoding.fit(graphs, features).encode(graphs).labelled()
-    return altered(labelled, use_edge_labels=graphs.use_edge_labels)
 
 
 def _describe(graphs: Graphs, stable: Refinement, features: str, rounds: int) -> Inspection:

@@ -49,9 +49,10 @@ class TargetColumn:
         rmse, mae = error_floors(groups[self.known], self.codes[self.known])
         return Best(rmse=rmse, mae=mae)
 
-    def cost(self, members: NDArray[np.int64]) -> float:
-        """Of tying these examples: the wrong answers, or the squared error."""
+    def cost(self, members: NDArray[np.int64], parts: Groups | None = None) -> float:
+        """Of tying these examples, or each of their `parts`: wrong answers, or squared error."""
         codes, together = self.codes[members], np.zeros(len(members), np.int64)
+        together = together if parts is None else np.unique(parts, return_inverse=True)[1]
         if self.is_continuous:
             return len(members) * error_floors(together, codes)[0] ** 2
         return len(members) - most_correct(together, codes)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from expressivity.inspection import wording
 from expressivity.inspection.conflicts import Conflict
 from expressivity.inspection.link_wording import conflict_line
+from expressivity.inspection.model import wording as model_wording
 from expressivity.inspection.record import Findings
 from expressivity.inspection.wording import SHOWN, Table, cost, listed, member, share
 from expressivity.tables import text_table
@@ -28,6 +29,8 @@ def render(report: Findings) -> str:
 
 
 def _lines(report: Findings) -> Iterator[str]:
+    if report.model:
+        yield from _model(report)
     yield text_table(*wording.size_table(report)[1:])
     yield from _colours(report)
     for table in wording.bound_tables(report):
@@ -41,6 +44,18 @@ def _lines(report: Findings) -> Iterator[str]:
         yield from _link_conflicts(report)
     if answer := wording.answer(report):
         yield f"\n{answer}"
+
+
+def _model(report: Findings) -> Iterator[str]:
+    left, *closest = model_wording.tables(report)
+    yield model_wording.answer(report)
+    yield from _table(left, names=1)
+    yield ""
+    yield from model_wording.notes(report)
+    yield from model_wording.collision_lines(report)
+    for table in closest:
+        yield from _table(table, names=1)
+    yield ""
 
 
 def _table(table: Table, names: int) -> Iterator[str]:

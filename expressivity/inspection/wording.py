@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from expressivity.inspection import link_wording
 from expressivity.inspection.bounds import Ceiling, Floor
-from expressivity.inspection.conflicts import Conflict
+from expressivity.inspection.conflicts import Conflict, Tied
 from expressivity.inspection.hierarchy import BASE
 from expressivity.inspection.record import Findings, Target
 from expressivity.inspection.targets import Best
@@ -140,7 +140,7 @@ def cost(conflict: Conflict, report: Findings) -> str:
     return text
 
 
-def member(conflict: Conflict, place: int) -> str:
+def member(conflict: Tied, place: int) -> str:
     """Where a molecule is in its file."""
     if conflict.rows is None or conflict.lines is None:
         return f"graph {conflict.graphs[place]}"

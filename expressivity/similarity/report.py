@@ -20,7 +20,7 @@ from wl.graphs import Graphs
 from wl.inputs import Ints
 
 if TYPE_CHECKING:
-    from expressivity.similarity.embedding import Embedder
+    from expressivity.probing.feeding import Feeder
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def survey(
     split: str | None = None,
     metric: str | None = None,
     pairs: int = 10,
-    model: "Embedder | None" = None,
+    model: "Feeder | None" = None,
 ) -> Survey:
     """Measure one collection within itself, or the first of two against the second.
 
@@ -111,8 +111,8 @@ def survey(
     parts = None if split is None else _split(sides[0], split)
     objective, codes = _encoded_targets(sides, metric)
     if model is not None:  # before the long part, so that a fault in it costs no time
-        rows = model(Graphs.concatenate(sides), features)
-        embedded = model.name, rows.vectors, rows.classes()
+        rows = model.rows(Graphs.concatenate(sides), features)
+        embedded = str(model.model), rows.vectors, rows.classes()
     distances = Distances(work.matrix(), is_within)
     targets = []
     if objective is not None:

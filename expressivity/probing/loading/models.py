@@ -144,7 +144,7 @@ class Builder:
 
 def load_model(model: Model, domain: Domain, options: Options) -> Builder:
     """Find the first of the likely ways to build and feed `model` on which it runs."""
-    if (run := _run_folder(model)) is not None:
+    if (run := run_folder(model)) is not None:
         name, (model, options) = os.fspath(run), _trained_network(run, options)
     elif (options.trained, options.fold, options.factory) != (None, None, None):
         raise InputError("only a run folder has trained models, folds and a --factory to choose")
@@ -157,7 +157,7 @@ def load_model(model: Model, domain: Domain, options: Options) -> Builder:
     return _settled(first) or next(filter(None, map(_settled, candidates)), first)
 
 
-def _run_folder(model: Model) -> Path | None:
+def run_folder(model: Model) -> Path | None:
     if isinstance(model, str | os.PathLike) and model and Path(model).is_dir():
         return None if model in _built_in_names() else Path(model)
     return None

@@ -1,0 +1,1 @@
+"""What one model loses on one data set."""

@@ -1,0 +1,207 @@
+"""What a model loses, as tables and sentences."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from expressivity.inspection.model.record import Bound, Collision, ModelFindings, Stage
+from expressivity.inspection.record import Findings
+from expressivity.inspection.wording import SHOWN, Table, error, listed, member, share
+from wl.display import leaving_out
+
+_USUALLY_KEPT = 0.9
+CAUSES = {
+    "precision": "precision: its weights split them in float64",
+    "weights": "these weights: others split them",
+    "architecture": "the architecture: 1-WL splits them",
+    "1-wl": "1-WL's limit: it ties them too",
+    "duplicates": "duplicates, on these features",
+}
+
+
+def _model(report: Findings) -> ModelFindings:
+    assert report.model is not None
+    return report.model
+
+
+def _counted(count: int | None, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def answer(report: Findings) -> str:
+    """What the model loses beside 1-WL, what that costs, and what to change."""
+    model = _model(report)
+    judged, running, reference = model.judged, model.running, model.reference
+    examples = _counted(model.examples, report.unit) + " that it ran on" * bool(model.failures)
+    if model.weights == "given":
+        subject = f"With its given weights, in {running.name}, it tells"
+    else:
+        subject = "Its architecture can tell"
+    counts = (
+        f"{subject} apart {_counted(judged.classes, 'class', 'classes')} among the {examples}, "
+        f"and 1-WL {reference.classes:,}{leaving_out(report.left_out)}."
+    )
+    if judged.lost:
+        text = f"This model ties {report.unit}s here that 1-WL splits. {counts} "
+        text += _price(report, judged)
+    elif running.lost:
+        text = "This model loses nothing that 1-WL sees here, given the right weights."
+        if _starts_badly(model):
+            text = "Other weights split all that 1-WL splits here, but this model's own do not."
+        text += f" {counts} Its initial weights keep {running.classes:,} in {running.name}. "
+        text += _price(report, running)
+    else:
+        text = f"This model loses nothing that 1-WL sees here. {counts}"
+    if model.failures:
+        text += f" It failed on {_counted(len(model.failures), report.unit)}, listed below."
+    return "\n".join([text.strip(), *(f"  - {each}" for each in _advice(model))])
+
+
+def _starts_badly(model: ModelFindings) -> bool:
+    """Any untrained network is nearly linear, and so ties a few more than it must."""
+    return (model.running.classes or 0) < _USUALLY_KEPT * model.classes
+
+
+def _price(report: Findings, stage: Stage) -> str:
+    pairs = list(zip(stage.bounds, _model(report).reference.bounds, strict=True))
+    worse = [
+        (own, theirs)
+        for own, theirs in pairs
+        if not own.reaches(theirs) or (own.roc_auc or 0) < (theirs.roc_auc or 0) - 1e-14
+    ]
+    if not worse:
+        bound = "floor" if report.floors else "ceiling"
+        return f"That costs nothing on these targets: its {bound} is as good as 1-WL's." * bool(
+            pairs
+        )
+    own, theirs = worse[0]
+    name = f" on {own.target}" * (len(pairs) > 1)
+    text = f"With those ties it has at best {figure(own, report)}{name}, against 1-WL's {figure(theirs, report)}."
+    return text + f" {len(worse):,} of the {len(pairs):,} targets lose by it." * (len(pairs) > 1)
+
+
+def _advice(model: ModelFindings) -> Iterator[str]:
+    yield from model.advice
+    wide, running = model.by_type[0], model.running
+    if model.weights != "given" and not _starts_badly(model):
+        return
+    if wide.lost > model.architecture.lost:
+        yield (
+            f"Even in float64 its {model.weights} weights keep only {wide.classes:,} of the "
+            f"architecture's {model.classes:,} classes. Look for narrow layers and dead ReLUs"
+            + ("." if model.weights == "given" else ", and inspect it again once it is trained.")
+        )
+    if running.lost > wide.lost:
+        yield (
+            f"Rounding to {running.name} leaves {running.classes:,} of the {wide.classes:,} "
+            "classes that these weights have in float64. Use a wider type, or more columns."
+        )
+
+
+def figure(bound: Bound, report: Findings) -> str:
+    if bound.roc_auc is not None:
+        return f"ROC-AUC {min(bound.roc_auc, 1 if bound.roc_auc == 1 else 0.999999):.6g}"
+    if bound.correct is not None:
+        return f"{bound.correct:,} right ({share(bound.correct, bound.examples)})"
+    target = next(each for each in report.targets if each.name == bound.target)
+    return f"RMSE {error(bound.rmse, target)}"
+
+
+def stages(model: ModelFindings) -> Iterator[tuple[str, Stage]]:
+    """From the best test down to the narrowest type, each with a heading."""
+    if model.best_test:
+        yield f"best test ({model.best_test.name})", model.best_test
+    yield "1-WL, any depth", model.reference
+    yield "its architecture", model.architecture
+    yield from ((f"{model.weights} weights, {each.name}", each) for each in model.by_type)
+
+
+def tables(report: Findings) -> Iterator[Table]:
+    model, bound = _model(report), "floor" if report.floors else "ceiling"
+    names = [each.target for each in model.reference.bounds]
+    rows = [
+        [
+            heading,
+            "does not run" if each.error else f"{each.classes:,}" if each.classes else "",
+            *([figure(x, report) for x in each.bounds] or [""] * len(names)),
+        ]
+        for heading, each in stages(model)
+    ]
+    columns = ["", "classes", *(names if len(names) > 1 else [bound] * len(names))]
+    yield Table(f"What is left of the {report.unit}s in {model.name}", columns, rows)
+    if model.closest:
+        rows = [
+            [
+                " / ".join(x.ids),
+                *("" if y is None else f"{y:.1e}" for y in (x.gap, *x.noise.values())),
+            ]
+            for x in model.closest
+        ]
+        caption = f"The closest rows found under its {model.weights} weights, and each type's noise"
+        yield Table(caption, ["pair", "gap in float64", *model.precision], rows)
+
+
+def notes(report: Findings) -> Iterator[str]:
+    model = _model(report)
+    if model.draws:
+        yield (
+            "The architecture ties what its own weights and "
+            f"{_counted(model.draws, 'draw')} of others all tied in float64."
+        )
+    yield "Under one set of weights, rows within a type's rounding noise are one class."
+    for each in model.by_type:
+        if each.error:
+            yield f"In {each.name}, {each.error.rstrip('.')}."
+        elif each.overflows:
+            count = _counted(each.overflows, report.unit)
+            yield f"In {each.name} the output is not finite for {count}, counted as one class."
+    by_reason: dict[str, list[str]] = {}
+    for failure in model.failures:
+        by_reason.setdefault(failure.reason, []).append(failure.id)
+    for reason, names in list(by_reason.items())[:SHOWN]:
+        yield f"Left out, since {reason.rstrip('.')}: {listed(names)}."
+    if more := sum(map(len, list(by_reason.values())[SHOWN:])):
+        yield f"Left out for other reasons: {more:,}; --json names them all."
+
+
+def heading(collision: Collision, report: Findings) -> str:
+    """A collision's cost and its cause."""
+    if report.floors:
+        total = sum(x.cost for x in _model(report).collisions if x.target == collision.target)
+        cost = f"{collision.cost / total:.1%} of its floor's squared error"
+    else:
+        cost = f"{collision.cost:,.0f} must be wrong"
+    return (
+        f"{collision.target}: " * (len(report.targets) > 1) + f"{cost}; {CAUSES[collision.cause]}"
+    )
+
+
+def name(collision: Collision, place: int) -> str:
+    if collision.ids and collision.rows is None:
+        return collision.ids[place]
+    return member(collision, place)
+
+
+def collision_lines(report: Findings) -> Iterator[str]:
+    model = _model(report)
+    if not model.bounds:
+        return
+    who = "its architecture" if model.weights != "given" else f"it, in {model.running.name},"
+    each_target = ", counted for each target" * (len(report.targets) > 1)
+    count = len(model.collisions)
+    yield f"\nGroups that {who} ties although their targets differ{each_target}: {count:,}"
+    causes = Counter(each.cause for each in model.collisions)
+    yield from (f"  {causes[x]:,} from {words}" for x, words in CAUSES.items() if causes[x])
+    # Those that 1-WL ties too are among the data's own conflicts, further down.
+    own = [each for each in model.collisions if each.cause not in ("1-wl", "duplicates")]
+    if own:
+        yield "The costliest that are the model's own:"
+    for collision in own[:SHOWN]:
+        yield f"  {heading(collision, report)}"
+        for place, target in enumerate(collision.targets[:SHOWN]):
+            smiles = f"{collision.smiles[place]}  " if collision.smiles else ""
+            yield f"    {target!s:>8}  {smiles}{name(collision, place)}"
+        if (more := len(collision.targets) - SHOWN) > 0:
+            yield f"    and {more:,} more"
+        if collision.proof:
+            first_two = "The tie of the first two" if len(collision.targets) > 2 else "The tie"
+            yield f"    {collision.proof.replace('The tie', first_two, 1)}"

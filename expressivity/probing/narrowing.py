@@ -1,0 +1,108 @@
+"""What a model still tells apart in a narrower type than float64."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from expressivity.probing.domain import Domain
+from expressivity.probing.examples import Examples, Ints
+from expressivity.probing.noise import EPSILON, SPLIT_MARGIN, Measurement, parted
+from expressivity.probing.subject import Subject
+from wl.compiling import kernel
+
+PRECISIONS = ("float32", "bfloat16", "float16")
+_SORTED_COLUMNS = 8
+
+Reals = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class NoisyRows:
+    """Each entry has its own noise, so that large graphs' rounding drowns no small graphs."""
+
+    vectors: Reals  # [R, D]
+    noise: Reals  # [R, D]
+
+    @classmethod
+    def wide(cls, measured: Measurement) -> "NoisyRows":
+        """In float64 there is room for the audit's margin."""
+        sizes = np.abs(measured.vectors).max(axis=1)
+        noise = np.maximum(measured.changes, EPSILON * np.maximum(sizes, np.median(sizes)))
+        shape = measured.vectors.shape
+        return cls(measured.vectors, np.broadcast_to(SPLIT_MARGIN * noise[:, None], shape))
+
+    @classmethod
+    def narrow(cls, subject: Subject[Domain], examples: Examples, precision: str) -> "NoisyRows":
+        """Under the present weights, as after `module.to(dtype)`. A row that overflows is NaN.
+
+        An entry's noise is the most that reordering moved its row or, if that is less, its column;
+        and at least one rounding error. Raises InputError if the model does not run in that type.
+        """
+        dtype, values = getattr(torch, precision), subject.network.values()
+        network = subject.builder.untouched(dtype)
+        if subject.builder.dtype != dtype:
+            network.to(dtype)
+        cast = replace(subject, network=network)
+        if network.tensors().keys() != values.keys():  # some are made by the first call
+            cast.call(subject.background)
+        network.write(values)
+        network.refresh(*subject.inputs(subject.background) if subject.refreshes != "modes" else ())
+        if (key := (cls, subject.seed)) not in examples.memo:
+            examples.memo[key] = examples.shuffled(np.random.default_rng(subject.seed))
+        copy, places = examples.memo[key]
+        vectors, noise = cast.rows(examples), cast.rows(copy)[places]
+        with np.errstate(invalid="ignore"):
+            noise = np.abs(np.subtract(noise, vectors, out=noise), out=noise)
+        overflows = ~np.isfinite(noise).all(axis=1)
+        vectors[overflows], noise[overflows] = np.nan, 0
+        np.minimum(noise.max(axis=1, keepdims=True), noise.max(axis=0), out=noise)
+        return cls(vectors, np.fmax(noise, torch.finfo(dtype).eps * np.abs(vectors), out=noise))
+
+    @property
+    def overflows(self) -> NDArray[np.bool_]:
+        return np.isnan(self.vectors[:, 0])
+
+    def classes(self) -> Ints:
+        """[R]: dense class ids. A row lies within its noise of its class's first row.
+
+        No first row lies within its noise of an earlier one, so a chain of near rows does not
+        collapse into one class. The rows that overflow are one class.
+        """
+        leaders = np.full(len(self.vectors), -1)
+        if len(finite := np.flatnonzero(~self.overflows)):
+            chosen = slice(None) if len(finite) == len(leaders) else finite
+            vectors, reach = self.vectors[chosen], self.noise.max(axis=0) + np.finfo(float).tiny
+            # The columns that spread furthest beyond their noise leave few rows to compare.
+            telling = np.argsort(-vectors.std(axis=0) / reach)[:_SORTED_COLUMNS]
+            groups = parted(vectors[:, telling] / reach[telling], 1)
+            order = finite[np.lexsort([vectors[:, telling[0]], groups])]
+            _follow(self.vectors, self.noise, order, np.sort(groups), telling[0], leaders)
+        return np.unique(leaders, return_inverse=True)[1]
+
+
+@kernel
+def _follow(
+    vectors: Reals, noise: Reals, order: Ints, groups: Ints, key: int, leaders: Ints
+) -> None:
+    """`order` sorts the rows by group, then by the column `key`; `groups` is in that order."""
+    kept, count = np.empty(len(order), np.int64), 0
+    for place in range(len(order)):
+        row = order[place]
+        if place and groups[place] != groups[place - 1]:
+            count = 0
+        for back in range(count - 1, -1, -1):
+            other, column = kept[back], 0
+            if vectors[row, key] - vectors[other, key] > noise[row, key]:
+                break
+            while column < vectors.shape[1] and (
+                abs(vectors[row, column] - vectors[other, column]) <= noise[row, column]
+            ):
+                column += 1
+            if column == vectors.shape[1]:
+                leaders[row] = other
+                break
+        if leaders[row] < 0:
+            leaders[row] = kept[count] = row
+            count += 1
