@@ -5,7 +5,6 @@ from functools import reduce
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 
 from expressivity.auditing import hierarchy
 from expressivity.auditing.behaviour import identify_rule, identify_test
@@ -14,6 +13,7 @@ from expressivity.auditing.questions.question import Question
 from expressivity.auditing.reporting.records import Behaviour, Coverage
 from expressivity.probing.checks.soundness import require_above_float32
 from expressivity.probing.examples import Examples, Ints
+from expressivity.probing.narrowing import surviving
 from expressivity.probing.noise import SPLIT_MARGIN, common_refinement
 from expressivity.probing.subject import Subject
 from expressivity.search.evidence import Evidence, Finding, shrink
@@ -129,6 +129,7 @@ class Comparison:
                 split_pairs += _pairs_within(groups) - _pairs_within(within)
                 tied_pairs += _pairs_within(common_refinement(groups, question.classes(new)))
         graphs = [evidence.examples.graphs for evidence in self.sources]
+        margin, precisions = _narrowest_split(main)
         return Coverage(
             graphs=len(seen),
             labels=question.labels,
@@ -146,7 +147,8 @@ class Comparison:
             noise_floor=max(
                 (x.noise / x.size for x in main.full_measurements if x.size), default=0
             ),
-            margin=_narrowest_split(main),
+            margin=margin,
+            precisions=precisions,
         )
 
 
@@ -155,18 +157,22 @@ def _pairs_within(classes: Ints) -> int:
     return int((counts * (counts - 1) // 2).sum())
 
 
-def _narrowest_split(evidence: Evidence) -> float | None:
-    """In noise floors, under the draw that splits each pair most."""
+def _narrowest_split(evidence: Evidence) -> tuple[float | None, tuple[str, ...]]:
+    """In noise floors, under the draw that splits each pair most; and the types that keep it."""
     measurements = [each for each in evidence.full_measurements if each.noise]
     # One example stands for its class, as the others lie within the noise of it.
     classes = common_refinement(evidence.groups, evidence.classes)
     firsts = np.unique(classes, return_index=True)[1]
-
-    def widest(among: NDArray[np.int64]) -> torch.Tensor:
-        rows = (torch.tensor(x.vectors[among[:_MOST_COMPARED]] / x.noise) for x in measurements)
-        return reduce(torch.maximum, (torch.pdist(each, np.inf) for each in rows))
-
-    cuts = np.flatnonzero(np.diff(evidence.groups[firsts])) + 1
-    gaps = torch.cat([widest(among) for among in np.split(firsts, cuts)])
-    splits = gaps[gaps > SPLIT_MARGIN]
-    return float(splits.min()) if len(splits) else None
+    margin, pair = np.inf, []
+    for among in np.split(firsts, np.flatnonzero(np.diff(evidence.groups[firsts])) + 1):
+        among = among[:_MOST_COMPARED]
+        rows = (torch.tensor(each.vectors[among] / each.noise) for each in measurements)
+        gaps = reduce(torch.maximum, (torch.pdist(each, np.inf) for each in rows))
+        if len(gaps) and gaps.masked_fill_(gaps <= SPLIT_MARGIN, np.inf).min() < margin:
+            margin, place = float(gaps.min()), int(gaps.argmin())
+            pair = [among[each[place]] for each in np.triu_indices(len(among), 1)]
+    if not pair:
+        return None, ()
+    widest = max(measurements, key=lambda each: float(each.gaps(*pair)) / each.noise)
+    evidence.subject.draw_numbered(next(k for k, x in evidence.measurements.items() if x is widest))
+    return margin, surviving(evidence.subject, evidence.examples[pair])

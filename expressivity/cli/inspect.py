@@ -118,9 +118,10 @@ def command(
     else:
         say(str(report))
     if plot_file:
+        from expressivity.plot.losing import losses
         from expressivity.plot.molecules import overview
 
-        write_plot(overview(report), plot_file)
+        write_plot((losses if report.model else overview)(report), plot_file)
 
 
 def _as_json(report: "Inspection") -> dict[str, Any]:

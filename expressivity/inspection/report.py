@@ -127,7 +127,7 @@ def inspect(
         reading = {name: value for name, value in given.items() if value is not None}
         graphs = read_for(feeder, lambda **usual: wl.read(data, **usual | reading), node_target)
     elif run:
-        graphs = run._as_in_training(data, node_attr, edge_attr)
+        graphs = run.as_in_training(data, node_attr, edge_attr)
     else:
         graphs = wl.as_graphs(data, node_attr=node_attr, edge_attr=edge_attr)
     if targets is not None:

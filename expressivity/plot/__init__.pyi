@@ -4,6 +4,7 @@ from .charts import curves as curves
 from .charts import experiment as experiment
 from .galleries import gallery as gallery
 from .grid import catalogue as catalogue
+from .losing import losses as losses
 from .molecules import conflicts as conflicts
 from .pooling import aggregators as aggregators
 from .pooling import multiset as multiset

@@ -15,7 +15,8 @@ from wl import chemistry
 from wl.errors import InputError
 
 if TYPE_CHECKING:
-    from expressivity.inspection import Conflict, Inspection
+    from expressivity.inspection import Inspection
+    from expressivity.inspection.conflicts import Tied
 
 _WIDTH, _CHART_HEIGHT, _ROW_HEIGHT = 10.5, 3.9, 2.6  # inches
 _ACROSS, _DOWN = 2, 3  # conflicts, each with two molecules
@@ -36,7 +37,7 @@ def conflicts(report: "Inspection", *, figure: FigureBase | None = None) -> Figu
             "\n".join(shortened(line, 75) for line in title.split("\n")), size=9, **PLAIN
         )
         for ax, place in zip(panel.subplots(1, 2), conflict.telling_order(), strict=False):
-            _draw(ax, conflict, place)
+            draw_molecule(ax, conflict, place)
     return figure
 
 
@@ -56,7 +57,7 @@ def _rows(report: "Inspection") -> int:
     return min(_DOWN, -(-sum(bool(each.smiles) for each in report.conflicts) // _ACROSS))
 
 
-def _draw(ax: Axes, conflict: "Conflict", place: int) -> None:
+def draw_molecule(ax: Axes, conflict: "Tied", place: int) -> None:
     assert conflict.smiles is not None
     ax.imshow(imread(io.BytesIO(chemistry.drawing(conflict.smiles[place], *_PIXELS))))
     ax.set(xticks=[], yticks=[], frame_on=False)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from expressivity.probing.batches import at_of, evaluate
+from expressivity.probing.callers.links import LinkOutput
 from expressivity.probing.checks.costs import fit_calls
 from expressivity.probing.checks.fidelity import check_fidelity
 from expressivity.probing.domain import Domain
@@ -74,7 +75,14 @@ class _OfData(Domain):
     def network(self, module: nn.Module, transform: Any, collate: Any) -> GraphOutput:
         if isinstance(module, GraphNetwork | HeadedNetwork | StateReader):
             module = _BeforeHead(module, not self.ends)
+        if self.ends == 2:
+            return LinkOutput(module, transform, collate)
         return GraphOutput(module, transform, collate=collate)
+
+    def rows(self, network: GraphOutput, batch: GraphBatch, at: Tensor | None) -> Tensor:
+        if isinstance(network, LinkOutput) and at is not None:
+            return network.link_rows(batch, at, ordered=self.ordered)
+        return super().rows(network, batch, at)
 
     def on(self, graphs: Examples) -> Examples:
         at = graphs.graphs.node_offsets[:-1, None] + np.arange(self.ends)

@@ -18,7 +18,7 @@ from expressivity.probing.precision import NARROW, Float64
 from gnn.data.alphabet import Alphabet
 from gnn.data.batch import GraphBatch
 from gnn.models.calling import GraphOutput
-from gnn.models.transforms import Collator, Transform
+from gnn.models.transforms import Collator, Transform, contents
 from wl.errors import InputError
 
 _MOST_REMEMBERED = 3 * 10**7  # numbers
@@ -64,9 +64,7 @@ class SeededCollator(Collator):
 
     def collated(self, make: Callable[[GraphBatch], Any], batch: GraphBatch) -> Any:
         """What the user's own collation makes of a batch, as a copy that a model may change."""
-        tensors = (each for each in vars(batch).values() if isinstance(each, Tensor))
-        key = tuple((x.dtype, x.shape, x.numpy(force=True).tobytes()) for x in tensors)
-        if key not in self._calls:
+        if (key := contents(batch)) not in self._calls:
             made = make(batch)
             if self._room_for_calls < 0:
                 return made

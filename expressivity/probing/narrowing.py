@@ -1,5 +1,6 @@
 """What a model still tells apart in a narrower type than float64."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +11,9 @@ from expressivity.probing.domain import Domain
 from expressivity.probing.examples import Examples, Ints
 from expressivity.probing.noise import EPSILON, SPLIT_MARGIN, Measurement, parted
 from expressivity.probing.subject import Subject
+from gnn.models.factories import blaming
 from wl.compiling import kernel
+from wl.errors import InputError
 
 PRECISIONS = ("float32", "bfloat16", "float16")
 _SORTED_COLUMNS = 8
@@ -42,12 +45,14 @@ class NoisyRows:
         """
         dtype, values = getattr(torch, precision), subject.network.values()
         network = subject.builder.untouched(dtype)
-        if subject.builder.dtype != dtype:
-            network.to(dtype)
+        with blaming("converting the model"):
+            network.write(values)
+            if subject.builder.dtype != dtype:
+                network.to(dtype)
         cast = replace(subject, network=network)
         if network.tensors().keys() != values.keys():  # some are made by the first call
             cast.call(subject.background)
-        network.write(values)
+            network.write(values)
         network.refresh(*subject.inputs(subject.background) if subject.refreshes != "modes" else ())
         if (key := (cls, subject.seed)) not in examples.memo:
             examples.memo[key] = examples.shuffled(np.random.default_rng(subject.seed))
@@ -80,6 +85,17 @@ class NoisyRows:
             order = finite[np.lexsort([vectors[:, telling[0]], groups])]
             _follow(self.vectors, self.noise, order, np.sort(groups), telling[0], leaders)
         return np.unique(leaders, return_inverse=True)[1]
+
+
+def surviving(subject: Subject[Domain], pair: Examples) -> tuple[str, ...]:
+    """The types in which the model runs, and the present weights split `pair` beyond its noise."""
+    found, trial = [], pair + subject.background
+    for precision in PRECISIONS:
+        with suppress(InputError):
+            rows = NoisyRows.narrow(subject, trial, precision)
+            if (np.abs(rows.vectors[0] - rows.vectors[1]) > rows.noise[:2].max(axis=0)).any():
+                found.append(precision)
+    return tuple(found)
 
 
 @kernel

@@ -20,6 +20,19 @@ Transform = Callable[[Any], Any]
 _MOST_REMEMBERED = 3 * 10**7  # numbers
 
 
+def contents(batch: GraphBatch) -> tuple[Any, ...]:
+    """Equal exactly where two batches are. NumPy has no bfloat16, which float32 holds exactly."""
+    return tuple(
+        (
+            x.dtype,
+            x.shape,
+            (x.float() if x.dtype == torch.bfloat16 else x).numpy(force=True).tobytes(),
+        )
+        for x in vars(batch).values()
+        if isinstance(x, torch.Tensor)
+    )
+
+
 class Collator:
     """Makes PyG batches. The transform runs once for each graph, unless it draws random numbers."""
 
@@ -66,9 +79,7 @@ class Collator:
         return result
 
     def _remembered(self, make: Callable[[GraphBatch], Any], batch: GraphBatch) -> Any:
-        tensors = (each for each in vars(batch).values() if isinstance(each, torch.Tensor))
-        contents = ((x.dtype, x.shape, x.numpy(force=True).tobytes()) for x in tensors)
-        if (key := (make.__name__, batch.x.device, *contents)) in self._results:
+        if (key := (make.__name__, batch.x.device, *contents(batch))) in self._results:
             return self._results[key]
         before = _random_state()
         data = make(batch)

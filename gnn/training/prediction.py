@@ -82,7 +82,7 @@ class Predictor:
         device: str = "cpu",
     ) -> Assessment:
         """The estimates, with the `spread` among the models and the rows that are `unseen`."""
-        data = self._as_in_training(graphs, node_attr, edge_attr)
+        data = self.as_in_training(graphs, node_attr, edge_attr)
         by_model, unseen = np.empty((1, 0, self.objective.outputs)), np.empty(0, bool)
         if len(data):
             workspace = self.workspace(data, device)
@@ -114,7 +114,7 @@ class Predictor:
         how: dict[str, Any] = {"engine": "torch", "early_format": self.early_format}
         return Workspace(graphs, self.encoding, examples, self.objective, device=device, **how)
 
-    def _as_in_training(
+    def as_in_training(
         self, graphs: GraphsLike, node_attr: str | None, edge_attr: EdgeAttr
     ) -> Graphs:
         if is_frame(graphs) and not is_matrix_frame(graphs):

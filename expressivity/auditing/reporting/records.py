@@ -130,6 +130,7 @@ class Coverage:
     tied_pair_draws: int  # on the tied pairs, but for those that only a stronger model gets
     noise_floor: float  # as a share of the outputs' size, in the noisiest draw
     margin: float | None  # the narrowest split of two graphs of equal size, in noise floors
+    precisions: tuple[str, ...] = ()  # the types below float64 in which that split still shows
     edge_labels: int = 1
     exhausted: str = ""  # the small graphs of which all were tried, in words
     pairs: str = "pair"  # those that were compared, in words

@@ -284,7 +284,8 @@ def _grounds(report: Findings) -> Iterator[str]:
         + " is evidence, not proof."
     )
     margin = (
-        f"; under the first draws the narrowest was {coverage.margin:.0e}"
+        f"; under the first draws the narrowest was {coverage.margin:.0e}. Of float32, bfloat16 "
+        f"and float16, that split still showed in {', '.join(coverage.precisions) or 'none'}"
         if coverage.margin
         else ""
     )

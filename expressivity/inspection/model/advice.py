@@ -12,8 +12,8 @@ from wl.refinement.rules import MAX_FIXED_ROUNDS
 _SPARE_ROUNDS = 4  # beyond those that 1-WL needs
 # A maximum ties all that a mean does, and the data may not show which of them a model takes.
 _RULES = {
-    "sum-merged": "when a node is pooled with its neighbours. Keep its own state apart from theirs: "
-    "learn GIN's eps, or give it a weight matrix of its own.",
+    "sum-merged": "when a node is pooled with its neighbours. Keep its own state apart from "
+    "theirs: learn GIN's eps, or give it a weight matrix of its own.",
     "mean": "when neighbours are averaged. Sum them, or give each node its degree: a mean, a "
     "softmax or a maximum loses their number.",
 }

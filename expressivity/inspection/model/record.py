@@ -42,6 +42,11 @@ class Collision(Tied):
     proof: str | None = None  # in words
     drawn: tuple[tuple[int, tuple[int, ...]], ...] = field(repr=False)  # the two: graph and nodes
 
+    @property
+    def is_shared(self) -> bool:
+        """Whether 1-WL ties them too, and no weights were seen to split them."""
+        return self.cause in ("1-wl", "duplicates")
+
 
 @dataclass(frozen=True, kw_only=True)
 class ClosePair:

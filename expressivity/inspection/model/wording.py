@@ -75,7 +75,8 @@ def _price(report: Findings, stage: Stage) -> str:
         )
     own, theirs = worse[0]
     name = f" on {own.target}" * (len(pairs) > 1)
-    text = f"With those ties it has at best {figure(own, report)}{name}, against 1-WL's {figure(theirs, report)}."
+    own_best, their_best = figure(own, report), figure(theirs, report)
+    text = f"With those ties it has at best {own_best}{name}, against 1-WL's {their_best}."
     return text + f" {len(worse):,} of the {len(pairs):,} targets lose by it." * (len(pairs) > 1)
 
 
@@ -192,7 +193,7 @@ def collision_lines(report: Findings) -> Iterator[str]:
     causes = Counter(each.cause for each in model.collisions)
     yield from (f"  {causes[x]:,} from {words}" for x, words in CAUSES.items() if causes[x])
     # Those that 1-WL ties too are among the data's own conflicts, further down.
-    own = [each for each in model.collisions if each.cause not in ("1-wl", "duplicates")]
+    own = [each for each in model.collisions if not each.is_shared]
     if own:
         yield "The costliest that are the model's own:"
     for collision in own[:SHOWN]:
