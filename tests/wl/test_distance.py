@@ -18,7 +18,7 @@ from sklearn.pipeline import make_pipeline
 import wl
 from expressivity.strategies.graphs import labelled_graphs, shuffled
 from tests.wl.plain_distance import plain_distance
-from wl.distance import tiles
+from wl.distance import metric, tiles
 from wl.higher_order import progress
 
 PASCAL = [1 / 3, 1, 3]
@@ -124,12 +124,55 @@ def test_known_figures_of_unlabelled_graphs(rounds, expected):
     assert found.dtype == np.float64 and found[0] == pytest.approx(expected)
 
 
-def test_repeated_measurements_in_pyg_data_stay_numbers():
+def pyg_pair(*x, **edges):
     import torch
     from torch_geometric.data import Data
 
-    graphs = [Data(x=torch.tensor([[0.25], [0.25], [last]])) for last in (0.25, 0.5)]
-    assert wl.distances(graphs)[0, 1] == 0.25
+    fields = {"x": [[value] for value in x], "edge_index": [[0, 1], [1, 0]], **edges}
+    return Data(**{name: torch.tensor(value) for name, value in fields.items()})
+
+
+@pytest.mark.parametrize("copies", [1, 5])
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [((0.25, 0.25), (0.25, 0.5), 0.25), ((0.0, 6.0), (6.0, 8.0), 8), ((0, 6), (6, 8), 2**0.5)],
+)
+def test_pyg_floats_are_numbers_and_integers_labels_in_any_company(copies, first, second, expected):
+    graphs = [pyg_pair(*first), pyg_pair(*second)] * copies
+    assert wl.distances(graphs, rounds=0)[0, 1] == expected
+    assert wl.TreeDistance(0).fit(graphs).transform(graphs[:1])[0, 1] == expected
+
+
+def test_the_code_0_is_no_blank():
+    assert wl.distances([pyg_pair(0, 0), pyg_pair(0, 0, 0)])[0, 1] == 1
+
+
+@pytest.mark.parametrize("labels", [[0, 0, 0, 0, 1], [0, 1, 0, 2, 1]])
+def test_labels_beside_attributes_count_in_any_company(labels):
+    fields = {"node_labels": labels, "node_attributes": np.arange(5.0)[:, None]}
+    graphs = wl.Graphs.from_arcs([2, 2, 1], [0, 1], [1, 0], node_vocabulary=(*"abc",), **fields)
+    whole = wl.distances(graphs, features="label")
+    assert wl.distances(graphs[:2])[0, 1] == wl.distances(graphs)[0, 1] == whole[0, 1]
+
+
+@pytest.mark.parametrize("edges", [{}, {"edge_attr": [[0.5, 1], [0.5, 1]]}])
+def test_numbers_on_edges_must_be_on_both_sides(edges):
+    with pytest.raises(wl.InputError, match="same edge attributes"):
+        wl.distances(pyg_pair(1, 1, edge_attr=[0.5, 0.5]), pyg_pair(1, 1, **edges))
+
+
+def test_matching_without_the_compiler_equals_the_definition():
+    graphs = random_graphs(nx.MultiDiGraph, 5, one_hot, edges=True)
+    work = metric.tiling([wl.as_graphs(graphs, node_attr="x", edge_attr="e")], [0.7, 2], None)
+    np.testing.assert_allclose(work.matrix(compiled=False), plain_matrix(graphs, graphs, [0.7, 2]))
+
+
+def test_compiling_does_not_count_towards_the_time_left(monkeypatch):
+    events = []
+    monkeypatch.setattr(tiles, "add_matchings", lambda *_: events.append("matching"))
+    monkeypatch.setattr(tiles, "Progress", lambda x: events.append("clock") or progress.Progress(x))
+    wl.distances(nx.path_graph(2))
+    assert events[:2] == ["matching", "clock"]
 
 
 def test_each_column_of_an_atom_counts_apart():

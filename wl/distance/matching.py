@@ -66,6 +66,24 @@ def add_matchings(
         _add_row(out[a], first, weight, table, rows, a, columns, problem, lanes, stop)
 
 
+def add_matchings_uncompiled(
+    out: Reals, span: range, weight: float, table: Reals, rows: Bags, columns: Bags, stop: Flag
+) -> None:
+    """The same by SciPy, for so few matchings that compiling would take far longer."""
+    from scipy.optimize import linear_sum_assignment  # slow to import
+
+    ours, theirs = (
+        np.split(np.repeat(bags.members, bags.counts), bags.sizes.cumsum()[:-1])
+        for bags in (rows, columns)
+    )
+    for a in span:
+        for b in range(a + 1 if rows is columns else 0, out.shape[1]):
+            i, j = np.zeros((2, max(len(ours[a]), len(theirs[b]))), np.int64)
+            i[: len(ours[a])], j[: len(theirs[b])] = ours[a], theirs[b]
+            costs = table[i[:, None], j]
+            out[a, b] += weight * costs[linear_sum_assignment(costs)].sum()
+
+
 @bare_kernel
 def _add_row(
     out: Reals,

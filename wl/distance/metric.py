@@ -10,8 +10,9 @@ from wl.distance.levels import levels_of
 from wl.distance.tiles import Tiling
 from wl.distance.transport import Reals
 from wl.errors import InputError
-from wl.features import Encoding, default_features
+from wl.features import Encoding
 from wl.graphs import Graphs, altered
+from wl.inputs import EncodedGraphs
 from wl.refinement.rules import fixed_rounds
 
 Weights: TypeAlias = str | float | Sequence[float]
@@ -45,7 +46,8 @@ def distances(
         weights: w_1 to w_R, from the leaves up; one number for all; or "pascal", under which the
             distance bounds a GIN.
         features: "label" (one-hot), "attributes", "degree" (one-hot) or "constant". The default is
-            what `train` takes, but "constant" for graphs with neither labels nor attributes.
+            the first that the graphs have of labels, attributes and the constant. A PyG `x` of
+            integers gives labels, and one of floats attributes.
         node_attr: The attribute that labels nodes, or under "attributes" holds their numbers.
         edge_attr: The attribute that labels edges.
         incoming_only: In directed graphs, match the arcs in alone, as networks hear them.
@@ -84,22 +86,22 @@ def round_weights(weights: Weights, rounds: int) -> list[float]:
 
 
 def chosen_features(sides: list[Graphs], features: str | None) -> str:
-    """`features`, or else the default. Degrees would add a round to what 1-WL sees."""
+    """`features`, or else the default.
+
+    Unlike that of training, it follows from the kind of data and not from counts in the sample, or
+    a pair's distance would depend on the other graphs. Degrees would add a round to what 1-WL sees.
+    """
     if features is not None:
         return features
-    graphs = Graphs.concatenate([side for side in sides if side.node_attributes is not None])
-    if graphs.num_nodes:
-        is_label = default_features(graphs) == "label" and not _labels_are_measurements(graphs)
-        return "label" if is_label else "attributes"
-    return "constant" if all(side.node_labels is None for side in sides) else "label"
-
-
-def _labels_are_measurements(graphs: Graphs) -> bool:
-    """PyG nodes are labelled by their rows of `x`. One-hot, 0.1 would be as far from 0.2 as 9."""
-    if (rows := graphs.node_attributes) is None or graphs.node_labels is None:
-        return False
-    first = np.ravel(np.asarray(graphs.node_vocabulary[graphs.node_labels[0]]))
-    return np.array_equal(first, rows[0]) and bool((rows != rows.round()).any())
+    measured = [side for side in sides if side.node_attributes is not None and side.num_nodes]
+    if not measured:
+        return "constant" if all(side.node_labels is None for side in sides) else "label"
+    if any("node attributes" in side.left_out for side in measured):  # labels apart from them
+        labels = {label for side in measured for label in side.node_vocabulary}
+        return "label" if len(labels) > 1 else "attributes"
+    # PyG nodes are labelled by their rows of `x`. One-hot, 0.1 would be as far from 0.2 as 9.
+    kinds = {np.asarray(side.node_vocabulary[0]).dtype.kind for side in measured}
+    return "attributes" if "f" in kinds else "label"
 
 
 def tiling(
@@ -119,15 +121,19 @@ def tiling(
                 f"graph {side.node_graph[degrees.argmax()]} has a node of degree "
                 f"{degrees.max():,}; the distance takes degrees up to {MOST_DEGREE:,}"
             )
-    graphs = Graphs.concatenate(sides)  # so that the vectors of both have the same columns
-    features = chosen_features(sides, features)
-    _require_on_both(sides, graphs, "node_attributes", features == "attributes")
-    _require_on_both(sides, graphs, "edge_attributes", not graphs.use_edge_labels)
-    encoding = Encoding("constant", ("1",))
-    if graphs.num_nodes:
-        encoding = Encoding.fit(graphs, features, edges=True)
-    levels, items = levels_of(encoding.encode(graphs), weights, incoming_only)
+    levels, items = levels_of(encoded(sides, features), weights, incoming_only)
     return Tiling(levels, items[:rows], items[rows:] if len(sides) > 1 else None)
+
+
+def encoded(sides: list[Graphs], features: str | None) -> EncodedGraphs:
+    """The sides as one collection, so that the vectors of both have the same columns."""
+    graphs, features = Graphs.concatenate(sides), chosen_features(sides, features)
+    _require_on_both(sides, graphs, "node_attributes", features == "attributes")
+    on_edges = not graphs.use_edge_labels or any(x.edge_labels_are_attributes for x in sides)
+    _require_on_both(sides, graphs, "edge_attributes", on_edges)
+    if not graphs.num_nodes:
+        return Encoding("constant", ("1",)).encode(graphs)
+    return Encoding.fit(graphs, features, edges=True).encode(graphs)
 
 
 def _require_on_both(sides: list[Graphs], joined: Graphs, field: str, is_used: bool) -> None:
@@ -140,10 +146,14 @@ def _require_on_both(sides: list[Graphs], joined: Graphs, field: str, is_used: b
 
 
 def converted(
-    source: GraphsLike, features: str | None, node_attr: str | None, edge_attr: str | None
+    source: GraphsLike,
+    features: str | None,
+    node_attr: str | None = None,
+    edge_attr: str | None = None,
 ) -> Graphs:
-    """`as_graphs`. Under attribute features, `node_attr` names the numbers."""
+    """`as_graphs`. Under attribute features, `node_attr`, or that of a reader, names numbers."""
     graphs = as_graphs(source, node_attr=node_attr, edge_attr=edge_attr)
+    node_attr = node_attr or graphs.read_with.get("node_attr")
     is_kept = isinstance(source, Graphs) and graphs.node_attributes is not None
     if features != "attributes" or node_attr is None or is_kept or not graphs.num_nodes:
         return graphs

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wl.distance.levels import Level, Packed, restricted
-from wl.distance.matching import add_matchings
+from wl.distance.matching import add_matchings, add_matchings_uncompiled
 from wl.distance.transport import Reals
 from wl.errors import InputError
 from wl.higher_order.progress import Progress, pieces
@@ -48,13 +48,17 @@ class Tiling:
             for a, b in zip(first.levels, second.levels, strict=True)
         )
 
-    def matrix(self) -> Reals:
+    def matrix(self, compiled: bool = True) -> Reals:
+        add = add_matchings if compiled else add_matchings_uncompiled
+        # A call with nothing to match compiles first, so that the time left is not judged by that.
+        (bags,), nothing = self._tiles[0][0].levels[-1].bags, np.zeros((1, 1))
+        add(nothing, range(1), 1.0, nothing, bags, bags, np.zeros(1, np.bool_))
         result = np.empty([len(side) for side in self._items])
         with _Workers(self.steps) as workers:
             for first, second in self._tiles:
                 table = np.empty((0, 0))
                 for a, b in zip(first.levels, second.levels, strict=True):
-                    table = _next_table(table, a, b, workers)
+                    table = _next_table(table, a, b, add, workers)
                 result[np.ix_(first.graphs, second.graphs)] = table[1:, 1:]
                 if self._symmetric:
                     result[np.ix_(second.graphs, first.graphs)] = table[1:, 1:].T
@@ -98,7 +102,9 @@ def _steps(a: Packed, b: Packed) -> Reals:
     return p * (p * q.sum() + q @ q)  # type: ignore[no-any-return]
 
 
-def _next_table(below: Reals, a: Packed, b: Packed, workers: "_Workers") -> Reals:
+def _next_table(
+    below: Reals, a: Packed, b: Packed, add: Callable[..., None], workers: "_Workers"
+) -> Reals:
     """The distances between the items of `a` and of `b`, from those of the level below."""
     table = np.empty((len(a.kinds), len(b.kinds)))
 
@@ -106,7 +112,7 @@ def _next_table(below: Reals, a: Packed, b: Packed, workers: "_Workers") -> Real
         ours, start = slice(first, last), first if a is b else 0
         table[ours, start:] = a.own_distances(ours, b)[:, start:]
         for rows, columns in zip(a.bags, b.bags, strict=True):
-            add_matchings(table, range(first, last), a.weight, below, rows, columns, workers.stop)
+            add(table, range(first, last), a.weight, below, rows, columns, workers.stop)
         if a is b:  # mirror these rows; below the diagonal they have no matchings yet
             table[ours, ours] = np.maximum(table[ours, ours], table[ours, ours].T)
             table[last:, ours] = table[ours, last:].T
