@@ -22,6 +22,7 @@ _MAX_TREE_LINES = 40
 _MAX_STEP_NODES = 100
 _DISTANCE_ROUNDS = 3
 _QUICK_SIZE, _QUICK_STEPS = 200_000, 500_000_000  # about half a second
+_TINY_SIZE, _TINY_STEPS = 500, 300_000  # as quick without the compiler
 
 
 @with_reader_of_graphs
@@ -124,7 +125,8 @@ def command(
         _print(result, titles, steps)
         if distance is not None:
             after = f"{depth} round{'s' * (depth != 1)}"
-            say(f"\nTheir tree mover's distance after {after} is {distance:.6g}.")
+            unseen = leaving_out(result.graphs.left_out)
+            say(f"\nTheir tree mover's distance after {after} is {distance:.6g}{unseen}.")
     if plot_file:
         _draw(
             result,
@@ -139,13 +141,15 @@ def _quick_distance(result: "Comparison", rounds: int) -> float | None:
     from wl.graphs import altered
 
     pair = altered(result.graphs, node_attributes=None, edge_attributes=None)
-    if (pair.num_nodes + len(pair.indices) + 1000) * (rounds + 1) > _QUICK_SIZE:
+    size = pair.num_nodes + len(pair.indices)
+    if (size + 1000) * (rounds + 1) > _QUICK_SIZE:
         return None
     try:
         work = tiling(list(pair), round_weights("pascal", rounds), None, result.incoming_only)
     except InputError:
         return None
-    return float(work.matrix().item()) if work.steps <= _QUICK_STEPS else None
+    is_tiny = size <= _TINY_SIZE and work.steps <= _TINY_STEPS
+    return float(work.matrix(compiled=not is_tiny).item()) if work.steps <= _QUICK_STEPS else None
 
 
 def _draw(result: "Comparison", titles: list[str], path: Path) -> None:

@@ -16,7 +16,10 @@ def print_survey(found: Survey, neighbours: int, show: int) -> None:
     sizes = " against ".join(f"{side.name or 'graphs'} ({len(side):,})" for side in found.sides)
     edges = " and those of the edges" * any(map(has_edge_features, found.sides))
     weights = ", ".join(f"{weight:.3g}" for weight in found.weights) or "none"
-    used = {"edge attributes": bool(edges), "node attributes": found.features == "attributes"}
+    used = {
+        "edge attributes": bool(edges) and not any(side.use_edge_labels for side in found.sides),
+        "node attributes": found.features == "attributes",
+    }
     unused = {name: None for side in found.sides for name in side.left_out if not used.get(name)}
     source = f"from {found.features} features{edges}{leaving_out(list(unused))}"
     say(f"Tree mover's distance of {sizes}, {source}.")
@@ -91,12 +94,12 @@ def _lipschitz(target: TargetFindings) -> str:
         return f"To fit these targets exactly, a model needs {need}"
     return (
         f"Pairs at distance 0 with different targets: {target.tied_pairs:,}. No finite Lipschitz "
-        f"constant fits those, and `inspect` lists such ties. The other pairs need {need}"
+        f"constant fits those. The other pairs need {need}"
     )
 
 
 def _print_scores(found: Survey, objective: Objective) -> None:
-    source = "each graph gets the target of its nearest other graph"
+    source = "each graph gets the target of its nearest other graph, copies aside"
     if found.split is not None:
         source = "each test graph gets the target of its nearest training graph"
     elif len(found.sides) > 1:

@@ -58,10 +58,14 @@ class Distances:
         orders = (strip.argsort(kind="stable") for _, strip in self.strips(rows, columns))
         return np.concatenate([order[:, :count].copy() for order in orders])
 
-    def nearest_mean(self, rows: Ints, columns: Ints, values: Reals) -> Reals:
-        """[rows, K]: the mean of `values` [columns, K] over all that are equally nearest."""
-        means = []
-        for _, strip in self.strips(rows, columns):
+    def nearest_mean(self, rows: Ints, columns: Ints, values: Reals, groups: Ints) -> Reals:
+        """[rows, K]: the mean of `values` [columns, K] over the nearest outside the row's group.
+
+        `groups` number the rows' graphs, then any others.
+        """
+        means, theirs = [], groups[-self.matrix.shape[1] :][columns]
+        for part, strip in self.strips(rows, columns):
+            strip[groups[part, None] == theirs] = np.inf
             is_nearest = strip <= strip.min(axis=1, keepdims=True) * (1 + 1e-12)
             means.append(is_nearest @ values / is_nearest.sum(axis=1, keepdims=True))
         return np.concatenate(means)

@@ -13,14 +13,18 @@ from gnn.data.scaffolds import scaffold_split
 from gnn.data.splits import SCAFFOLD, Split, fixed_parts, fixed_split
 from gnn.objectives.objective import Codes, Objective
 from gnn.objectives.registry import objective_for
-from wl.distance.metric import Weights, chosen_features, round_weights, tiling
+from wl.distance.metric import Weights, chosen_features, converted, encoded, round_weights, tiling
 from wl.errors import InputError, note, require_choice
 from wl.features import is_molecules
 from wl.graphs import Graphs
+from wl.graphs.validation import owned
 from wl.inputs import Ints
+from wl.isomorphism import copy_classes
 
 if TYPE_CHECKING:
     from expressivity.probing.feeding import Feeder
+
+_ISOMORPHISM_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,7 @@ class TargetFindings:
 
     name: str
     metric: str
-    score: float | None  # when each graph gets the target of its nearest neighbours
+    score: float | None  # when each graph gets the target of its nearest neighbours, copies aside
     constant_score: float | None  # when all get the mean target, or the commonest class
     cliffs: list[Pair]  # the steepest first
     tied_pairs: int  # at distance 0, with different targets
@@ -106,6 +110,7 @@ def survey(
         )
     if split is not None and not is_within:
         raise InputError("a split divides one data set; give either --split or OTHER")
+    sides = [converted(side, features) for side in sides]
     weights, features = round_weights(weights, rounds), chosen_features(sides, features)
     work = tiling(sides, weights, features)
     parts = None if split is None else _split(sides[0], split)
@@ -120,8 +125,13 @@ def survey(
         names = sides[0].target_names or [
             f"target {n}" if width > 1 else "target" for n in range(width)
         ]
-        for name, ours, theirs in zip(names, codes[0].T, codes[-1].T, strict=True):
-            targets.append(_findings(name, objective, ours, theirs, distances, parts, pairs))
+        groups = np.arange(sum(map(len, sides)))
+        if is_within and parts is None:  # as in training's folds, no graph is scored by its copy
+            groups = copy_classes(encoded(sides, features).labelled(), _ISOMORPHISM_SECONDS)
+        targets = [
+            _findings(name, objective, ours, theirs, distances, parts, groups, pairs)
+            for name, ours, theirs in zip(names, codes[0].T, codes[-1].T, strict=True)
+        ]
     distorted = None if model is None else distortion(*embedded, distances, pairs)
     return Survey(sides, weights, features, distances, objective, codes, targets, parts, distorted)
 
@@ -147,7 +157,10 @@ def _encoded_targets(
     try:
         if len({side.target_names for side in sides}) > 1:
             raise InputError("the two data sets name different targets; choose with --target")
-        known = graphs.without_missing_targets().targets
+        known = graphs.targets
+        if known is not None and (unknown := np.count_nonzero(~graphs.has_target)):
+            note(f"graphs with no target are in no cliff or score: {unknown:,} of {len(graphs):,}")
+            known = owned("targets", known[graphs.has_target].tolist())
         objective, given = objective_for(known, metric, molecules=is_molecules(graphs))
     except InputError as error:
         if metric is not None:
@@ -167,6 +180,7 @@ def _findings(
     theirs: Reals,
     distances: Distances,
     split: Split | None,
+    groups: Ints,
     count: int,
 ) -> TargetFindings:
     rows, columns = np.flatnonzero(~np.isnan(ours)), np.flatnonzero(~np.isnan(theirs))
@@ -183,9 +197,9 @@ def _findings(
     if objective.metric == "accuracy":  # the neighbours vote
         values, due = (values == np.arange(objective.outputs)) * 1.0, ours[rows]
     score = constant = None
-    if len(rows) and len(np.setdiff1d(columns, rows[:1]) if distances.is_within else columns):
+    if len(rows) and len(np.setdiff1d(groups[-len(theirs) :][columns], groups[rows[0]])):
         with suppress(InputError):  # ROC-AUC needs both classes
-            score = objective.score(distances.nearest_mean(rows, columns, values), due)
+            score = objective.score(distances.nearest_mean(rows, columns, values, groups), due)
             constant = objective.score(np.tile(values.mean(axis=0), (len(rows), 1)), due)
     return TargetFindings(
         name, objective.metric, score, constant, cliffs, tied, None if tied else slope
@@ -196,8 +210,8 @@ def graph_names(graphs: Graphs) -> list[str]:
     """Each graph's id, or else its SMILES, or else its number from 0. No two are alike."""
     columns = graphs.graph_columns
     given = columns.get("id", columns.get("smiles", [""] * len(graphs)))
-    uses = Counter(given)
-    return [
-        str(number) if name == "" else f"{name} ({number})" if uses[name] > 1 else str(name)
-        for number, name in enumerate(given)
-    ]
+    names = [str(number if name == "" else name) for number, name in enumerate(given)]
+    # "graph" heads the column of names in a table.
+    while max((uses := Counter([*names, "graph"])).values()) > 1:
+        names = [f"{x} ({number})" if uses[x] > 1 else x for number, x in enumerate(names)]
+    return names

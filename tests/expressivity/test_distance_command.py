@@ -47,10 +47,40 @@ def test_tied_graphs_with_different_targets_allow_no_constant(cli, tmp_path):
     table = chains(tmp_path / "t.csv", [2, 2, 4], [0.5, 1.5, 4.5])
     (target,) = cli("distance", table, *CHAINS, "--json").json["targets"]
     assert target["lipschitz"] is None and target["tied_pairs"] == 1
-    # The longest chain gets the mean of the two that are equally near.
-    assert target["score"] == pytest.approx(np.sqrt((1 + 1 + 3.5**2) / 3))
+    # The copies get the target of the longest chain, which gets their mean.
+    assert target["score"] == pytest.approx(np.sqrt((4**2 + 3**2 + 3.5**2) / 3))
     printed = cli("distance", table, *CHAINS).out
     assert "No finite Lipschitz" in printed and "at least 2 in" in printed and "c2 (1)" in printed
+
+
+def test_copies_do_not_predict_each_other_but_other_tied_graphs_do():
+    ring, triangles = nx.cycle_graph(6), nx.disjoint_union(*[nx.cycle_graph(3)] * 2)
+    graphs = wl.as_graphs([ring, ring, triangles]).with_targets([0.5, 0.5, 2.5])
+    assert survey([graphs]).targets[0].score == 2
+    assert survey([graphs[:2]]).targets[0].score is None
+    assert survey([graphs[:1], graphs[1:2]]).targets[0].score == 0
+
+
+def test_names_differ_and_a_graph_without_a_target_is_measured(cli, tmp_path, caplog):
+    (tmp_path / "t.csv").write_text("id,smiles,y\n,C,1\n0,CC,0\ngraph,CCC,\nd,CCCC,1\n")
+    assert cli("distance", tmp_path / "t.csv", "--out", tmp_path / "d.csv").status == 0
+    assert "in no cliff or score: 1 of 4" in caplog.text and "skipped" not in caplog.text
+    assert (tmp_path / "d.csv").read_text().splitlines()[0] == "graph,0 (0),0 (1),graph (2),d"
+
+
+def test_real_numbers_in_graphml(cli, tmp_path):
+    files = [tmp_path / "a.graphml", tmp_path / "b.graphml"]
+    for file, charge in zip(files, (0.25, 1.0), strict=True):
+        nx.set_node_attributes(graph := nx.path_graph(2), charge, "charge")
+        nx.write_graphml(graph, file)
+    options = ["--features", "attributes", "--node-attr", "charge", "--rounds", 0, "--json"]
+    assert cli("distance", *files, *options).json["neighbours"][0]["nearest"][0]["distance"] == 1.5
+    assert "3 rounds is 0, leaving out the node attributes." in cli("compare", *files).out
+
+
+def test_compare_compiles_no_matching_for_a_small_pair(cli, monkeypatch):
+    monkeypatch.delattr("wl.distance.tiles.add_matchings")
+    assert cli("compare", "g6:Ch", "g6:Cs", "--json").json["distance"] == pytest.approx(38)
 
 
 def test_a_split_predicts_from_training_alone(cli, tmp_path):
