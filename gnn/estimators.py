@@ -68,7 +68,7 @@ class _GraphEstimator(BaseEstimator):  # type: ignore[misc]
 class GraphClassifier(ClassifierMixin, _GraphEstimator):  # type: ignore[misc]
     """Trains one network on all the graphs given to `fit`. The options are `cross_validate`'s.
 
-    After `fit`, `classes_` holds the classes, or with several targets a list of each one's, and
+    After `fit`, `classes_` holds the classes, or with several targets a row for each, and
     `result_` the curves and the predictor.
 
     >>> import networkx as nx
@@ -84,7 +84,7 @@ class GraphClassifier(ClassifierMixin, _GraphEstimator):  # type: ignore[misc]
         several = np.shape(np.asarray(targets))[1:] > (1,)
         predictor = self._fit(X, y, metric="roc-auc" if several else "accuracy").result_.predictor
         classes = np.array(predictor.classes)
-        self.classes_ = [classes] * predictor.objective.outputs if several else classes
+        self.classes_ = np.tile(classes, (predictor.objective.outputs, 1)) if several else classes
         return self
 
     def __sklearn_tags__(self) -> Any:

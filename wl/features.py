@@ -102,6 +102,8 @@ class Encoding:
             return Inputs(width, self._degree_columns(graphs))
         if self.kind == "constant":
             return Inputs(width, np.zeros(graphs.num_nodes, dtype=np.int32))
+        if part == "edge" and not len(graphs.indices):
+            return Inputs(width, np.empty((0, width)))
         attributes = _attributes(graphs, part, self.headings)
         if attributes.shape[1] != width:
             raise InputError(

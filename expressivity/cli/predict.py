@@ -11,7 +11,7 @@ import typer
 
 from expressivity.cli.inputs import DataArgument, Reader, with_reader_of_graphs
 from expressivity.cli.output import JsonOption, print_json, print_table, say
-from wl.errors import InputError
+from wl.errors import InputError, note
 from wl.files import require_writable
 
 if TYPE_CHECKING:
@@ -53,19 +53,23 @@ def command(
     DATA is read as the training data was. For a file of molecules it prints CSV: every row of
     the file, with its predictions.
     """
-    from wl.formats import as_csv, require_table_suffix, write_table
+    from wl.formats.table_writing import as_csv, distinct, require_table_suffix, write_table
 
     if out:
         require_writable(out, reader.files(data))
         require_table_suffix(out)
-    from gnn.training.folders.manifest import StoredRun
+    from gnn.training.folders.manifest import StoredRun, named_columns
     from gnn.training.folders.predictors import load_predictor
 
     with redirect_stdout(sys.stderr):  # whatever a user's model prints is no part of the result
         predictor = load_predictor(
             run, model, factory=factory, transform=transform, collate=collate
         )
-        graphs = _read(reader, data, predictor.read_with, StoredRun.read(run).set_aside)
+        # A graph's columns are no features, and new data need not have its split or group.
+        aside = named_columns(StoredRun.read(run).options) if predictor.unit == "node" else []
+        graphs = _read(reader, data, predictor.read_with, aside)
+        if predictor.early_format and not (graphs.read_with or predictor.encoding.fields):
+            note("this older run did not record options such as --directed; give any that it had")
         if predictor.encoding.fields and "smiles" not in graphs.graph_columns:
             raise InputError(
                 f"the run was trained on molecules, but {data} has no column 'smiles'; "
@@ -73,7 +77,7 @@ def command(
             )
         found = predictor.assess(graphs, device=device)
     given = _given(graphs, predictor.unit)
-    columns = given + _added(found, predictor, graphs)
+    columns = given + distinct(given + _added(found, predictor, graphs))[len(given) :]
     if out:
         write_table(out, columns)
     if as_json:

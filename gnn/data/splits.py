@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,9 @@ from wl.inputs import Ints
 
 SCAFFOLD = "scaffold"  # any other name of a split is a column's
 PARTS = ("training", "validation", "test")
-_PART_OF_WORD = {
-    word: part - 1
-    for part, words in enumerate(("|nan", "train|training", "val|valid|validation|dev", "test"))
-    for word in words.split("|")
-}
+GAPS = ("", "nan", "none", "<na>")  # how a missing value prints, in lower case
+_WORDS = (GAPS, ("train", "training"), ("val", "valid", "validation", "dev"), ("test",))
+_PART_OF_WORD = {word: part for part, words in enumerate(_WORDS, -1) for word in words}
 _INNER_STRIDES = (10, 5, 2, 1)
 
 
@@ -80,21 +79,24 @@ def outer_splits(assignment: Ints) -> list[Split]:
 def inner_splits(
     outer: Split, classes: Ints, groups: Ints, seed: int, fold: int
 ) -> Iterator[Split]:
-    """A stratified tenth of the training fold's groups to validate on, and then larger parts.
+    """Each stratified tenth of the training fold's groups to validate on, then larger parts.
 
     It reads no class outside the training fold.
     """
     shuffled = np.random.default_rng([seed, fold]).permutation(outer.training)
-    sizes = np.bincount(groups[shuffled])[groups[shuffled]]
-    firsts = np.sort(np.unique(groups[shuffled], return_index=True)[1])
+    # A group is represented by an example of its rarest class.
+    by_rarity = np.argsort(np.bincount(classes[shuffled])[classes[shuffled]], kind="stable")
+    firsts = np.unique(groups[shuffled[by_rarity]], return_index=True)[1]
+    leaders = shuffled[np.sort(by_rarity[firsts])]
+    sizes = np.bincount(groups[shuffled])[groups[leaders]]
     # A large group would be most of the validation set. The first of each class always trains.
-    large = sizes[firsts] > max(len(shuffled) / 20, np.median(sizes[firsts]))
-    order = np.lexsort((~large, classes[shuffled[firsts]]))
-    by_class = shuffled[firsts[order]]
-    spare = by_class[1:][(np.diff(classes[by_class]) == 0) & ~large[order][1:]]
-    for stride in _INNER_STRIDES if len(spare) else ():
-        validates = np.isin(groups[outer.training], groups[spare[::stride]])
-        yield Split(outer.training[~validates], outer.training[validates])
+    large = sizes > max(len(shuffled) / 20, np.median(sizes))
+    order = np.lexsort((~large, classes[leaders]))
+    later = order[1:][np.diff(classes[leaders[order]]) == 0]
+    for spare, stride in product((later[~large[later]], later), _INNER_STRIDES):
+        for start in range(min(stride, len(spare))):
+            validates = np.isin(groups[outer.training], groups[leaders[spare[start::stride]]])
+            yield Split(outer.training[~validates], outer.training[validates])
 
 
 def fixed_split(parts: Ints) -> Split:
@@ -120,7 +122,7 @@ def fixed_parts(given: Sequence[Any], count: int, unit: str) -> Ints:
             parts[positions] = part
     elif len(given) == count:
         for example, word in enumerate(given):
-            if (named := _PART_OF_WORD.get(str(word or "").strip().lower())) is None:
+            if (named := _PART_OF_WORD.get(str(word).strip().lower())) is None:
                 raise InputError(
                     f"the split puts {unit} {example} in {word!r:.40}; expected train, valid, "
                     "test or an empty cell"

@@ -213,6 +213,7 @@ class Scorer:
     ) -> None:
         self.engine, self.twins = engine, twins
         self.may_mix_graphs = isinstance(network, HeadedNetwork) and not workspace.early_format
+        self.sizes = workspace.graphs.sizes if workspace.examples.unit == "graph" else None
 
     def __call__(self, examples: Ints, scaling: Scaling | None) -> Reals:
         """[examples, outputs], in the targets' units."""
@@ -222,8 +223,14 @@ class Scorer:
             examples, position = np.unique(self.twins[examples], return_inverse=True)
         scores = self.engine.scores(examples)
         # A user's model that looks across its batch is given one graph at a time.
-        if self.may_mix_graphs and not np.allclose(
-            self.engine.scores(examples[:1]), scores[:1], rtol=1e-4, atol=1e-5
-        ):
+        if self.may_mix_graphs and self._mixes(examples, scores):
             scores = np.concatenate([self.engine.scores(one) for one in examples[:, None]])
         return scores[position] * scaling[1] + scaling[0] if scaling else scores[position]
+
+    def _mixes(self, examples: Ints, scores: Reals) -> bool:
+        """Padding to the batch's largest graph shows most in the smallest."""
+        places = {0} if self.sizes is None else {0, int(self.sizes[examples].argmin())}
+        return not all(
+            np.allclose(self.engine.scores(examples[[at]]), scores[at], rtol=1e-4, atol=1e-5)
+            for at in places
+        )

@@ -67,13 +67,17 @@ class Workspace:
     def make_engine(self, network: nn.Module, kind: str) -> Engine:
         return self.examples.engine(network, self.encoded, kind, self.device, self.objective)
 
+    def best(self, scores: Reals) -> int:
+        """The place of the first best. Early runs compared 12 decimals, whatever the unit."""
+        return self.objective.best(scores.round(12) if self.early_format else scores)
+
     def best_candidate(self, curves: Mapping[str, Reals]) -> int:
         """The place of the best score on validation; among equals, that with the least loss there.
 
         A small validation set is often all right after one epoch, long before training is done.
         """
         scored = curves["scored"][~np.isnan(curves["scored"])]
-        first = self.objective.best(scored)
+        first = self.best(scored)
         if VALIDATION_LOSS not in curves:
             return first
         equals = np.flatnonzero(scored == scored[first])

@@ -37,16 +37,32 @@ def assign_folds(
     if sizes.min() < (_FEWEST_FOLDS if folds is None else count):
         raise _too_few(objective, sizes, count, unit)
     groups = np.arange(len(strata)) if groups is None else groups
-    count = _affordable(objective, strata, groups, count, unit)
-    if (largest := np.bincount(groups).max()) == 1:
-        return stratified_folds(strata, count, seed)
-    if largest > len(strata) / count:
+    most, largest = _affordable(objective, strata, groups, count, unit), np.bincount(groups).max()
+    for count in range(most, min(most, _FEWEST_FOLDS) - 1, -1):
+        if largest == 1:
+            assignment = stratified_folds(strata, count, seed)
+        else:
+            assignment = grouped_folds(strata, groups, count, seed)
+        if all(_can_score(objective, codes[assignment == fold]) for fold in range(count)):
+            break
+    else:
+        raise InputError(
+            f"too few {unit}s of each class lie apart for {objective.heading} to be defined in "
+            f"each of {count} folds; give a split of your own"
+        )
+    if count < most:
+        note(f"{objective.heading} is undefined in one of {most} folds, so there are {count}")
+    if largest > max(1, len(strata) / count):
         first = np.argmax(groups == np.bincount(groups).argmax())
         note(
             f"the group of {unit} {first} has {largest:,} of the {len(strata):,} {unit}s, more "
             f"than one of {count} folds would; the folds are uneven, and count by their size"
         )
-    return grouped_folds(strata, groups, count, seed)
+    return assignment
+
+
+def _can_score(objective: Objective, codes: Codes) -> bool:
+    return objective.score_or_none(np.zeros((len(codes), objective.outputs)), codes) is not None
 
 
 def inner_split(
@@ -54,8 +70,7 @@ def inner_split(
 ) -> Split:
     """The smallest validation set on which the metric is defined."""
     for split in inner_splits(outer, objective.strata(codes), groups, seed, fold):
-        scored = codes[split.scored]
-        if objective.score_or_none(np.zeros((len(scored), objective.outputs)), scored) is not None:
+        if _can_score(objective, codes[split.scored]):
             return split
     raise InputError(
         f"training fold {fold} has too few different examples to spare a validation set; "
@@ -97,7 +112,7 @@ def _too_few(objective: Objective, sizes: Ints, folds: int, unit: str) -> InputE
     least = sizes.min()
     if len(sizes) == 1:
         return InputError(f"{least} {unit}s are too few for {folds} folds")
-    advice = f"use {least} folds or fewer" if least > 1 else "drop or merge it"
+    advice = f"use {least} folds or fewer" if least >= _FEWEST_FOLDS else "drop or merge it"
     if len(sizes) > 2 and not isinstance(objective.classes[0], str):
         advice += ", or choose the metric rmse or mae if the targets are quantities"
     return InputError(

@@ -24,15 +24,17 @@ Options = Mapping[str, Any]  # keywords of `cross_validate`, none of them None
 
 def protocol_for(given: Options, stored: StoredRun | None) -> Protocol:
     """The protocol, if it has a use for each way of dividing the examples that is `given`."""
-    name = given.get("protocol", "split" if "split" in given else stored and stored.run["protocol"])
+    had = stored.run["protocol"] if stored else "held-out"
+    fixed = "split" in given or (had == "split" and not given.keys() & {"folds", "group"})
+    name = given.get("protocol", "split" if fixed else had)
     if isinstance(name, Protocol):
         protocol = name
     else:
-        require_choice("protocol", name or "held-out", PROTOCOLS)
+        require_choice("protocol", name, PROTOCOLS)
         as_published = bool(stored and stored.run["as_published"])
-        if "split" in given and (name == "held-out" or (name == "paper" and as_published)):
+        if fixed and (name == "held-out" or (name == "paper" and as_published)):
             name = "split"
-        protocol = replace(PROTOCOLS[name or "held-out"], as_published=as_published)
+        protocol = replace(PROTOCOLS[name], as_published=as_published)
     for option in ("split",) if protocol.as_published else ("split", "folds", "group"):
         if option in given and option not in protocol.options:
             other = "--split" if "split" in protocol.options else f"the {protocol.name} protocol"
@@ -51,11 +53,9 @@ def design_for(
     options |= {**(stored.options if stored else {}), **given}
     require_choice("engine", options["engine"], ENGINES)
     repeats, unit = options.get("repeats"), labelled.examples.unit
-    assignment, groups = (stored and stored.division(labelled.examples.positions)) or (None, None)
-    if stored and stored.run["protocol"] != protocol.name:
-        assignment = None
-    if assignment is not None and len(assignment) != len(labelled.positions):
-        assignment = groups = None
+    assignment = groups = None
+    if stored and stored.run["protocol"] == protocol.name:
+        assignment, groups = stored.division(labelled.examples.positions, len(labelled.positions))
     if given.keys() & {"folds", "split", "group"}:
         assignment = None
 
@@ -82,6 +82,8 @@ def design_for(
     if protocol.folded and assignment is None:
         folds = labelled.per_example(options.get("folds"))
         assignment = assign_folds(objective, codes, folds, workspace.seed, unit, groups)
+        if "group" in given and groups is not None and _are_parted(groups, assignment):
+            raise InputError("the folds that are given part a group; give the folds or the groups")
     if assignment is None:
         assignment = np.zeros(len(codes), np.int64)
     if fixed:
@@ -99,6 +101,10 @@ def design_for(
         weights=np.bincount(assignment) if weighted else None,
         repeats=None if repeats is None else whole_number("repeats", repeats, 1, 1000),
     )
+
+
+def _are_parted(groups: Ints, assignment: Ints) -> bool:
+    return len(np.unique(np.c_[groups, assignment], axis=0)) > len(np.unique(groups))
 
 
 def copies_of(labelled: Labelled, protocol: Protocol, design: Design) -> Ints | None:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gnn.data.scaffolds import as_in_early_runs, scaffold_split
-from gnn.data.splits import PARTS, SCAFFOLD, fixed_parts
+from gnn.data.splits import GAPS, PARTS, SCAFFOLD, fixed_parts
 from gnn.learners.examples import Examples, Nodes, WholeGraphs
 from gnn.learners.learner import Learner
 from gnn.learners.workspace import Workspace
@@ -109,9 +109,8 @@ class Labelled:
             raise InputError(f"group needs a name, or a value for each of {self.offered:,} graphs")
         first: dict[Any, int] = {}
         # An example with no value is a group of its own.
-        return np.array(
-            [at if key in ("", None) else first.setdefault(key, at) for at, key in enumerate(keys)]
-        )
+        keys = [object() if str(key).lower() in GAPS else key for key in keys]
+        return np.array([first.setdefault(key, at) for at, key in enumerate(keys)])
 
     def _column(self, name: str, use: str) -> NDArray[Any]:
         by_graph = self.examples.unit == "graph"

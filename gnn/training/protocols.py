@@ -157,7 +157,7 @@ class Paper(Protocol):
         splits = folds * seeds
         searched, scores = _score_candidates(search, splits, runner)
         weights = None if design.weights is None else np.tile(design.weights, seeds)
-        candidate = design.workspace.objective.best(np.average(scores, 0, weights))
+        candidate = design.workspace.best(np.average(scores, 0, weights))
         choices = [search.choice(candidate)] * len(splits)
         if search.learner.iterative and not self.as_published:
             # The peak is known only now. Repeat 0 takes the very same steps again, up to it.
@@ -194,7 +194,7 @@ class WholeSet(Protocol):
     def run(self, search: Search, design: Design, runner: Runner) -> Outcome:
         splits = self.splits(design) * self.seeds(search, design)
         searched, scores = _score_candidates(search, splits, runner)
-        best = design.workspace.objective.best(scores[0])
+        best = design.workspace.best(scores[0])
         choices = [search.choice(scores.shape[1] - 1 if search.learner.iterative else best)]
         choices *= len(splits)
         fits = [
@@ -231,7 +231,7 @@ class FixedSplit(Protocol):
         places = np.array([[workspace.best_candidate(x.curves) for x in own] for own in searched])
         places += length * np.arange(places.shape[1])
         peaks = np.take_along_axis(scores, places, 1).mean(axis=0)
-        point = workspace.objective.best(peaks)
+        point = workspace.best(peaks)
         choices = [search.choice(int(at)) for at in places[:, point]]
         records = _chosen_models(search, choices, splits, searched, runner)
         fits = [
@@ -280,9 +280,8 @@ def _chosen_models(
 ) -> list[Record]:
     if search.learner.iterative:
         return chosen_records(search, choices, searched)
-    return [
-        fold[0] for fold in _refit(search, choices, splits, [1], runner)
-    ]  # its search kept none
+    # The kernel's search kept none.
+    return [fold[0] for fold in _refit(search, choices, splits, [1], runner)]
 
 
 def _refit(

@@ -143,7 +143,7 @@ class CrossValidation:
         """What a reader must know of the scores."""
         score = self.best.predictor.objective.heading
         found = [f"Protocol {self.protocol}: {self.procedure.remark.format(score=score)}."]
-        if self.group != "none":
+        if self.group != "none" and not (self.group == "duplicates" and self.test_copies):
             alike = {"duplicates": "Copies of a graph", "given": "The graphs of a group"}
             found += [f"{alike.get(self.group, f'Graphs of one {self.group}')} share a fold."]
         if self.test_copies:

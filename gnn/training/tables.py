@@ -11,6 +11,7 @@ from gnn.objectives.objective import Reals
 from gnn.training.prediction import Predictor
 from gnn.training.preparation import Labelled
 from gnn.training.results import ModelResult
+from wl.formats.table_writing import distinct
 from wl.graphs import Graphs, names_of
 
 Columns = list[tuple[str, NDArray[Any]]]
@@ -65,9 +66,10 @@ def tested(results: Sequence[ModelResult], labelled: Labelled, folded: bool) -> 
     else:
         own = {heading: cells[at] for heading, cells in naming(graphs, "node")}
     assert labelled.targets is not None
-    return [
+    table = [
         *zip(("model", "fold", "repeat"), np.array(rows, object).T, strict=True),
         *own.items(),
         *by_target(predictor, "{}", labelled.targets[examples]),
         *predicted(predictor, np.concatenate([each.estimates for each in fits])),
     ]
+    return distinct(table)

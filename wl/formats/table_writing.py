@@ -54,6 +54,16 @@ def as_csv(columns: Columns, delimiter: str = ",") -> str:
     return text.getvalue()
 
 
+def distinct(columns: Iterable[tuple[str, Any]]) -> list[tuple[str, Any]]:
+    """A heading that is taken gets an underscore, so that each column can be read by its name."""
+    named: dict[str, Any] = {}
+    for heading, cells in columns:
+        while heading in named:
+            heading += "_"
+        named[heading] = cells
+    return list(named.items())
+
+
 def _plain(cells: Iterable[Any]) -> list[Any]:
     values = (cell.item() if hasattr(cell, "item") else cell for cell in cells)
     return [None if value != value else value for value in values]
@@ -99,11 +109,7 @@ def _workbook(columns: Columns) -> bytes:
 def _parquet(columns: Columns) -> bytes:
     import pyarrow.parquet
 
-    named: dict[str, list[Any]] = {}
-    for heading, cells in columns:
-        while heading in named:  # readers refuse a repeated heading
-            heading += "_"
-        named[heading] = _typed(cells)
+    named = {heading: _typed(cells) for heading, cells in distinct(columns)}
     pyarrow.parquet.write_table(pyarrow.table(named), buffer := io.BytesIO())
     return buffer.getvalue()
 

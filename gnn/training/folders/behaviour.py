@@ -27,8 +27,9 @@ def recorded(learner: Learner, member: Member, workspace: Workspace) -> Arrays:
     """Empty for a built-in model, and for one that fails on the graphs or never repeats itself."""
     if not isinstance(learner, UserLearner):
         return {}
+    directed = workspace.graphs.directed
     try:
-        first, second = (_behaviour(learner, member, workspace) for _ in range(2))
+        first, second = (_behaviour(learner, member, workspace, True, directed) for _ in range(2))
     except InputError:
         return {}
     return {name: first[name] for name in first if _agree(first[name], second[name])}
@@ -37,7 +38,8 @@ def recorded(learner: Learner, member: Member, workspace: Workspace) -> Arrays:
 def require_unchanged(
     stored: Arrays, learner: Learner, member: Member, workspace: Workspace, remedy: str
 ) -> None:
-    now = _behaviour(learner, member, workspace, "loss" in stored) if stored else {}
+    asked = "loss" in stored, "directed" in stored
+    now = _behaviour(learner, member, workspace, *asked) if stored else {}
     if not all(_agree(stored[name], now[name]) for name in stored):
         raise InputError(
             f"{learner.model} no longer computes what it did in this run, so a file that it uses "
@@ -62,30 +64,35 @@ def require_same_start(folder: RunFolder, search: Search, workspace: Workspace) 
     folder.write_arrays(name, arrays | {"scalars": np.array("{}")})
 
 
-def _behaviour(learner: Learner, member: Member, like: Workspace, trains: bool = True) -> Arrays:
+def _behaviour(
+    learner: Learner, member: Member, like: Workspace, trains: bool, directed: bool
+) -> Arrays:
     """The scores, and the loss of a training step, in which dropout shows."""
     examples = WholeGraphs() if like.examples.unit == "graph" else Nodes()
-    encoded = _probes(like.encoding)
+    encoded = _probes(like.encoding, directed)
     workspace = replace(like, graphs=encoded.graphs, examples=examples, device="cpu")
     workspace.encoded, everything = encoded, np.arange(workspace.units)
     standardised = {name: array for name, array in member.weights.items() if name not in SCALING}
     with isolated():
         network = learner.restore(Member(member.settings, standardised), workspace)
         engine = workspace.make_engine(network, "torch")
-        found = {"scores": engine.scores(everything)}
+        found = {"directed" if directed else "scores": engine.scores(everything)}
         if trains and len(like.codes):
             codes = np.zeros((1, len(everything), *like.codes.shape[1:]), like.codes.dtype)
             found["loss"] = np.array(engine.train_epoch(everything[None], codes, 0.0, 0))
     return found
 
 
-def _probes(encoding: Encoding) -> EncodedGraphs:
+def _probes(encoding: Encoding, directed: bool) -> EncodedGraphs:
     """Connected, irregular graphs with a hub. Stored runs depend on this very arithmetic."""
     matrices = []
     for size in _SIZES:
-        low, high = np.sort(np.indices((size, size)), axis=0)
+        source, _ = ends = np.indices((size, size))
+        low, high = np.sort(ends, axis=0)
         joined = (high == low + 1) | ((low * low + 3 * high * low + high) % 11 == 0)
-        matrices.append(((joined | ((low == 0) & (high % 3 > 0))) & (low < high)).astype(int))
+        joined = (joined | ((low == 0) & (high % 3 > 0))) & (low < high)
+        one_way = directed & (source == high) & (high % 4 > 0)
+        matrices.append((joined & ~one_way).astype(int))
     graphs = as_graphs(matrices)
     nodes = _inputs(encoding, np.arange(graphs.num_nodes))
     arcs = _inputs(encoding.edges, graphs.edge_index.sum(axis=0)) if encoding.edges else None

@@ -20,6 +20,12 @@ FORMAT_VERSION = 3
 _LIBRARIES = ("expressivity", "torch", "numpy", "numba", "scipy", "scikit-learn")
 _BUILT_IN_GROUPS = ("duplicates", "scaffold", "none", "given")
 _OPTIONS = ("metric", "seed", "group", "repeats", "engine", "device")
+_OTHER_CODE = "your code was edited, or --transform or --collate is not named as it was"
+_CAUSES = {
+    "data_checksum": "the data has changed, or is read with other options",
+    "source_checksum": _OTHER_CODE,
+    "code_checksum": _OTHER_CODE,
+}
 
 
 def named_columns(options: Mapping[str, Any]) -> list[str]:
@@ -89,19 +95,16 @@ class StoredRun:
         folds = {"folds": self.run["folds"]} if self.run["folds"] > 1 else {}
         return {name: self.run[name] for name in _OPTIONS} | folds | self.columns | named
 
-    @property
-    def set_aside(self) -> list[str]:
-        return named_columns(self.options)
-
-    def division(self, positions: NDArray[Any] | None) -> tuple[Any, Any] | None:
-        """Each example's fold and its group, if any, unless their file is lost or damaged."""
+    def division(self, positions: NDArray[Any] | None, count: int) -> tuple[Any, Any]:
+        """The fold and any group of each of `count` examples, unless their file does not fit."""
         with suppress(OSError, ValueError, LookupError, TypeError):
             content = json.loads((self.folder.path / "folds.json").read_bytes())
             folds, groups = np.array(content["fold_of_graph"]), content.get("group_of_graph")
             groups = None if groups is None else np.array(groups)
-            if checksum(folds, positions, groups) == self.run["fold_checksum"]:
+            is_sound = checksum(folds, positions, groups) == self.run["fold_checksum"]
+            if is_sound and len(folds) == count:
                 return folds, groups
-        return None
+        return None, None
 
 
 def _read_manifest(folder: Path) -> dict[str, Any]:
@@ -144,9 +147,10 @@ def start_or_resume(folder: Path, run: Mapping[str, Any], about: Mapping[str, An
 
 def require_same_run(folder: Path, stored: Mapping[str, Any], run: Mapping[str, Any]) -> None:
     for name, there, here in _differences("run", stored, json.loads(json.dumps(run))):
+        cause = _CAUSES.get(name, f"{_brief(there)} there, {_brief(here)} here")
         raise InputError(
-            f"{folder} holds a run with other settings ({name}: {_brief(there)} there, "
-            f"{_brief(here)} here); repeat its settings to resume it, or choose another folder"
+            f"{folder} holds a run with other settings ({name}: {cause}); repeat its settings to "
+            "resume it, or choose another folder"
         )
 
 

@@ -4,12 +4,15 @@ import itertools
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 
 import gnn
 import wl
-from gnn.data.splits import grouped_folds
+from gnn.data.splits import Split, grouped_folds
 from gnn.learners.loop import Loop
+from gnn.objectives.binary import RocAuc
+from gnn.objectives.folds import assign_folds, inner_split
 from tests.gnn.training.samples import QUICK, SHORT, noisy_graphs
 from wl.isomorphism import copy_classes
 
@@ -49,7 +52,7 @@ def test_copies_share_a_side_of_the_inner_split_too(monkeypatch):
     )
     graphs = TREES + [shuffled(tree, 1) for tree in TREES]
     gnn.cross_validate(graphs, targets=np.arange(94) % 47 % 2, repeats=1, **QUICK)
-    assert len(splits) == 6
+    assert len(set(splits)) == 6
     for split in splits:
         assert len(split.scored) and not set(split.training % 47) & set(split.scored % 47)
 
@@ -99,6 +102,7 @@ def test_molecules_are_grouped_by_scaffold_or_by_a_column(group, cli, tmp_path):
         "train",
         tmp_path / "a.csv",
         "--model=wl-kernel",
+        "--target=y",
         "--out",
         tmp_path / "run",
         "--json",
@@ -108,9 +112,54 @@ def test_molecules_are_grouped_by_scaffold_or_by_a_column(group, cli, tmp_path):
     fold_of = {int(line.split(",")[3]): line.split(",")[1] for line in lines}
     assert all(fold_of[row] == fold_of[row % 6] for row in range(18))
     assert cli(*command).json["group"] == group
+    (tmp_path / "new.csv").write_text("smiles\nCC1CC1")
+    assert cli("predict", tmp_path / "run", tmp_path / "new.csv").status == 0
 
 
 def test_a_rare_class_still_gets_a_validation_set_that_has_it():
     targets = np.arange(60) % 10 == 0
     options = SHORT | {"metric": "roc-auc", "repeats": 1}
     assert len(gnn.cross_validate(noisy_graphs(60), targets=targets, **options).best.folds) == 6
+
+
+@pytest.mark.parametrize("count", range(100, 110))
+def test_a_rare_class_does_not_make_the_validation_set_large(count):
+    objective, codes = RocAuc.fit(np.arange(count) < 2)
+    everything = np.arange(count)
+    split = inner_split(objective, codes, Split(everything, everything), everything, 0, 0)
+    assert len(split.scored) <= 11 and codes[split.scored].sum() == 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_rare_class_inside_large_groups_can_be_validated_on(seed):
+    everything = np.arange(100)
+    objective, codes = RocAuc.fit(np.isin(everything, [3, 25]))
+    groups = np.where(everything < 40, everything // 20, everything)
+    split = inner_split(objective, codes, Split(everything, everything), groups, seed, 0)
+    assert codes[split.scored].sum() == codes[split.training].sum() == 1
+    assert len(split.scored) < 30
+
+
+def test_folds_are_made_fewer_until_each_can_be_scored(caplog):
+    objective, codes = RocAuc.fit(np.arange(200)[:, None] % [40, 50] == [0, 7])
+    folds = assign_folds(objective, codes, None, 0)
+    assert all(codes[folds == fold].any() for fold in range(folds.max() + 1))
+    assert f"undefined in one of 10 folds, so there are {folds.max() + 1}" in caplog.text
+
+
+def test_your_own_folds_are_not_said_to_keep_copies_together():
+    options = {"targets": [0, 1] * 8, "folds": [0] * 8 + [1] * 8, "rounds": 1}
+    _, copies = gnn.cross_validate(TREES[:8] * 2, "wl-kernel", **options).remarks()
+    assert copies.startswith("16 of the 16 test graphs have a copy")
+    with pytest.raises(wl.InputError, match="part a group"):
+        gnn.cross_validate(TREES[:8] * 2, "wl-kernel", group=[*range(8)] * 2, **options)
+
+
+def test_a_gap_in_a_pandas_column_is_an_empty_cell():
+    options = {"targets": [0, 1] * 8, "rounds": 1}
+    group = pd.Series(["a", "a"] + [None] * 14, dtype="string")
+    report = gnn.cross_validate(TREES[:16], "wl-kernel", group=group, folds=4, **options)
+    assert report.as_dict()["fold_sizes"] == [4] * 4
+    split = pd.Series(np.repeat(["train", "valid", "test", None], 4), dtype="string")
+    report = gnn.cross_validate(TREES[:16], "wl-kernel", split=split, **options)
+    assert list(report.part_sizes().values()) == [4] * 3

@@ -1,6 +1,5 @@
 import dataclasses
 from collections import Counter, defaultdict
-from types import SimpleNamespace
 
 import networkx as nx
 import numpy as np
@@ -14,6 +13,7 @@ from gnn.engines.autograd import NodeEngine
 from gnn.learners.record import Record
 from gnn.learners.registry import LEARNERS
 from gnn.learners.settings import Settings
+from gnn.learners.workspace import Workspace
 from gnn.objectives.classes import Accuracy
 from gnn.training.protocols import Design, published
 from gnn.training.search import Search
@@ -38,7 +38,7 @@ def test_the_papers_rule_averages_the_curves_before_it_takes_the_peak():
             ]
 
     search = Search("gin-0", "", LEARNERS["gin-0"], (Settings(epochs=2),))
-    workspace = SimpleNamespace(objective=Accuracy())
+    workspace = Workspace(None, None, None, Accuracy())
     design = Design(workspace, np.array([0, 1]), True, "none", None, None, None)
     outcome = published("paper").run(search, design, GivenCurves())
     assert np.mean([fit.score for fit in outcome.fits]) == 0.5

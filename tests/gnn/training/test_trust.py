@@ -10,10 +10,12 @@ import networkx as nx
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import cross_val_predict, cross_val_score
 
 import gnn
 import wl
+from gnn.learners.workspace import Workspace
+from gnn.objectives.regression import Rmse
 from gnn.training.folders.manifest import _seal
 from tests.gnn.training.samples import OWN_MODEL, QUICK, SCHEDULE, SHORT, labelled, noisy_graphs
 
@@ -248,3 +250,70 @@ def test_scikit_learn_scores_several_targets(targets):
     scores = cross_val_score(classifier, GRAPHS, y, scoring="roc_auc", cv=2, error_score="raise")
     chances = classifier.fit(GRAPHS[15:], y[15:]).predict_proba(GRAPHS[:15])
     assert scores[0] == roc_auc_score(y[:15], chances)
+    out_of_fold = cross_val_predict(classifier, GRAPHS, y, cv=2, method="predict_proba")
+    assert (out_of_fold[:15] == chances).all()
+
+
+def test_an_edit_that_shows_only_on_directed_graphs_is_noticed(monkeypatch):
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    Path("one_way.py").write_text("def arcs(edge_index): return edge_index")
+    arcs = "import one_way; edge_index = one_way.arcs(edge_index); return self"
+    Path("mine.py").write_text(OWN_MODEL.replace("return self", arcs))
+    stars("stars")
+    gnn.cross_validate(wl.read("stars", directed=True), "mine.py:Net", out="run", **OWN)
+    gnn.load_predictor("run", "mine.py:Net")
+    Path("one_way.py").write_text("def arcs(edge_index): return edge_index.flip(0)")
+    del sys.modules["one_way"]
+    with pytest.raises(wl.InputError, match="no longer computes"):
+        gnn.load_predictor("run", "mine.py:Net")
+
+
+def test_an_edit_that_shows_only_on_large_graphs_is_noticed():
+    Path("mine.py").write_text(OWN_MODEL)
+    gnn.cross_validate(GRAPHS, "mine.py:Net", out="run", **OWN)
+    Path("edited.py").write_text(OWN_MODEL.replace("[0]]))", "[0]]).clamp(max=100))"))
+    with pytest.raises(wl.InputError, match="was edited"):
+        gnn.load_predictor("run", factory="edited.py:Net")
+
+
+def test_a_model_that_pads_its_batch_predicts_each_graph_as_if_alone():
+    Path("dense.py").write_text(DENSE.replace(".sum(1)", ".mean(1)"))
+    report = gnn.cross_validate(GRAPHS, "dense.py:Net", collate="dense.py:collate", **OWN)
+    largest_first = GRAPHS[np.array([GRAPHS.sizes.argmax(), GRAPHS.sizes.argmin()])]
+    chances = report.best.predictor.probabilities
+    assert chances(largest_first)[1] == pytest.approx(chances(largest_first[1])[0], abs=1e-6)
+
+
+def test_each_column_has_a_heading_of_its_own(cli):
+    write("a.csv", "smiles fold spread", [("C" * n, n + 0.5, "wide") for n in range(1, 13)])
+    cli("train", "a.csv", "--target=fold", "--model=wl-kernel", "--folds=3", "--out=run")
+    rows = read("run/test-predictions.csv")
+    assert {row["fold"] for row in rows} == set("012")
+    assert all(float(row["fold_"]) == len(row["smiles"]) + 0.5 for row in rows)
+    cli("predict", "run", "a.csv", "--out=b.csv")
+    assert all(row["spread"] == "wide" and float(row["spread_"]) >= 0 for row in read("b.csv"))
+
+
+def test_a_split_resumes_under_the_protocol_that_it_was_given():
+    options = {"protocol": "held-out", "out": "run"}
+    split = ["train", "valid", "test"] * 10
+    first = gnn.cross_validate(GRAPHS, "wl-kernel", split=split, **options)
+    assert gnn.cross_validate(GRAPHS, **options).run == first.run
+
+
+def test_an_early_run_chooses_the_epoch_whose_weights_it_kept():
+    errors = {"scored": np.array([4.1e-13, 3.9e-13, 3.7e-13])}
+    workspace = Workspace(GRAPHS, None, None, Rmse(1))
+    assert workspace.best_candidate(errors) == 2
+    workspace.early_format = True
+    assert workspace.best_candidate(errors) == 0
+
+
+def test_a_file_with_no_edges_is_predicted_as_among_other_graphs():
+    edges = [(g, 0, 1, g / 7) for g in range(1, 7)]
+    for folder, count, rows in (("all", 7, edges), ("lone", 1, [])):
+        write(f"{folder}/edges.csv", "graph source target weight", rows)
+        write(f"{folder}/nodes.csv", "graph node", [(v // 2, v % 2) for v in range(2 * count)])
+    options = SHORT | {"targets": np.arange(7) % 2, "protocol": "whole-set"}
+    chances = gnn.cross_validate(wl.read("all"), "gine", **options).best.predictor.probabilities
+    assert chances(wl.read("lone"))[0] == pytest.approx(chances(wl.read("all"))[0], abs=1e-6)
