@@ -213,7 +213,8 @@ def _of_text(text: str, file: File, comments: bool, delimiter: str, strict: bool
                 yield line, cells
                 line = reader.line_num + 1
         except csv.Error as error:
-            raise InputError(f"{file.where}, line {line}: a quote is out of place") from error
+            cause = "a quote is out of place" + ", or a cell is too long" * ("limit" in str(error))
+            raise InputError(f"{file.where}, line {line}: {cause}") from error
 
     return replace(of_rows(rows(), file.where, delimiter), comments=remarks)
 
