@@ -5,7 +5,7 @@ import itertools
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ _ATOM_MAP = re.compile(r":[0-9]+(?=])")
 # RDKit's own tags depend on the order of the atoms in a SMILES. CIP descriptors do not, and take
 # the numbers of those tags, so that embeddings made for them still fit.
 _CIP_TAGS = {"R": 1, "S": 2, "r": 3, "s": 4} | {"Z": 2, "E": 3, "z": 4, "e": 5, "M": 6, "P": 7}
+_STEREO = ("GetChiralTag", "GetStereo")
 _CIP_STEPS = 1_250_000  # about a second; the rules take exponential time on some cages
 
 # The methods of RDKit's atoms and of its bonds whose values make up a label.
@@ -248,8 +249,9 @@ def to_graphs(
         bond_counts.append(len(own_bonds))
         begins.extend(map(chem.Bond.GetBeginAtomIdx, own_bonds))
         ends.extend(map(chem.Bond.GetEndAtomIdx, own_bonds))
-        atom_labels.add(atoms, is_marked)
-        bond_labels.add([] if no_bonds else own_bonds, is_marked)
+        zero = () if is_marked else _STEREO + ("GetNumRadicalElectrons",) * ("[" not in smiles)
+        atom_labels.add(atoms, zero)
+        bond_labels.add([] if no_bonds else own_bonds, zero)
         check("nodes", len(atom_labels.ids))
         check("edges", len(begins))
     pairs = np.array([begins, ends]) + np.repeat(offsets(sizes)[:-1], bond_counts)  # [2, B]
@@ -265,18 +267,18 @@ class _Labels:
     """The labels of atoms or of bonds: a tuple of whole numbers each, or one number alone."""
 
     def __init__(self, kind: type, methods: str, as_spelt: bool) -> None:
-        self._is_stereo = [method in ("GetChiralTag", "GetStereo") for method in methods.split()]
-        self._methods = [
-            _cip_tag if is_stereo and not as_spelt else getattr(kind, method)
-            for method, is_stereo in zip(methods.split(), self._is_stereo, strict=True)
-        ]
+        self._methods = {
+            name: _cip_tag if name in _STEREO and not as_spelt else getattr(kind, name)
+            for name in methods.split()
+        }
         self._id_of: dict[tuple[Any, ...], int] = defaultdict(itertools.count().__next__)
         self.ids = array("i")
 
-    def add(self, parts: list[Any], has_stereo: bool) -> None:
+    def add(self, parts: list[Any], zero: Collection[str]) -> None:
+        """The methods in `zero` are known to give 0, and are not called."""
         columns = (
-            [0] * len(parts) if is_stereo and not has_stereo else map(method, parts)
-            for method, is_stereo in zip(self._methods, self._is_stereo, strict=True)
+            [0] * len(parts) if name in zero else map(method, parts)
+            for name, method in self._methods.items()
         )
         self.ids.extend(map(self._id_of.__getitem__, zip(*columns, strict=True)))
 
