@@ -40,7 +40,7 @@ def measure(graphs):
         patch.object(CompiledEngine, "train_epoch", timed),
         suppress(EnoughError),
     ):
-        gnn.cross_validate(graphs, "gin-0", epochs=epochs, out=out)
+        gnn.cross_validate(graphs, "gin-0", protocol="paper", epochs=epochs, out=out)
     return (starts[-1] - starts[epochs]) / epochs, sum(lengths[epochs:]) / epochs
 
 
