@@ -28,6 +28,8 @@ from wl.graphs import altered
 from wl.links import LINK_TESTS, pair_keys
 from wl.refinement import RULES, refine
 
+_TINY_NODES = 5
+
 
 @dataclass(frozen=True)
 class Within(Question):
@@ -149,10 +151,19 @@ class Within(Question):
             yield from directions
         elif bound and (weak := [*graph_advice.for_a_rule(bound.test)]):
             yield from weak
+        elif like := self._rule_that_ties(pair, depth.hops):
+            yield f"`{like}` ties this pair too. {' '.join(graph_advice.for_a_rule(like))}"
         elif not self.classes(
             replace(pair, graphs=altered(pair.graphs, use_edge_labels=False))
         ).any():
             yield "Let the edge labels through: these two differ in nothing else."
+
+    def _rule_that_ties(self, pair: Examples, rounds: int) -> str | None:
+        """A weaker rule fails on the very smallest graphs; on larger ones its tie is by chance."""
+        for rule in ("sum-merged", "mean", "mean-merged") if pair.sizes[0] <= _TINY_NODES else ():
+            if not self._by_ends(refine(pair.graphs, rounds, rule).colors(), pair).any():
+                return rule
+        return None
 
 
 def ends_of(examples: Examples) -> Ints:

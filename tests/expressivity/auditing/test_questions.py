@@ -39,6 +39,7 @@ def test_gin_0_ties_the_two_ends_of_an_edge():
     assert (report.verdict, report.missed.round, report.missed.proved) == ("weaker", 0, True)
     assert nx.utils.graphs_equal(first, second) and list(first.edges) == [(0, 1)]
     assert sorted(report.missed.at) == [[0], [1]]
+    assert "own state apart" in report.advice[0]
     assert "two nodes' colours" in audit_page(report)
 
 
