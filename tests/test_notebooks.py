@@ -60,4 +60,5 @@ def test_it_runs_with_no_data(path, tmp_path):
 @each(READING_DATA)
 def test_it_runs_on_real_data(path, tmp_path, data_dir, monkeypatch):
     monkeypatch.setenv("EXPRESSIVITY_DATA", str(data_dir))
-    assert re.search("MUTAG: 188 graphs|ESOL: 1,128 graphs", printed(executed(path, tmp_path)))
+    found = "MUTAG: 188 graphs|ESOL: 1,128 graphs|Cora: 2,708 nodes"
+    assert re.search(found, printed(executed(path, tmp_path)))

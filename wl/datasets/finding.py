@@ -12,7 +12,7 @@ from wl.errors import InputError, note
 from wl.formats.options import PathLike
 from wl.formats.registry import FORMAT_OF_SUFFIX
 
-_SHELVES = ("paper", "tu", "pairs", "molecules")  # within a data folder, in order of preference
+_SHELVES = ("paper", "tu", "pairs", "molecules", "nodes")  # in a data folder, by preference
 _SUFFIXES = (".zip", *FORMAT_OF_SUFFIX)
 _KINDS = {"paper": PAPER, "suite": SUITES, "molecules": MOLECULES, "tu": TU}
 _KNOWN = {spelling_key(source.name): source for sources in _KINDS.values() for source in sources}
@@ -69,7 +69,8 @@ def locate(name: PathLike, data_dir: PathLike | None = None) -> Path:
     """The file or folder that `name` stands for, downloading it if need be.
 
     A path that exists stands for itself. A name is looked for in `data_dir` (by default
-    `EXPRESSIVITY_DATA`) and its `paper/`, `tu/`, `pairs/` and `molecules/`, then in the cache.
+    `EXPRESSIVITY_DATA`) and its `paper/`, `tu/`, `pairs/`, `molecules/` and `nodes/`, then in the
+    cache.
     """
     if found := find(text := os.fspath(name), data_dir):
         return found
