@@ -84,7 +84,10 @@ def command(
     """Describe a data set, its accuracy ceilings or error floors, and what power it needs."""
     check_plot_file(plot_file, inputs=reader.files(data, links))
     from expressivity.inspection.report import inspect, read_for
+    from wl.formats.files import single_file
+    from wl.formats.options import Options
 
+    reading = Options(encoding=reader.encoding, limits=reader.limits)
     calling: dict[str, Any] = {"trained": trained, "fold": fold, "factory": factory}
     calling |= {"transform": transform, "collate": collate, "given_weights": given_weights}
     calling |= {"edge_features": edge_features}
@@ -109,7 +112,7 @@ def command(
             metric=metric,
             node_target=node_target,
             unit=unit,
-            links=links,
+            links=links and single_file(links, reading),
             progress=progress,
             **calling,
         )

@@ -149,3 +149,13 @@ def test_a_bad_file_of_links_is_refused(tmp_path, text, message):
 def test_a_link_task_that_makes_no_sense_is_refused(graph, options, message):
     with pytest.raises(wl.InputError, match=message):
         expressivity.inspect(graph, **options)
+
+
+def test_a_file_of_links_is_read_in_the_given_encoding(cli, tmp_path):
+    (path := tmp_path / "links.csv").write_bytes(
+        "source,target,class\né,c,1\né,d,0\n".encode("cp1252")
+    )
+    outcome = cli(
+        "inspect", "edges:é-b-c-d-e-f-é", "--links", path, "--encoding", "cp1252", "--json"
+    )
+    assert outcome.json["link_ceilings"][-2]["roc_auc"] == 1

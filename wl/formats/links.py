@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wl.errors import InputError
-from wl.formats.files import single_file
+from wl.formats.files import File, single_file
 from wl.formats.numbers import number_or_word
 from wl.formats.options import Options, PathLike
 from wl.formats.tables import read_headed
 from wl.graphs import Graphs, names_of
 
-LinksLike = PathLike | Iterable[Sequence[Any]]
+LinksLike = PathLike | File | Iterable[Sequence[Any]]
 _CLASSES = {1: True, "true": True, "yes": True, 0: False, -1: False, "false": False, "no": False}
 
 
@@ -35,7 +35,9 @@ def read_links(links: LinksLike, graphs: Graphs) -> tuple[NDArray[np.int64], NDA
     """
     width = 3 + (len(graphs) > 1)
     if isinstance(links, str | os.PathLike):
-        table = read_headed(single_file(links, Options()), ("source", "src", "from"), "edges")
+        links = single_file(links, Options())
+    if isinstance(links, File):
+        table = read_headed(links, ("source", "src", "from"), "edges")
         columns = [table.require("source", "src", "from"), table.require("target", "dst", "to")]
         graph = table.require("graph", "graph id") if width == 4 else table.take("graph")
         only = table.left[0] if len(table.left) == 1 else table.require("class", "label", "y")

@@ -21,6 +21,7 @@ from expressivity.probing.wording import (
 from expressivity.search.attack import STEPS
 
 _WIDTH = 88
+_MOST_EDGES_WRITTEN = 16
 _TITLES = {
     "missed": "Missed: the smallest pair found that {reference} splits and the model ties",
     "beyond": "Beyond: the smallest pair found that the model splits and {reference} never does",
@@ -240,19 +241,23 @@ def _counted_pair(count: Count) -> str:
 def _pair(witness: Witness) -> str:
     """In words where those tell the two examples apart, or else as `compare` takes them."""
     examples = witness.examples
+    if witness.at:  # both lie in one graph, whose edges show how its nodes are numbered
+        graph, unit = examples.graphs[0], "nodes" if len(witness.at[0]) == 1 else "links"
+        first, second = ("-".join(map(str, place)) for place in witness.at)
+        is_short = graph.num_edges <= _MOST_EDGES_WRITTEN
+        where = _spelt_out(Examples(graph), has_labels(graph), in_full=is_short)
+        return f"the {unit} {first} and {second} of {where}"
     names = describe_pair(examples)
     if all(" nodes and " not in name for name in names) and names[0] != names[1]:
         return " and ".join(f"({name})" for name in names)
     return " and ".join(_spelt_out(one, has_labels(examples.graphs)) for one in examples)
 
 
-def _spelt_out(one: Examples, labelled: bool) -> str:
-    if labelled or one.graphs.directed:
-        text = f"(labels {''.join(letters(one.graphs))}, edges {written_edges(one.graphs)})"
-    else:
-        code = nx.to_graph6_bytes(one.to_networkx()[0], header=False).decode().strip()
-        text = shlex.quote(f"g6:{code}")
-    return f"{'-'.join(map(str, one.places[0]))} of {text}" if one.places[0] else text
+def _spelt_out(one: Examples, labelled: bool, *, in_full: bool = False) -> str:
+    if labelled or in_full or one.graphs.directed:
+        return f"(labels {''.join(letters(one.graphs))}, edges {written_edges(one.graphs)})"
+    code = nx.to_graph6_bytes(one.to_networkx()[0], header=False).decode().strip()
+    return shlex.quote(f"g6:{code}")
 
 
 def _listed(names: Sequence[str], conjunction: str) -> str:

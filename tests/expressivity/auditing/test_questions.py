@@ -90,6 +90,7 @@ def test_two_rows_side_by_side_depend_on_which_end_comes_first(capsys):
 def test_summing_the_common_neighbours_is_stronger_and_counts_them():
     factory = partial(zoo.Decoded, join="common")
     report = testing.assert_counts(factory, "common-neighbours", "adamic-adar", unit="link")
+    assert "distances: it ties the links " in str(report)
     assert report.verdict == "stronger" and len(report.beyond.graphs[0]) == 6
     assert [level.test for level in report.levels if level.exceeded] == ["endpoints"]
 
