@@ -126,8 +126,9 @@ def hashed(ledger: Ledger, operation: Operation, *args: Any, **kwargs: Any) -> T
     if not ledger.finite:
         real = [x.is_floating_point() for x in args if isinstance(x, Tensor)]
         for tried in (x for x in itertools.compress(operands, real) if x.weighted.any()):
-            nans = on(x.floats * np.nan if x is tried else x.floats for x in operands).isnan()
-            if not nans.all():
+            # The others stand at 2, since 1 to any power is 1.
+            given = (x.floats * np.nan if x is tried else x.floats + x.weighted for x in operands)
+            if not on(given).isnan().all():
                 raise unsupported(operation.__name__)
     name = repr([operation, [x.dtype if isinstance(x, Tensor) else x for x in args], kwargs])
     elements = ledger.field.hash(name, *(operand.elements for operand in operands))
