@@ -54,10 +54,13 @@ def test_scripts_run(page, data_dir, tmp_path, monkeypatch):
             exec(script, names)
 
 
-def test_the_readme_shows_real_output(cli, tmp_path, monkeypatch):
+@pytest.mark.parametrize("number", [0, pytest.param(1, marks=pytest.mark.slow)])
+def test_the_readme_shows_real_output(number, cli, tmp_path, monkeypatch, request):
+    if number:
+        monkeypatch.setenv("EXPRESSIVITY_DATA", str(request.getfixturevalue("data_dir")))
     monkeypatch.chdir(tmp_path)
     Path("my_layer.py").write_text(blocks(PAGES[0], "python")[0])
-    command, _, shown = blocks(PAGES[0], "console")[0].partition("\n")
+    command, _, shown = blocks(PAGES[0], "console")[number].partition("\n")
     printed = cli(*command.split()[2:]).out
     flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
     assert doctest.OutputChecker().check_output(shown, printed, flags), printed

@@ -124,7 +124,9 @@ def inspect(
     unit = _unit(unit, node_target, links)
     if isinstance(data, str | PathLike):
         given = {"node_attr": node_attr, "edge_attr": edge_attr}
-        reading = {name: value for name, value in given.items() if value is not None}
+        reading: dict[str, Any] = {
+            name: value for name, value in given.items() if value is not None
+        }
         graphs = read_for(feeder, lambda **usual: wl.read(data, **usual | reading), node_target)
     elif run:
         graphs = run.as_in_training(data, node_attr, edge_attr)

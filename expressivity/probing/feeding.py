@@ -36,7 +36,7 @@ from wl.graphs import Graphs
 from wl.inputs import EncodedGraphs, Inputs
 
 _TRIED_FIRST, _BACKGROUND = 12, 4  # graphs
-_SMALL = 200  # nodes
+_SMALL, _NODES_PER_CALL = 200, 3072  # nodes
 
 
 class _BeforeHead(nn.Module):
@@ -103,6 +103,7 @@ class Fed(Subject[Domain]):
     def inputs(
         self, examples: Examples, *, sort_edges: bool = True
     ) -> tuple[GraphBatch, Tensor | None]:
+        self.nodes_run[0] += examples.graphs.num_nodes
         return GraphBatch.of(self.encode(examples.graphs, *self.widths)), at_of(examples)
 
     def rows(self, examples: Examples) -> NDArray[np.float64]:
@@ -128,28 +129,31 @@ class Fed(Subject[Domain]):
     def _calibration(self, *, hard: bool) -> Examples:
         return self.sample
 
-    def failures(self, examples: Examples) -> dict[int, str]:
-        """The examples on which it raises or gives no finite row, each with the reason."""
+    def surviving_rows(self, examples: Examples) -> tuple[NDArray[np.float64], dict[int, str]]:
+        """The rows of the examples on which it gives finite ones, and why it failed on the rest."""
         found: dict[int, str] = {}
+        rows = np.empty((len(examples), self.call(self.sample).shape[1]))
         owners, graphs = examples.owners, examples.graphs
         order = np.argsort(owners, kind="stable")
         starts = np.searchsorted(owners[order], np.arange(len(graphs) + 1))
         # Halving finds a few among many. A graph's examples share a call, so they share its fate.
-        calls = np.flatnonzero(np.diff(graphs.node_offsets[:-1] // (4 * self.nodes_per_call))) + 1
+        calls = np.flatnonzero(np.diff(graphs.node_offsets[:-1] // self.nodes_per_call)) + 1
         waiting = list(zip([0, *calls], [*calls, len(graphs)], strict=True))
         while waiting:
             first, end = waiting.pop()
             if not len(chosen := order[starts[first] : starts[end]]):
                 continue
             try:
-                unusable = chosen[~np.isfinite(self.rows(examples[chosen])).all(axis=1)]
+                if (own := self.rows(examples[chosen])).shape[1] != rows.shape[1]:
+                    raise InputError("the width of the model's output varies with the graphs")
+                rows[chosen], unusable = own, chosen[~np.isfinite(own).all(axis=1)]
                 found |= dict.fromkeys(unusable.tolist(), "the model returned NaN or infinity")
             except InputError as error:
                 if end - first > 1:
                     waiting += [(first, (first + end) // 2), ((first + end) // 2, end)]
                 else:
                     found |= dict.fromkeys(chosen.tolist(), getattr(error, "reason", str(error)))
-        return dict(sorted(found.items()))
+        return np.delete(rows, [*found], axis=0) if found else rows, dict(sorted(found.items()))
 
 
 class Feeder:
@@ -226,6 +230,7 @@ class Feeder:
             with blaming("checking the model"):
                 refuse_caches(network)
                 network.precision.watching = network.precision.met_float32
+                subject.nodes_per_call = _NODES_PER_CALL
                 fit_calls(subject)
                 check_fidelity(subject)
             yield subject

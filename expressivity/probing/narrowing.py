@@ -1,11 +1,15 @@
 """What a model still tells apart in a narrower type than float64."""
 
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
+from torch.overrides import TorchFunctionMode
 
 from expressivity.probing.domain import Domain
 from expressivity.probing.examples import Examples, Ints
@@ -17,8 +21,22 @@ from wl.errors import InputError
 
 PRECISIONS = ("float32", "bfloat16", "float16")
 _SORTED_COLUMNS = 8
+_PRODUCTS = ("linear", "matmul", "__matmul__", "mm", "bmm", "addmm")
 
 Reals = NDArray[np.float64]
+
+
+class _WideProducts(TorchFunctionMode):
+    """Sums a 16-bit matrix product in float32, as a GPU does. CPUs are slow at it otherwise."""
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        if getattr(func, "__name__", "") in _PRODUCTS and not kwargs:
+            dtype, *others = {each.dtype for each in args if isinstance(each, Tensor)}
+            if dtype in (torch.bfloat16, torch.float16) and not others:
+                return func(*(x.float() if isinstance(x, Tensor) else x for x in args)).to(dtype)
+        return func(*args, **(kwargs or {}))
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +75,8 @@ class NoisyRows:
         if (key := (cls, subject.seed)) not in examples.memo:
             examples.memo[key] = examples.shuffled(np.random.default_rng(subject.seed))
         copy, places = examples.memo[key]
-        vectors, noise = cast.rows(examples), cast.rows(copy)[places]
+        with _WideProducts() if dtype.itemsize == 2 else nullcontext():
+            vectors, noise = cast.rows(examples), cast.rows(copy)[places]
         with np.errstate(invalid="ignore"):
             noise = np.abs(np.subtract(noise, vectors, out=noise), out=noise)
         overflows = ~np.isfinite(noise).all(axis=1)

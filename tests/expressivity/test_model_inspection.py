@@ -64,7 +64,13 @@ def test_gin_has_the_classes_of_1_wl_on_mutag(data_dir, rounds, classes):
         if (x.test, x.readout, x.rounds) == ("1-wl", "sum", rounds)
     ]
     assert sum(each.cost for each in report.model.collisions) == 188 - own.correct
-    assert "Add layers: 1-WL needs 4 rounds" in report.model_answer
+    assert "It takes 4 rounds to split the rest" in report.model_answer
+
+
+def test_a_model_that_averages_is_not_told_to_add_layers():
+    report = inspect(list(nx.nonisomorphic_trees(7)), features="constant", model="gcn", rounds=2)
+    assert report.model.classes == 1
+    assert ["averaged" in advice for advice in report.model.advice] == [True]
 
 
 def test_each_collision_has_its_cause():

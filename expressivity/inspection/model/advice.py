@@ -47,9 +47,6 @@ def _weakenings(task: Task, classes: Groups) -> Iterator[tuple[Groups, str]]:
             break
         if shallow is None and _ties_all(classes, early):
             shallow = early, counted(rounds, "round")
-    if shallow:
-        needs = f"1-WL needs {counted(rounds, 'round')} to split all that it can"
-        yield shallow[0], f"{start} after {shallow[1]}. Add layers: {needs}."
     if graphs.use_edge_labels:
         bare = refine(altered(graphs, use_edge_labels=False), incoming_only=True)
         yield task.classes(bare), f"{start} without edge labels. Let it read them, as `gine` does."
@@ -60,3 +57,6 @@ def _weakenings(task: Task, classes: Groups) -> Iterator[tuple[Groups, str]]:
     for rule, advice in _RULES.items():
         weaker = refine(graphs, depth, rule, incoming_only=True)
         yield task.classes(weaker), f"{start} in {depth} rounds {advice}"
+    if shallow:  # last, since more layers do not help where another weakening ties as much
+        needs = f"It takes {counted(rounds, 'round')} to split the rest; give it as many layers."
+        yield shallow[0], f"{start} after {shallow[1]}. {needs}"

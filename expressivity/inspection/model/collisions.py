@@ -70,7 +70,7 @@ class Collisions:
         task, cost = self.task, column.cost(members)
         graphs, owners = task.stable.graphs, task.owners[members]
         if task.at is None:
-            cells, nodes = cells_of(graphs, owners), [[], []]
+            cells, nodes = cells_of(graphs, owners), list[list[int]]([[], []])
         else:
             cells = {"ids": tuple(map(task.name, members))}
             nodes = (task.at[members[:2]] - graphs.node_offsets[owners[:2], None]).tolist()

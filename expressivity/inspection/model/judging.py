@@ -27,7 +27,7 @@ from expressivity.inspection.wording import SHOWN
 from expressivity.probing.examples import Examples, Ints
 from expressivity.probing.feeding import Fed
 from expressivity.probing.narrowing import PRECISIONS, NoisyRows, Reals
-from expressivity.probing.noise import MeasurementError
+from expressivity.probing.noise import Measurement, MeasurementError, measure
 from expressivity.proving.proof import Prover
 from expressivity.search.attack import attack
 from expressivity.search.invariance import NotInvariant
@@ -36,10 +36,10 @@ from wl.errors import InputError
 
 Progress = Callable[[float, float], None]
 
-_FIXED_PASSES = 3 + 2 * len(PRECISIONS)  # to find failures; then two in each type
+_FIXED_PASSES = 2 + 2 * len(PRECISIONS)  # in each type, as given and reordered
 # Draws go on until so many in a row have split nothing, or they have used up their passes over the
 # data. Small data gets so many nodes instead.
-_PATIENCE, _LEAST_DRAWS, _DRAWN_PASSES, _DRAWN_NODES = 12, 2, 4, 150_000
+_PATIENCE, _LEAST_DRAWS, _DRAWN_PASSES, _DRAWN_NODES = 12, 2, 2, 250_000
 _ATTACKS = 3
 _PROVED_NODES = 500
 _CLOSEST, _PROJECTED = 3, 6
@@ -55,7 +55,7 @@ def judge(
     if progress:
         total = _FIXED_PASSES * nodes + budget
         subject.progress = lambda: progress(min(subject.nodes_run[0], total), total)
-    failed = subject.failures(examples)
+    vectors, failed = subject.surviving_rows(examples)
     failures = tuple(
         Failure(graph=int(task.numbers[task.owners[x]]), id=task.name(x), reason=reason)
         for x, reason in failed.items()
@@ -67,7 +67,8 @@ def judge(
         task, examples = task[rest], examples[rest]
 
     dtype = str(subject.builder.dtype).removeprefix("torch.")
-    by_type, stages, closest = _under_own_weights(subject, examples, task)
+    measured = measure(lambda x: vectors if x is examples else subject.rows(x), examples, 1)
+    by_type, stages, closest = _under_own_weights(subject, examples, measured, task)
     weights, running = by_type["float64"], by_type.get(dtype, by_type["float64"])
     collisions = Collisions(task, time_limit)
     try:
@@ -110,10 +111,9 @@ def judge(
 
 
 def _under_own_weights(
-    subject: Fed, examples: Examples, task: Task
+    subject: Fed, examples: Examples, measured: Measurement, task: Task
 ) -> tuple[dict[str, Groups], tuple[Stage, ...], tuple[ClosePair, ...]]:
     """The classes in each type that it runs in, a stage for every type, and the closest pairs."""
-    measured = subject.measure(examples)
     if not measured.invariant:
         raise InputError(
             f"the model's output for {task.name(int(measured.changes.argmax()))} moves by "
@@ -125,7 +125,6 @@ def _under_own_weights(
     firsts = np.unique(wide, return_index=True)[1]
     pairs, columns, gaps = _closest(measured.vectors[firsts])
     distinct, noises = examples[firsts], [dict.fromkeys(PRECISIONS) for _ in pairs]
-    del measured
     for name in PRECISIONS:
         try:
             rows = NoisyRows.narrow(subject, distinct, name)
