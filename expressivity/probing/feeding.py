@@ -27,7 +27,7 @@ from gnn.models.calling import GraphOutput, refuse_caches
 from gnn.models.factories import blaming
 from gnn.models.heads import HeadedNetwork, StateReader
 from gnn.models.network import GraphNetwork
-from gnn.training.folders.manifest import StoredRun
+from gnn.training.folders.manifest import StoredRun, named_columns
 from gnn.training.folders.predictors import load_predictor
 from gnn.training.prediction import Predictor
 from wl.errors import InputError
@@ -166,7 +166,7 @@ class Feeder:
         if (folder := run_folder(model)) is not None:
             code = {name: options.get(name) for name in ("factory", "transform", "collate")}
             self.run = load_predictor(folder, self.options.trained, **code)
-            self.set_aside = StoredRun.read(folder).set_aside
+            self.set_aside = named_columns(StoredRun.read(folder).options)
 
     def encoding(self, graphs: Graphs, features: str) -> Encoding:
         """A run's own, or else the one that training on these graphs would use."""
