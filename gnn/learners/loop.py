@@ -14,6 +14,7 @@ from gnn.engines.statistics import add_statistics, batch_norms
 from gnn.learners.learner import Task
 from gnn.learners.minibatches import draw_epoch
 from gnn.learners.record import Record
+from gnn.learners.seeding import seed_generators
 from gnn.learners.settings import Schedule
 from gnn.learners.weights import SCALING, Scaling, as_arrays, as_tensors, load_weights
 from gnn.learners.workspace import VALIDATION_LOSS, Workspace
@@ -116,7 +117,7 @@ class Loop:
             _key(self.task, workspace, self.epoch),
         )
         halvings = (self.epoch - 1) // workspace.examples.halving_epochs if settings.halves else 0
-        torch.default_generator.manual_seed(seed)  # a user's model may be random in evaluation too
+        seed_generators(seed)  # a user's model may be random in evaluation too
         with nullcontext() if isinstance(self.task.learner.model, str) else blaming("the model"):
             loss = self.engine.train_epoch(
                 batches, self._codes(batches), settings.learning_rate * 0.5**halvings, seed

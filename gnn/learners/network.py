@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
-import torch
 from torch import nn
 
 from gnn.data.alphabet import alphabets_of
@@ -14,6 +13,7 @@ from gnn.learners.examples import node_colours
 from gnn.learners.learner import Grid, Member, Task
 from gnn.learners.loop import Loop, Scorer, first_seed
 from gnn.learners.record import Record
+from gnn.learners.seeding import seeded
 from gnn.learners.settings import Axes, Schedule, Settings, network_grid
 from gnn.learners.weights import answer_in_target_units, load_weights, scaling_of
 from gnn.learners.workspace import Workspace
@@ -53,8 +53,7 @@ class NetworkLearner(ABC):
 
     def network(self, settings: Schedule, workspace: Workspace, seed: int = 0) -> nn.Module:
         """Initialised from `seed`, leaving the caller's random state as it was."""
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
+        with seeded(seed):
             return self.assemble(settings, workspace)
 
     def advance(

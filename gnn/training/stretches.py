@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from gnn.learners.learner import Task
 from gnn.learners.record import Record
+from gnn.learners.seeding import seeded
 from gnn.learners.workspace import Workspace
 
 # torch's generator and the thread limits belong to the process, and a Dask worker has threads.
@@ -37,8 +38,7 @@ def one_thread() -> Iterator[None]:
 @contextmanager
 def isolated() -> Iterator[None]:
     """One thread, a seed of its own and gradients on, whatever the caller has."""
-    with _one_at_a_time, one_thread(), torch.random.fork_rng(devices=[]), torch.enable_grad():
-        torch.default_generator.manual_seed(0)
+    with _one_at_a_time, one_thread(), seeded(0), torch.enable_grad():
         yield
 
 

@@ -1,5 +1,7 @@
 """Users' models that would otherwise give a wrong result without a word."""
 
+import random
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -33,6 +35,18 @@ def test_a_redefined_factory_does_not_get_the_old_results(tmp_path):
 
     with pytest.raises(wl.InputError, match="checksum"):
         gnn.cross_validate(noisy_graphs(), factory, out=tmp_path, **BRIEF)
+
+
+def test_the_seed_reaches_numpys_and_pythons_generators():
+    class Noisy(torch.nn.Linear):
+        def forward(self, x, edge_index):
+            return super().forward(x + np.random.rand() + random.random())  # noqa: NPY002
+
+    def losses():
+        report = gnn.cross_validate(noisy_graphs(), lambda width: Noisy(width, 4), **BRIEF)
+        return report.best.curves.loss.tolist()
+
+    assert losses() == losses()
 
 
 def test_a_model_that_prints_leaves_the_json_whole(cli, tmp_path):
