@@ -1,4 +1,4 @@
-"""One seed for the three global generators on the CPU, from any of which a user's model may draw."""
+"""One seed for the global generators on the CPU, from any of which a user's model may draw."""
 
 import random
 from collections.abc import Iterator
