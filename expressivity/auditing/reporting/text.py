@@ -114,10 +114,10 @@ def summary(report: Findings) -> str:
 
 def _violation(report: Findings) -> Iterator[str]:
     if found := report.violation:
-        share = f"{found.change / found.usual_gap:.2g} times" if found.usual_gap else "beside"
+        ratio = f": a ratio of {found.change / found.usual_gap:.2g}" if found.usual_gap else ""
         yield (
-            f"That moves an output by up to {found.change:.2g}, {share} the usual gap between two "
-            f"{report.unit}s, {found.usual_gap:.2g}."
+            f"On small graphs that moved an output by up to {found.change:.2g}, where the usual "
+            f"gap between two {report.unit}s is {found.usual_gap:.2g}{ratio}."
         )
 
 
