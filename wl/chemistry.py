@@ -68,8 +68,11 @@ def rdkit() -> Any:
     return rdkit
 
 
-def from_smiles(smiles: str) -> Molecule | None:
-    """None unless all of the text is one SMILES with at least an atom."""
+def from_smiles(smiles: str, hydrogens: bool = False) -> Molecule | None:
+    """None unless all of the text is one SMILES with at least an atom.
+
+    `hydrogens` keeps those that are written as atoms: dropping them in a ring can turn E into Z.
+    """
     if len(smiles) > _LONGEST_SMILES:
         raise InputError(f"the SMILES {smiles[:40]!r}... is past {_LONGEST_SMILES:,} characters")
     # Left alone, RDKit stops at a space or a foreign character, and returns the part before it.
@@ -78,7 +81,7 @@ def from_smiles(smiles: str) -> Molecule | None:
     if not _MARKS.search(smiles):
         return _quietly(_unmarked, smiles)
     whole = rdkit().Chem.SmilesParserParams()
-    whole.parseName = False
+    whole.parseName, whole.removeHs = False, not hydrogens
     return _quietly(rdkit().Chem.MolFromSmiles, smiles, whole)
 
 
@@ -90,8 +93,8 @@ def _unmarked(smiles: str) -> Molecule | None:
     return molecule
 
 
-def parsed(smiles: str) -> Molecule:
-    if (molecule := from_smiles(smiles)) is None:
+def parsed(smiles: str, hydrogens: bool = False) -> Molecule:
+    if (molecule := from_smiles(smiles, hydrogens)) is None:
         raise InputError(f"{smiles!r:.80} is not a SMILES that RDKit accepts")
     return molecule
 
@@ -124,7 +127,7 @@ def relation(smiles: Iterable[str]) -> str:
     >>> relation(["OCC", "CCO"]), relation(["C/C=C/C", "CC=CC"]), relation(["CCO", "CC[O-]"])
     ('duplicates', 'stereoisomers', 'different structures')
     """
-    molecules = [parsed(_ATOM_MAP.sub("", each)) for each in smiles]
+    molecules = [rdkit().Chem.AddHs(parsed(_ATOM_MAP.sub("", each), True)) for each in smiles]
     if len({canonical_smiles(molecule) for molecule in molecules}) == 1:
         return "duplicates"
     flat = {canonical_smiles(molecule, stereo=False) for molecule in molecules}
@@ -151,14 +154,14 @@ def scaffold(molecule: Molecule) -> str:
 
 
 def _with_cip_tags(smiles: str) -> Molecule | None:
-    """With what `_cip_tag` reads, and less the hydrogens that isotopes or stereo marks kept."""
+    """With what `_cip_tag` reads, and with every hydrogen implicit."""
     from rdkit.Chem.rdCIPLabeler import AssignCIPLabels
 
     chem = rdkit().Chem
-    if (molecule := from_smiles(_ATOM_MAP.sub("", smiles))) is None:  # maps sway the stereocentres
+    if (molecule := from_smiles(_ATOM_MAP.sub("", smiles), True)) is None:  # maps sway the centres
         return None
     if molecule.GetStereoGroups():  # a racemate can be spelt as either of its forms
-        molecule = parsed(chem.MolToCXSmiles(molecule))
+        molecule = parsed(chem.MolToCXSmiles(molecule), True)
     try:
         AssignCIPLabels(molecule, maxRecursiveIterations=_CIP_STEPS)
     except RuntimeError:
@@ -197,7 +200,7 @@ def drawing(smiles: str, width: int, height: int) -> bytes:
     options: Any = canvas.drawOptions()
     options.addStereoAnnotation, options.bondLineWidth = True, 4
     options.fixedBondLength, options.maxFontSize = width / 7, -1
-    rdMolDraw2D.PrepareAndDrawMolecule(canvas, parsed(smiles))
+    rdMolDraw2D.PrepareAndDrawMolecule(canvas, parsed(smiles, hydrogens=True))
     canvas.FinishDrawing()
     return bytes(canvas.GetDrawingText())
 
