@@ -83,6 +83,24 @@ def test_pygs_edge_features_count_unless_they_are_left_out():
     assert wl.as_graphs([single, bare]).left_out == ("edge_attr",)
 
 
+def test_all_that_pyg_data_has_beside_its_labels_is_named():
+    def left_out(**more):
+        item = data([(0, 1), (1, 0), (1, 2), (2, 1)], x=[[6]] * 3, edge_attr=[[1]] * 4, **more)
+        return wl.as_graphs(item).left_out
+
+    assert left_out(edge_weight=[1, 1, 2, 2], z=[6, 6, 8]) == ("z", "edge_weight")
+    assert left_out(edge_type=[3] * 4, z=[6] * 3) == ()
+
+
+@pytest.mark.parametrize("odd", [0, 1, 199])
+def test_one_attribute_that_differs_from_its_label_is_left_out(odd):
+    rows = np.zeros((200, 1))
+    fields = {"node_labels": np.zeros(200, int), "node_vocabulary": (0,), "node_attributes": rows}
+    assert wl.Graphs.from_arcs([200], [], [], **fields).left_out == ()
+    rows[odd] = 1
+    assert wl.Graphs.from_arcs([200], [], [], **fields).left_out == ("node attributes",)
+
+
 def test_to_pyg_and_back_keeps_names_labels_and_targets():
     graph = nx.Graph([("NA", ("a", 1), {"bond": "="}), ("NA", 7, {"bond": "-"})])
     nx.set_node_attributes(graph, dict(zip(graph, "COC", strict=True)), "atom")

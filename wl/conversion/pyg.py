@@ -12,10 +12,11 @@ from wl.arrays import is_symmetric, objects, offsets, owner
 from wl.conversion.matrices import as_numpy
 from wl.errors import InputError, note
 from wl.graphs import Graphs
+from wl.graphs.record import follow_labels
 from wl.graphs.validation import owned
 from wl.labels import encode_rows
 
-_OF_EDGES = ("edge_attr", "edge_weight", "edge_type")
+_BESIDE_LABELS = {"node": ("z", "pos", "node_type"), "edge": ("edge_weight", "edge_type")}
 
 
 def from_pyg(
@@ -56,8 +57,13 @@ def from_pyg(
             if count_edges or is_one_way == extras["directed"]:
                 extras |= {"edge_labels": ids, "edge_vocabulary": vocabulary}
                 extras |= {"use_edge_labels": count_edges, "directed": is_one_way}
-    if "edge_labels" not in extras and len(sources):
-        extras["unread"] = [name for name in _OF_EDGES if _has(items, name)]
+    is_lost = "edge_labels" not in extras and len(sources) and _has(items, "edge_attr")
+    extras["unread"] = ["edge_attr"] * bool(is_lost) + [
+        name
+        for part, counts in (("node", node_counts), ("edge", arc_counts))
+        for name in _BESIDE_LABELS[part]
+        if _adds_to(extras.get(f"{part}_labels"), items, name, counts)
+    ]
     with suppress(InputError):  # a ragged `y` is no target
         extras["targets"] = _targets(items, [len(own) for own in sizes])
     return Graphs.from_arcs(
@@ -69,6 +75,14 @@ def from_pyg(
         node_names=_names(items, sum(node_counts)),
         **extras,
     )
+
+
+def _adds_to(labels: NDArray[np.int32] | None, items: list[Any], name: str, counts: Any) -> bool:
+    """Whether the items have an attribute that tells apart what their labels do not."""
+    try:
+        return _has(items, name) and not follow_labels(_rows(items, name, counts), labels)
+    except InputError:
+        return True
 
 
 def _has(items: list[Any], attribute: str) -> bool:

@@ -18,6 +18,8 @@ from wl.formats.options import DataFrame, Options, PathLike, is_frame
 
 _SHEET_ROWS = 2**20
 _USUAL_HEADING = re.compile(r"(?i)(\w+[ _])?smiles|source|from|node|graph")  # unlike a read-me
+_FORMULA = rb'<c r="(\w+)"(?![^<>]*t="str")[^<>]*><f(?:[^<>]*/>|[^<>]*>[^<]*</f>)'
+_MERGED_DOWN = re.compile(rb'mergeCell ref="([A-Z]+)(\d+):\1(\d+)"')
 
 
 def with_rows(file: File) -> File:
@@ -39,8 +41,9 @@ def as_file(source: PathLike | DataFrame, options: Options) -> File:
     if not is_frame(source):
         return single_file(source, options)
     frame: DataFrame = source
-    if any(getattr(getattr(frame, "index", None), "names", ())):
-        frame = frame.reset_index(allow_duplicates=True)
+    levels = getattr(getattr(frame, "index", None), "names", ())
+    if named := [level for level in levels if level and level not in frame.columns]:
+        frame = frame.reset_index(named)
     columns = (own for _, own in frame.items()) if hasattr(frame, "items") else frame
     rows = list(_headed(frame.columns, [list(map(_text, own.to_list())) for own in columns]))
     return File(PurePosixPath("DataFrame.csv"), "the DataFrame", options, io.BytesIO, 0, rows=rows)
@@ -48,10 +51,7 @@ def as_file(source: PathLike | DataFrame, options: Options) -> File:
 
 def _headed(headings: Iterable[Any], columns: list[list[str]]) -> Iterator[Row]:
     """The rows count from 0, as pandas shows them."""
-    yield (
-        -1,
-        ["" if heading.startswith("__index_level_") else heading for heading in map(str, headings)],
-    )
+    yield -1, list(map(str, headings))
     yield from enumerate(zip(*columns, strict=True))
 
 
@@ -60,13 +60,15 @@ def _text(value: Any) -> str:
         return "" if value != value else repr(value).removesuffix(".0")
     if chemistry.is_molecule(value):
         return chemistry.canonical_smiles(value)
+    if isinstance(value, bytes):  # as Impala and older Spark store text
+        return value.decode(errors="backslashreplace")
     return "" if value is None or type(value).__name__ in ("NAType", "NaTType") else str(value)
 
 
 def _workbook(file: File) -> Iterator[Row]:
     import openpyxl
 
-    members = zipfile.ZipFile(data := io.BytesIO(file.binary())).infolist()
+    members = (archive := zipfile.ZipFile(data := io.BytesIO(file.binary()))).infolist()
     size = sum(member.file_size for member in members)
     file.options.limits.check("bytes", size, f"{file.where}, unpacked")
     if any(member.compress_type not in USUAL_METHODS for member in members):
@@ -94,7 +96,33 @@ def _workbook(file: File) -> Iterator[Row]:
         note(f"{file.where}: the sheet {headed[0]!r} is read; --sheet names another")
         names = headed
     for name in names:
-        yield from rows(name)
+        xml = archive.read(book[name]._worksheet_path)  # openpyxl streams only the values
+        # A program that cannot calculate saves no value, or else 0 and this flag.
+        flagged = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
+        if bare := re.search(_FORMULA + (b"(?!<v>(?!0<)[^<])" if flagged else b"(?!<v>[^<])"), xml):
+            advice = "open the workbook in a spreadsheet program and save it"
+            raise InputError(f"the formula in {bare[1].decode()} has no saved value; {advice}")
+        yield from _unmerged(rows(name), xml)
+
+
+def _unmerged(rows: Iterator[Row], xml: bytes) -> Iterator[Row]:
+    """A cell that is merged down a column stands in each of its rows, unless it is a heading."""
+    from openpyxl.utils import column_index_from_string
+
+    last_rows = {
+        (int(top), column_index_from_string(letters.decode()) - 1): int(last)
+        for letters, top, last in _MERGED_DOWN.findall(xml)
+    }
+    spans: dict[int, tuple[int, str]] = {}
+    for number, cells in rows:
+        spans = {place: span for place, span in spans.items() if span[0] >= number}
+        for place, word in enumerate(cells) if last_rows else ():
+            if (number, place) in last_rows and not _USUAL_HEADING.fullmatch(word):
+                spans[place] = last_rows[number, place], word
+        for place, (_, word) in spans.items():
+            cells += [""] * (place + 1 - len(cells))
+            cells[place] = word
+        yield number, cells
 
 
 def _parquet(file: File) -> Iterator[Row]:
@@ -105,6 +133,7 @@ def _parquet(file: File) -> Iterator[Row]:
     names = [own.name for own in stated.schema_arrow if not pyarrow.types.is_nested(own.type)]
     if nested := ", ".join(name for name in stated.schema_arrow.names if name not in names):
         note(f"{file.where}: columns of lists or records are left out ({nested:.200})")
+    names = [name for name in names if not name.startswith("__index_level_")]  # pandas' own
     groups = map(stated.metadata.row_group, range(stated.num_row_groups))
     chunks = [group.column(i) for group in groups for i in range(group.num_columns)]
     chunks = [chunk for chunk in chunks if chunk.path_in_schema in names]

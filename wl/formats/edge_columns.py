@@ -14,20 +14,22 @@ from wl.arrays import objects
 from wl.errors import InputError, note
 from wl.formats.numbers import number_or_word
 from wl.formats.options import Options
-from wl.formats.tables import SPACE, TITLE_ROWS, Column, Table, heading_key
+from wl.formats.tables import SAMPLE_ROWS, SPACE, TITLE_ROWS, Column, Table, heading_key
 
 GRAPH_HEADINGS = ("graph", "graphid", "graphname", "graphindex", "graphidx", "gid")
 _SOURCES = ("source", "src", "from", "node1", "id1", "vertex1", "nodea", "startid")
 _TARGETS = ("target", "dst", "to", "node2", "id2", "vertex2", "nodeb", "endid")
 _ENDINGS = ("name", "nodeid", "id", "node", "")  # as in `source_id`; of several, the last counts
 _VALUES = ("weight", "label")
+_EDGE_NUMBERS = ("id", "edge", "edgeid", "index", "no", "unnamed0")
+_FRACTION = re.compile(r"-?[0-9]*[.,]0*[1-9][0-9]*")
 _MOST_UNNAMED = 4  # two ends, a weight and a time
 _SAY_WHICH = "could be a header or an edge; say which with --header or --no-header"
 _CONNECTOR = re.compile("[-=<>\u2013\u2014←→↔]+")
 # For a row's cells joined by tabs: `(1, 2)`, and `1: 2 3`.
 _BRACKETED = re.compile(r"[(\[][^)\]\t]*\t(.*\t)?[^(\[\t]*[)\]]\t*")
 _NEIGHBOURS = re.compile(r"[^:\t]+\t?(:|->)[^:]*")
-_LIKE_HEADING = re.compile(r"[^\W\d][\w .]+|[uvijxy]")
+_LIKE_HEADING = re.compile(r"[^\W\d][\w .()/-]+|[uvijxy]")
 _BINARY = {"0", "1", "0.0", "1.0", "FALSE", "TRUE", "False", "True"}
 _NUMPY_SCALAR = re.compile(r"(?<=[ \[(])np\.(?:\w+\(([^()]*)\)|(True|False)_)")
 
@@ -65,10 +67,13 @@ def take_ends(edges: Table) -> tuple[Column, Column]:
         raise InputError(f"{edges.where}: edges could run {ways}; rename the other columns")
     if pairs:
         return edges.require(pairs[0][0]), edges.require(pairs[0][1])
-    one, other, *_ = [column.heading for column in edges.left] + ["", ""]
-    # A target comes second and a source first, and a weight or a label is neither.
-    is_swapped = named_ends(["from", one]) or (edges.left[2:] and named_ends([other, "to"]))
-    if not other or is_swapped or heading_key(other) in _VALUES:
+    one, other, third, *_ = [heading_key(column.heading) for column in edges.left] + [""] * 3
+    # A target comes second and a source first. A weight, a label or an edge's number is neither.
+    is_swapped = named_ends(["from", one]) or (third and named_ends([other, "to"]))
+    is_numbered = one in _EDGE_NUMBERS and third not in ("", *_VALUES)
+    are_amounts = {any(map(_FRACTION.fullmatch, own.words[:SAMPLE_ROWS])) for own in edges.left[:2]}
+    is_value = {one, other} & {*_VALUES} or (len(are_amounts) > 1 and not one.isdigit())
+    if len(edges.left) < 2 or is_swapped or is_numbered or is_value:
         raise InputError(f"{edges.where} needs two columns of nodes; call them source and target")
     first, second, *edges.left = edges.left
     if edges.left and not first.heading.isdigit():

@@ -157,7 +157,7 @@ def _molecules(
     columns: dict[str, NDArray[Any]] = {c.heading: c.words for c in [smiles, *table.left]}
     columns |= {heading: table.require(heading).words for heading in options.set_aside}
     chosen = None if options.target is None else list(map(table.require, options.target))
-    columns |= _take_id(table)
+    columns |= _take_id(table, smiles)
     columns |= {"smiles": smiles.words, "row": np.arange(len(table)), "line": table.lines}
     check = partial(options.limits.check, where=table.where)
     graphs = chemistry.to_graphs(smiles.words, options.atom_features, options.no_bonds, check)
@@ -184,11 +184,13 @@ def _molecules(
     return altered(graphs, graph_columns=columns, source_table=source, name=name, **targets)[parses]
 
 
-def _take_id(table: Table) -> dict[str, NDArray[Any]]:
+def _take_id(table: Table, smiles: Column) -> dict[str, NDArray[Any]]:
+    """One that many molecules share, as they do a `class_id`, could still be the target."""
     for pattern in _ID_HEADINGS:
         for column in table.left:
-            if pattern.fullmatch(column.heading) and any(column.words):
-                table.left.remove(column)
+            if pattern.fullmatch(column.heading) and (named := column.words != "").any():
+                if 2 * len(set(column.words[named])) > len(set(smiles.words[named])):
+                    table.left.remove(column)
                 return {"id": column.words}
     return {}
 

@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 
 from wl.errors import InputError, note
 from wl.formats.numbers import number_or_word
-from wl.formats.tables import MISSING, MISSING_NUMBER, Column, Table
+from wl.formats.tables import MISSING, MISSING_NUMBER, Column, Table, heading_key
 from wl.graphs import Graphs, names_of
 
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}(,[0-9]{3})+")
 _TRUTH = {"false": 0, "true": 1}
 _NUMBER_OR_TRUTH = re.compile(r"(?i)\W?[0-9][-+0-9.,e]*|true|false")
+_SHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
+_ROW_NUMBER = re.compile(r"unnamed\d*|index|idx|level0|row|s?no|nr|")
 _PART_OF_SPLIT = re.compile(r"(?i)train(ing)?|val(id(ation)?)?|dev|test(ing)?")
 
 
@@ -34,6 +36,10 @@ def known_targets(
     value_of = {word: _value(word) for word in words}
     numbers = [word for word in words if not isinstance(value_of[word], str)]
     others = [word for word in words if isinstance(value_of[word], str)]
+    if not numbers and (error := next(filter(_SHEET_ERROR.fullmatch, words), None)):
+        raise InputError(
+            f"{at(cells.index(error))}: {error} is no class; correct or empty the cell"
+        )
     if numbers:
         others = [word for word in others if not MISSING_NUMBER.fullmatch(word)]
         value_of = {word: value_of[word] for word in numbers}
@@ -88,11 +94,13 @@ def only_target(table: Table) -> list[Column]:
 def _is_no_target(column: Column) -> bool:
     """Row numbers, the parts of a split, or words that never repeat, as names do."""
     words = [word for word in column.words if word]
-    if column.heading == "Unnamed: 0" or all(map(_PART_OF_SPLIT.fullmatch, words)):
-        return True
-    is_usual = column.heading.lower() in ("target", "class", "y", "label")
+    if (key := heading_key(column.heading)) in ("target", "class", "y", "label"):
+        return False
     is_unique = len(set(words)) == len(words)
-    return is_unique and not is_usual and not any(map(_NUMBER_OR_TRUTH.fullmatch, words))
+    if _ROW_NUMBER.fullmatch(key) and all(map(str.isdigit, words)):
+        return is_unique or key.startswith("unnamed")
+    is_names = is_unique and not any(map(_NUMBER_OR_TRUTH.fullmatch, words))
+    return is_names or all(map(_PART_OF_SPLIT.fullmatch, words))
 
 
 def target_fields(table: Table, columns: list[Column]) -> dict[str, Any]:

@@ -181,11 +181,18 @@ def _are_rows(graphs: GraphArrays, part: str) -> bool:
     ids, rows = getattr(graphs, f"{part}_labels"), getattr(graphs, f"{part}_attributes")
     if ids is None or rows is None:
         return False
-    labels, some = getattr(graphs, f"{part}_vocabulary"), slice(None, None, len(ids) // 64 + 1)
-    return all(
+    labels, (used, first) = getattr(graphs, f"{part}_vocabulary"), np.unique(ids, return_index=True)
+    return follow_labels(rows, ids) and all(
         labels[i] in (tuple(row), *row[: len(row) == 1])
-        for i, row in zip(ids[some], rows[some].tolist(), strict=True)
+        for i, row in zip(used, map(np.ndarray.tolist, rows[first]), strict=True)
     )
+
+
+def follow_labels(rows: NDArray[Any], ids: NDArray[np.int32] | None) -> bool:
+    """Whether equal labels have equal rows, so that the rows add nothing. No labels are alike."""
+    ids = np.zeros(len(rows), np.int32) if ids is None else ids
+    _, first, inverse = np.unique(ids, return_index=True, return_inverse=True)
+    return np.array_equal(rows, rows[first[inverse]])
 
 
 def _at(values: Any, rows: Any) -> Any:

@@ -1,6 +1,7 @@
 """Workbooks, Parquet files, DataFrames and molecules in memory give what a CSV gives."""
 
 import io
+import re
 import subprocess
 import sys
 import zipfile
@@ -44,6 +45,8 @@ def stored(frame, folder, suffix, name="a"):
         (MOLECULES.set_index("SMILES"), {"target": ["active", "logS"]}),
         (MOLECULES.iloc[[3, 0]].astype({"SMILES": "category"}), {"target": "logS"}),
         (EDGES, {"edge_attr": "weight"}),
+        (MOLECULES.iloc[[3, 0, 2]], {"target": "logS"}),  # Parquet stores this index as a column
+        (EDGES.iloc[[2, 0, 1]], {}),
     ],
 )
 def test_the_same_as_from_csv(tmp_path, frame, options, form):
@@ -84,6 +87,46 @@ def test_a_workbook_with_a_title_gaps_and_other_sheets(tmp_path, book):
     assert len(wl.read(path, sheet="data")) == 2
 
 
+def test_cells_merged_down_a_column_fill_it(tmp_path):
+    EDGES.set_index(["graph", "from"]).to_excel(path := tmp_path / "a.xlsx")
+    assert openpyxl.load_workbook(path).active.merged_cells
+    assert content(wl.read(path))[:-1] == content(wl.read(EDGES))[:-1]
+    book = openpyxl.Workbook()
+    for row in [["smiles", "class"], ["C", "gas"], ["N"], ["O"], ["CCO", "liquid"]]:
+        book.active.append(row)
+    book.active.merge_cells("B2:B3")
+    book.save(path)
+    assert wl.read(path).targets.tolist() == ["gas", "gas", None, "liquid"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "flag", "targets"),
+    [
+        ("><f>1+1</f><v/>", "1", None),
+        ('><f t="shared" si="0"/>', "0", None),
+        ("><f>1+1</f><v>0</v>", "1", None),
+        ("><f>1-1</f><v>0</v>", "0", [1, 0]),
+        ("><f>1/2</f><v>0.5</v>", "1", [1, 0.5]),
+        (' t="str"><f>""</f><v></v>', "0", [1, None]),
+    ],
+)
+def test_a_formula_needs_its_saved_value(tmp_path, book, cell, flag, targets):
+    book["data"]["C6"] = "=1+1"
+    book.save(buffer := io.BytesIO())
+    with zipfile.ZipFile(buffer) as archive:
+        members = {
+            name: re.sub('(?<=<c r="C6").*?(?=</c>)', cell, archive.read(name).decode()).replace(
+                'fullCalcOnLoad="1"', f'fullCalcOnLoad="{flag}"'
+            )
+            for name in archive.namelist()
+        }
+    path = put(tmp_path, "a.xlsx", zipped(members))
+    if targets is None:
+        assert "a.xlsx: the formula in C6 has no saved value" in refusal(path)
+    else:
+        assert wl.read(path).targets.tolist() == targets
+
+
 def parquet(columns, **options):
     pq.write_table(pa.table(columns), buffer := io.BytesIO(), compression="zstd", **options)
     return buffer.getvalue()
@@ -115,7 +158,7 @@ def test_small_files_that_unpack_past_the_limit(tmp_path, book):
 
 
 def test_lists_in_a_parquet_file_are_left_out_with_a_note(tmp_path, caplog):
-    columns = {"smiles": ["CC"], "bits": [[0, 1]], "y": [True]}
+    columns = {"smiles": [b"CC"], "bits": [[0, 1]], "y": [True]}
     path = put(tmp_path, "a.parquet", parquet(columns, **DELTAS))
     assert wl.read(path).targets.tolist() == [1]
     assert "left out (bits)" in caplog.text
@@ -128,6 +171,7 @@ def test_molecules_in_memory():
     for given in (
         *(smiles, np.array(smiles), pd.Series(smiles), molecules, [molecules[0], smiles[1]]),
         *(map(Chem.AddHs, molecules), pd.DataFrame({"ROMol": molecules, "y": [1, 2]})),
+        pd.DataFrame({"smiles": smiles}).set_index("smiles", drop=False),
     ):
         assert wl.graph_hashes(given) == expected
     assert wl.compare("smiles:CC", "C=C").distinguished
@@ -144,6 +188,19 @@ def test_a_frame_is_edges_or_a_matrix_and_never_a_guess():
         wl.as_graphs(pd.DataFrame({"a": [1, 2], "b": [2, 3], "c": [3, 4]}))
     with pytest.raises(wl.InputError, match="the DataFrame, row 1: column 'to' is empty"):
         wl.as_graphs(pd.DataFrame({"from": [1, 2, 3], "to": [2, None, 1]}))
+
+
+def test_a_square_frame_whose_rows_and_columns_may_be_different_nodes():
+    matrix = nx.to_pandas_adjacency(nx.path_graph("abc"))
+    assert wl.graph_hash(matrix.reset_index(drop=True)) == wl.graph_hash(matrix)
+    for frame in (
+        matrix[[*"bac"]],
+        matrix.reset_index(drop=True).set_axis([1, 0, 2], axis=1),
+        pd.crosstab(np.array([*"abc"]), np.array([*"bcd"])),
+        pd.DataFrame({"u": [1, 2, 3], "v": [2, 3, 1], "weight": [1, 1, 1]}),
+    ):
+        with pytest.raises(wl.InputError, match="not named alike"):
+            wl.as_graphs(frame)
 
 
 def test_text_is_read_without_the_other_formats_libraries(tmp_path):

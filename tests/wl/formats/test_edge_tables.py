@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 import wl
+from gnn.data.scaffolds import without_gaps
 from tests.wl.formats.samples import edges, node_labels, put, refusal, zipped
 
 PATH = [[("a", "b"), ("b", "c")]]
@@ -82,6 +83,15 @@ def test_names_stay_as_typed(read, text, names):
     assert read(text).node_names.tolist() == names
 
 
+def test_columns_with_gaps_are_kept_except_for_early_runs(read):
+    graphs = read("source,target,km,toll\na,b,1,\nb,c,2,5\n")
+    assert graphs.edge_attribute_names == ("km", "toll")
+    early = without_gaps(graphs)
+    assert early.edge_attribute_names == ("km",)
+    assert early.edge_attributes.tolist() == [[1], [1], [2], [2]]
+    assert without_gaps(read("source,target,toll\na,b,\nb,c,5\n")).edge_attributes is None
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
@@ -121,6 +131,9 @@ def test_names_stay_as_typed(read, text, names):
         ("graph,target,weight\ng,a,1\ng,b,2\n", "call them source and target"),
         ("graph,source,weight\ng,a,1\ng,b,2\n", "call them source and target"),
         ("graph,to,kind\ng,a,x\ng,b,y\n", "call them source and target"),
+        ("graph,Source,dist\ng,a,2.5\ng,b,3\n", "call them source and target"),
+        ("id,u,v,weight\n1,a,b,1\n2,b,c,2\n", "call them source and target"),
+        ("Person (a),gene-2\nA,B\nB,C\n", "could be a header or an edge"),
         ("source,target\n", "lists no edges"),
         ("# nothing\n", "lists no edges"),
         ("a,b\nb,c,1\nc,d\n", "line 2: expected 2 fields, not 'b,c,1'; --no-header allows gaps"),

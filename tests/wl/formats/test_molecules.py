@@ -12,6 +12,7 @@ import gnn
 import wl
 from gnn.data.scaffolds import as_in_early_runs
 from tests.wl.formats.samples import content
+from wl import chemistry
 
 TABLE = """\
 Compound ID,SMILES,logS,set
@@ -108,6 +109,14 @@ def test_a_smiles_without_stereo_marks_is_read_as_rdkit_reads_it(read):
     assert [early.get(each) for each in smiles] == list(map(rdkits_labels, smiles))
 
 
+def test_hydrogens_on_a_double_bond_in_a_ring_keep_its_geometry():
+    trans, cis = "C1CCC/C=C/CC1", r"C1CCC/C=C\CC1"
+    spellings = [trans, "[H]/C1=C(/[H])CCCCCC1", Chem.AddHs(Chem.MolFromSmiles(trans))]
+    assert set(wl.graph_hashes(spellings)) == {wl.graph_hash(trans)} != {wl.graph_hash(cis)}
+    assert chemistry.relation(spellings[:2]) == "duplicates"
+    assert chemistry.relation([spellings[1], cis]) == "stereoisomers"
+
+
 SEMICOLONS = TABLE.replace(",", ";").replace("; ", ", ").replace(".", ",")
 
 
@@ -154,6 +163,11 @@ def test_several_targets_keep_their_gaps(read):
         ("id,smiles,name\n1,C,methane\n2,O,water\n", {}, ()),
         ("smiles,note\nC,gas\nN,gas\nO,\nS,\nP,\n", {}, ()),
         ("mol,CID,Class,pIC50\nCC,BACE_1,1,9.1\n", {}, ()),
+        ("index,smiles\n0,C\n1,N\n", {}, ()),
+        ("No.,smiles,logS\n1,C,2\n2,N,3\n", {}, ("logS",)),
+        ("smiles,index\nC,1.33\nN,1.5\n", {}, ("index",)),
+        ("smiles,class_id,mass\nC,1,16\nN,0,17\nO,0,18\nF,1,20\n", {}, ()),
+        ("smiles,id,logS\nC,a,1\nC,a,2\nN,b,3\nN,b,4\n", {}, ("logS",)),
         ("source,smiles,target\nChEMBL,CC,2.5\n", {}, ("target",)),
     ],
 )
@@ -167,6 +181,7 @@ def test_the_target_when_none_is_named(read, table, options, names):
         ("smiles,y\nC,1\nN,>10\n", {"target": "y"}, "line 3, column 'y': '>10' is not a number"),
         ('smiles,y\nC,"1,250"\n', {"target": "y"}, "'1,250' is ambiguous"),
         ("smiles;y\nC;1,5\nN;1.250\n", {"target": "y"}, "'1,5' is ambiguous"),
+        ("smiles,y\nC,gas\nN,#REF!\n", {"target": "y"}, "line 3, column 'y': #REF! is no class"),
         ("smiles,y\nC,1e999\n", {"target": "y"}, "'1e999' is not a number"),
         ("smiles,y\nC,1\n", {"target": "z"}, "no column 'z'; its columns are smiles, y"),
         ("smiles,y,z\nC,1,\n", {"target": ["y", "z"]}, "'z' has no values"),
