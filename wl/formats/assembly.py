@@ -57,7 +57,7 @@ def fill_rows(
             tail, head = head, tail
 
 
-def assemble(listing: Listing, options: Options, **node_and_graph_fields: Any) -> Graphs:
+def assemble(listing: Listing, options: Options, **fields: Any) -> Graphs:
     """The simple undirected graphs, unless `options` keep direction or repeats."""
     tails, heads = listing.tails, listing.heads
     labels, attributes = listing.labels, listing.attributes
@@ -75,7 +75,7 @@ def assemble(listing: Listing, options: Options, **node_and_graph_fields: Any) -
             if options.edge_attr is not None:
                 raise InputError(f"{cause}; {remedy}")
             note(f"{cause}, so edge labels are left out; {remedy}")
-            labels, node_and_graph_fields["unread"] = None, ("edge labels",)
+            labels, fields["unread"] = None, (*fields.get("unread", ()), "edge labels")
     node_offsets = offsets(listing.sizes)
     arcs = len(tails) + (np.count_nonzero(tails != heads) if mirror else 0)
     indptr, indices = np.zeros(node_offsets[-1] + 2, np.int64), np.empty(arcs, np.int32)
@@ -90,7 +90,7 @@ def assemble(listing: Listing, options: Options, **node_and_graph_fields: Any) -
         edge_labels=labels[0][lines[origins]] if labels else None,
         edge_vocabulary=labels[1] if labels else (),
         edge_attributes=None if attributes is None else attributes[lines[origins]],
-        **node_and_graph_fields,
+        **fields,
     )
 
 

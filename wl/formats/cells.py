@@ -18,7 +18,7 @@ from wl.formats.options import DataFrame, Options, PathLike, is_frame
 
 _SHEET_ROWS = 2**20
 _USUAL_HEADING = re.compile(r"(?i)(\w+[ _])?smiles|source|from|node|graph")  # unlike a read-me
-_FORMULA = rb'<c r="(\w+)"(?![^<>]*t="str")[^<>]*><f(?:[^<>]*/>|[^<>]*>[^<]*</f>)'
+_FORMULA = rb'<c r="(\w+)"(?![^<>]*t="str")[^<>]*><f(?:[^<>]*/>|[^<>]*>[^<]*</f>)\s*+'
 _MERGED_DOWN = re.compile(rb'mergeCell ref="([A-Z]+)(\d+):\1(\d+)"')
 
 
@@ -114,7 +114,7 @@ def _unmerged(rows: Iterator[Row], xml: bytes) -> Iterator[Row]:
         for letters, top, last in _MERGED_DOWN.findall(xml)
     }
     spans: dict[int, tuple[int, str]] = {}
-    for number, cells in rows:
+    for number, cells in ((number, list(cells)) for number, cells in rows):
         spans = {place: span for place, span in spans.items() if span[0] >= number}
         for place, word in enumerate(cells) if last_rows else ():
             if (number, place) in last_rows and not _USUAL_HEADING.fullmatch(word):

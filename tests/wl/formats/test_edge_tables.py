@@ -83,6 +83,11 @@ def test_names_stay_as_typed(read, text, names):
     assert read(text).node_names.tolist() == names
 
 
+def test_labels_that_clash_hide_nothing_else_that_is_left_out(read):
+    graphs = read("source,target,label,kind\na,b,x,p\nb,a,y,q\n")
+    assert graphs.left_out == ("edge attributes", "edge labels")
+
+
 def test_columns_with_gaps_are_kept_except_for_early_runs(read):
     graphs = read("source,target,km,toll\na,b,1,\nb,c,2,5\n")
     assert graphs.edge_attribute_names == ("km", "toll")
