@@ -1,6 +1,6 @@
 """Gather everything that `inspect` tells about a data set."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -114,6 +114,7 @@ def inspect(
     seed = whole_number("the seed", seed, 0, MAX_SEED)
     if not time_limit >= 0:
         raise InputError(f"the time limit must be 0 seconds or more, not {time_limit}")
+    links = list(links) if isinstance(links, Iterator) else links  # it is read twice
     feeder = _feeder(model, calling, rounds, seed)
     if run := feeder.run if feeder else None:
         if features not in (None, run.encoding.kind):

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.overrides import _pop_mode_temporarily
 from torch.utils._python_dispatch import _disable_current_modes
 
 from expressivity.probing.checks.diagnosis import functions_called
@@ -200,7 +201,7 @@ class _Inputs(SeededCollator):
         self.accounts = accounts
 
     def _remembered(self, make: Callable[[GraphBatch], Any], batch: GraphBatch) -> Any:
-        with _disable_current_modes():
+        with _disable_current_modes(), _pop_mode_temporarily():  # out of the proof's sight
             data = super()._remembered(make, batch)
         with torch._C.DisableTorchFunction():
             self.accounts.admit(tensors_of(data))

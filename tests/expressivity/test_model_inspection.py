@@ -164,6 +164,7 @@ def test_a_mean_readout_ties_the_cycloalkanes(cli, tmp_path):
     (collision,) = model["collisions"]
     assert (collision["ids"], collision["cause"]) == (["five", "eight"], "architecture")
     assert model["precision"]["float32"] == 3 and model["precision"]["bfloat16"]
+    assert collision["proved"], collision["proof"]
     assert collision["cost"] == pytest.approx(2 * 0.8**2)
     assert model["bounds"][0]["rmse"] == pytest.approx((2 * 0.8**2 / 4) ** 0.5)
     printed = cli(*command, "--plot", tmp_path / "loss.png").out
@@ -185,7 +186,8 @@ def test_a_run_is_judged_as_it_was_trained(cli, tmp_path):
     )
     report = cli("inspect", table, "--model", tmp_path / "run", "--json").json
     model = report["model"]
-    assert (model["weights"], model["classes"]) == ("given", 4)  # without bonds, the two are one
+    assert (model["weights"], model["dtype"]) == ("given", "float32")
+    assert model["classes"] == 4  # without bonds, the two are one
     assert [(each["target"], each["cause"]) for each in model["collisions"]] == [
         ("y", "duplicates")
     ] * 4
@@ -219,5 +221,8 @@ def test_links():
     model = inspect(graph, unit="link", model=Product()).model
     products = {graph.degree[u] * graph.degree[v] for u, v in itertools.combinations(graph, 2)}
     assert model.classes == len(products) and model.bounds[0].roc_auc < stable.roc_auc
+    listed = iter([(0, 4, 1), (1, 4, 0), (0, 6, 0)])
+    (collision,) = inspect(graph, links=listed, model=Product()).model.collisions
+    assert (collision.ids, collision.cause) == (("0 - 4", "1 - 4"), "duplicates")
     with pytest.raises(InputError, match="choose the pairs with --links"):
         inspect(nx.path_graph(700), unit="link", rounds=0, model="gin-0")
