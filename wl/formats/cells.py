@@ -73,6 +73,8 @@ def _workbook(file: File) -> Iterator[Row]:
     file.options.limits.check("bytes", size, f"{file.where}, unpacked")
     if any(member.compress_type not in USUAL_METHODS for member in members):
         raise ValueError("it is not packed by the usual method")
+    if size > max(2**28, 100 * len(data.getbuffer())):  # saved sheets shrink tenfold or so
+        raise ValueError(f"it unpacks to {size:,} bytes, over a hundred times its size")
     book = openpyxl.load_workbook(data, read_only=True, data_only=True, keep_links=False)
 
     def rows(name: str) -> Iterator[Row]:

@@ -20,6 +20,7 @@ from wl.formats.files import File
 from wl.formats.numbers import number_or_word
 from wl.formats.options import PathLike
 from wl.formats.tables import (
+    MISSING,
     MISSING_NUMBER,
     SPACE,
     TITLE_ROWS,
@@ -159,6 +160,8 @@ def _targets(file: File, graph: Column | None, graph_ids: _Numbering) -> dict[st
     for column in columns:
         words = {value for value in column.values() if isinstance(value, str)}
         if all(column.words) and not all(_NO_CLASS.fullmatch(word) for word in words):
+            if gap := min(filter(MISSING.fullmatch, words), default=None):
+                note(f"{file.where}: {gap!r} is read as a class; with --target it is no value")
             if len(words) < len(set(column.words)):
                 note(f"{file.where}: {min(words)!r:.60} is not a number, so targets are words")
             return fields | {"targets": column.words.astype(str), "target_names": (column.heading,)}

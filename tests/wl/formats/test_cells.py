@@ -153,6 +153,10 @@ def test_small_files_that_unpack_past_the_limit(tmp_path, book):
     for name, data in files.items():
         assert len(data) < 10**5
         assert "--max-bytes" in refusal(put(tmp_path, name, data), limits=wl.Limits(bytes=10**7))
+    with zipfile.ZipFile(path := put(tmp_path, "swollen.xlsx", with_rows("")), "a") as archive:
+        archive.writestr("xl/padding.xml", " ")
+        archive.getinfo("xl/padding.xml").file_size = 2**30  # within the default limit
+    assert "over a hundred times its size" in refusal(path)
     far = with_rows("".join(f'<row r="{r}"><c r="XFD{r}"/></row>' for r in range(9, 999)))
     assert "far outside the table" in refusal(put(tmp_path, "far.xlsx", far))
 

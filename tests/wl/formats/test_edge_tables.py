@@ -301,7 +301,7 @@ TABLES = {
 
 
 @pytest.mark.parametrize("form", ["folder", "zip", "options"])
-def test_a_collection(tmp_path, form):
+def test_a_collection(tmp_path, form, caplog):
     edge_file, node_file, target_file = (put(tmp_path / "set", *item) for item in TABLES.items())
     if form == "options":
         graphs = wl.read(edge_file, node_table=node_file, target_table=target_file)
@@ -309,6 +309,7 @@ def test_a_collection(tmp_path, form):
         graphs = wl.read(put(tmp_path, "set.zip", zipped(TABLES)) if form == "zip" else tmp_path)
     assert edges(graphs) == [PATH[0], [], [("a", "b")]]
     assert graphs.targets.tolist() == ["toxic", "NA", "safe"]
+    assert "'NA' is read as a class" in caplog.text
     assert graphs.graph_columns["id"].tolist() == ["m1", "m3", "m2"]
     assert graphs.node_names.tolist() == ["c", "b", "a", "z", "a", "b"]
     assert node_labels(graphs) == ["C", "O", "C", 7, "007", "C"]
