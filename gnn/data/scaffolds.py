@@ -25,9 +25,7 @@ def scaffold_split(graphs: GraphsLike) -> tuple[Positions, Positions, Positions]
     scaffold = _as_spelt if _EARLY in graphs.graph_columns else chemistry.scaffold
     for position, molecule in enumerate(chemistry.molecules_of(graphs)):
         groups[scaffold(molecule)].append(position)
-    training: list[int] = []
-    validation: list[int] = []
-    test: list[int] = []
+    training, validation, test = parts = list[int](), list[int](), list[int]()
     for group in sorted(groups.values(), key=lambda group: (len(group), group[0]), reverse=True):
         if 10 * (len(training) + len(group)) <= 8 * len(graphs):
             training += group
@@ -35,11 +33,8 @@ def scaffold_split(graphs: GraphsLike) -> tuple[Positions, Positions, Positions]
             validation += group
         else:
             test += group
-    return _sorted(training), _sorted(validation), _sorted(test)
-
-
-def _sorted(positions: list[int]) -> Positions:
-    return np.array(sorted(positions), np.int64)
+    first, second, third = (np.array(sorted(part), np.int64) for part in parts)
+    return first, second, third
 
 
 def as_in_early_runs(graphs: Graphs) -> Graphs:
@@ -60,14 +55,11 @@ def as_in_early_runs(graphs: Graphs) -> Graphs:
 
 def without_gaps(graphs: Graphs) -> Graphs:
     """Less a table's attribute columns that have an empty cell, which early runs never saw."""
-    for part in ("node", "edge"):
-        names, rows = (getattr(graphs, f"{part}_attribute{end}") for end in ("_names", "s"))
+    for field in ("node_attribute", "edge_attribute"):
+        names, rows = getattr(graphs, f"{field}_names"), getattr(graphs, f"{field}s")
         if names and rows is not None and not (whole := ~np.isnan(rows).any(axis=0)).all():
-            kept = {
-                "s": rows[:, whole] if whole.any() else None,
-                "_names": (*compress(names, whole),),
-            }
-            graphs = altered(graphs, **{f"{part}_attribute{end}": kept[end] for end in kept})
+            names, rows = (*compress(names, whole),), rows[:, whole] if whole.any() else None
+            graphs = altered(graphs, **{f"{field}_names": names, f"{field}s": rows})
     return graphs
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sized
+from functools import partial
 from numbers import Number
 from os import PathLike
 from typing import Any, Literal, TypeAlias
@@ -58,34 +59,19 @@ def as_parts(source: GraphsLike, node_attr: str | None, edge_attr: EdgeAttr) -> 
     given = {key: value for key, value in named.items() if value is not None}
     for convert, run in itertools.groupby(_items(source), key=lambda pair: pair[0]):
         items = [item for _, item in run]
-        for batch in (
-            ([item] for item in items) if convert in (_from_graphs, from_frame) else [items]
-        ):
-            if edge_attr is not False:
-                graphs = convert(batch, node_attr, edge_attr)
-            elif convert is from_pyg:
-                graphs = _without_edge_labels(from_pyg(batch, node_attr, None, count_edges=False))
+        one_by_one = convert in (_from_graphs, from_frame)
+        for batch in ([item] for item in items) if one_by_one else [items]:
+            if edge_attr is False:
+                bare = partial(from_pyg, count_edges=False) if convert is from_pyg else convert
+                graphs = _without_edge_labels(bare(batch, node_attr, None))
             else:
-                graphs = _without_edge_labels(convert(batch, node_attr, None))
-            graphs = _require_node_labels(graphs, node_attr)
+                graphs = convert(batch, node_attr, edge_attr)
+            if node_attr is not None and graphs.node_labels is None and graphs.num_nodes:
+                raise InputError(
+                    f"the node label {node_attr!r} was asked for, but {graphs.name or 'the input'} "
+                    "has no labels; for a file, give node_attr to wl.read"
+                )
             yield altered(graphs, read_with=given | dict(graphs.read_with)) if given else graphs
-
-
-def _require_node_labels(graphs: Graphs, node_attr: str | None) -> Graphs:
-    if node_attr is not None and graphs.node_labels is None and graphs.num_nodes:
-        raise InputError(
-            f"the node label {node_attr!r} was asked for, but {graphs.name or 'the input'} has no "
-            "labels; for a file, give node_attr to wl.read"
-        )
-    return graphs
-
-
-def _with_edge_labels_on(graphs: Graphs) -> Graphs:
-    if graphs.edge_labels is not None:
-        return altered(graphs, use_edge_labels=True)
-    if len(graphs.indices):
-        raise InputError(f"edge labels were asked for, but {graphs.name or 'the input'} has none")
-    return altered(graphs, edge_labels=np.empty(0, np.int32), use_edge_labels=True)
 
 
 def _without_edge_labels(graphs: Graphs) -> Graphs:
@@ -99,7 +85,12 @@ def _without_edge_labels(graphs: Graphs) -> Graphs:
 
 def _from_graphs(parts: list[Graphs], node_attr: str | None, edge_attr: str | None) -> Graphs:
     (graphs,) = parts
-    return _with_edge_labels_on(graphs) if edge_attr is not None else graphs
+    if edge_attr is not None and graphs.edge_labels is None:
+        if len(graphs.indices):
+            name = graphs.name or "the input"
+            raise InputError(f"edge labels were asked for, but {name} has none")
+        graphs = altered(graphs, edge_labels=np.empty(0, np.int32))
+    return graphs if edge_attr is None else altered(graphs, use_edge_labels=True)
 
 
 def _items(source: Any) -> Iterator[tuple[_Converter, Any]]:

@@ -43,14 +43,13 @@ def from_pyg(
     extras: dict[str, Any] = {"directed": not is_symmetric(sources, destinations)}
     if (rows := x if node_attr is None else _rows(items, node_attr, node_counts)) is not None:
         extras["node_labels"], extras["node_vocabulary"] = encode_rows(rows, describe_node)
-    if edge_attr is not None:
-        ids, vocabulary = encode_rows(_rows(items, edge_attr, arc_counts), describe_arc)
-        extras |= {"edge_labels": ids, "edge_vocabulary": vocabulary, "use_edge_labels": True}
-        extras["directed"] = not is_symmetric(sources, destinations, ids)
-    elif edge_rows is not None:
+    rows = edge_rows if edge_attr is None else _rows(items, edge_attr, arc_counts)
+    if rows is not None:
         try:
-            ids, vocabulary = encode_rows(edge_rows, describe_arc)
+            ids, vocabulary = encode_rows(rows, describe_arc)
         except InputError as error:
+            if edge_attr is not None:
+                raise
             note(f"{error}, so edge_attr is left out")
         else:
             is_one_way = extras["directed"] or not is_symmetric(sources, destinations, ids)

@@ -6,7 +6,7 @@ import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -51,8 +51,7 @@ def as_file(source: PathLike | DataFrame, options: Options) -> File:
 
 def _headed(headings: Iterable[Any], columns: list[list[str]]) -> Iterator[Row]:
     """The rows count from 0, as pandas shows them."""
-    yield -1, list(map(str, headings))
-    yield from enumerate(zip(*columns, strict=True))
+    return enumerate(chain([list(map(str, headings))], zip(*columns, strict=True)), -1)
 
 
 def _text(value: Any) -> str:

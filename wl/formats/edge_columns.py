@@ -61,7 +61,7 @@ def with_headings(table: Table, options: Options) -> Table:
 
 def take_ends(edges: Table) -> tuple[Column, Column]:
     """The columns whose headings make a pair such as `from` and `to`, or else the first two."""
-    pairs = named_ends(edges.headings)
+    pairs = named_ends(edges.header)
     if len(pairs) > 1:
         ways = " or ".join(f"from {source!r} to {target!r}" for source, target in pairs[:2])
         raise InputError(f"{edges.where}: edges could run {ways}; rename the other columns")

@@ -13,22 +13,14 @@ from numpy.typing import NDArray
 
 from wl.arrays import objects
 from wl.errors import InputError, note
+from wl.formats import tables
 from wl.formats.assembly import Listing, assemble
 from wl.formats.cells import as_file
 from wl.formats.edge_columns import GRAPH_HEADINGS, named_ends, take_ends, with_headings
 from wl.formats.files import File
 from wl.formats.numbers import number_or_word
 from wl.formats.options import PathLike
-from wl.formats.tables import (
-    MISSING,
-    MISSING_NUMBER,
-    SPACE,
-    TITLE_ROWS,
-    Column,
-    Table,
-    read_headed,
-    read_table,
-)
+from wl.formats.tables import MISSING, MISSING_NUMBER, SPACE, TITLE_ROWS, Column, Table
 from wl.formats.targets import only_target, target_fields
 from wl.graphs import Graphs
 
@@ -46,7 +38,7 @@ _Numbering = defaultdict[Any, int]  # numbers its keys in the order in which the
 
 def read(file: File) -> Graphs:
     options = file.options
-    edges = with_headings(read_table(file, "edges"), options)
+    edges = with_headings(tables.read_table(file, "edges"), options)
     options.limits.check("edges", len(edges), file.where)
     graph = _chosen(edges, options.graph_column, *GRAPH_HEADINGS)
     ends = np.stack([end.filled() for end in take_ends(edges)], axis=1)
@@ -149,7 +141,7 @@ def _targets(file: File, graph: Column | None, graph_ids: _Numbering) -> dict[st
     if graph is None:
         raise InputError(f"{file.where} needs a graph column in the edge table (--graph-column)")
     headings = (graph.heading, *GRAPH_HEADINGS, "id", "name")
-    table = read_headed(file, headings, "graphs")
+    table = tables.read_headed(file, headings, "graphs")
     graph = table.require(*headings)
     _number_once(graph_ids, graph.filled(), graph, "graph")
     fields: dict[str, Any] = {"graph_columns": _set_aside(table, file)}
@@ -174,7 +166,7 @@ def _set_aside(table: Table, file: File) -> dict[str, NDArray[np.object_]]:
 
 def _node_table(file: File, graph: Column | None, nodes: _Numbering) -> dict[str, Any]:
     """The nodes' labels and attributes. Also numbers the nodes, in this table's order."""
-    table = read_headed(file, _NODE_HEADINGS, "nodes")
+    table = tables.read_headed(file, _NODE_HEADINGS, "nodes")
     graphs = table.require(graph.heading, *GRAPH_HEADINGS).filled() if graph else repeat("")
     node = table.require(*_NODE_HEADINGS)
     _number_once(nodes, zip(graphs, node.filled(), strict=False), node, "node")
@@ -182,18 +174,15 @@ def _node_table(file: File, graph: Column | None, nodes: _Numbering) -> dict[str
     label = _chosen(table, file.options.node_attr, "label", "nodelabel")
     # Gephi exports the column even if no node has a label.
     if label and file.options.node_labels and (file.options.node_attr or any(label.words)):
-        label.filled("; --no-node-labels leaves it out")
+        advice = "--no-node-labels leaves the labels out"
+        fields["node_labels"], fields["node_vocabulary"] = label.labels(f"; {advice}")
         if not (file.options.node_attr or graph) and 1 < len(table) == len(set(label.words)):
-            note(
-                f"{file.where}: the labels look like names, and make all nodes differ; "
-                "--no-node-labels leaves them out"
-            )
-        fields["node_labels"], fields["node_vocabulary"] = label.labels()
+            cause = "the labels look like names, and make all nodes differ"
+            note(f"{file.where}: {cause}; {advice}")
     elif label and any(label.words):
         fields["unread"] = ("node labels",)
-    if (attributes := _attributes(table, "node", fields)) is not None:
-        fields["node_attributes"] = attributes
-    return fields
+    attributes = _attributes(table, "node", fields)
+    return fields if attributes is None else fields | {"node_attributes": attributes}
 
 
 def _attributes(table: Table, part: str, fields: dict[str, Any]) -> NDArray[np.float64] | None:

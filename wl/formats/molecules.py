@@ -51,22 +51,19 @@ def _smiles_column(file: File) -> str | None:
         return " ".join(top.cells[0])  # one column, with a space in its heading
     for number, cells in enumerate(top.cells[:TITLE_ROWS]):
         keys = list(map(heading_key, cells))
-        # Further down, it may be a node that is called so.
-        if "smiles" in keys and (not number or _is_smiles_below(top, number, keys.index("smiles"))):
-            return str(cells[keys.index("smiles")])
         like = [
-            i for i, key in enumerate(keys) if "smiles" in key and _is_smiles_below(top, number, i)
+            place
+            for place, key in enumerate(keys)
+            if (key, number) == ("smiles", 0)  # further down, it may be a node that is called so
+            or ("smiles" in key and any(map(_is_like_smiles, top.cells[number + 1 :, place])))
         ]
+        like = [place for place in like if keys[place] == "smiles"][:1] or like
         if not (like or named_ends(cells)):
-            like = [i for i in holds if _SMILES_HEADING.fullmatch(keys[i])]
-        if len(like) == 1:
-            return str(cells[like[0]])
-        if named_ends(cells):
-            return None
-    if not holds:
-        return None
-    if top.cells.shape[1] == 1:
-        return "1"
+            like = [place for place in holds if _SMILES_HEADING.fullmatch(keys[place])]
+        if len(like) == 1 or named_ends(cells):
+            return str(cells[like[0]]) if len(like) == 1 else None
+    if not holds or top.cells.shape[1] == 1:
+        return "1" if holds else None
     name = top.cells[0, holds[0]] if _is_headed(top, holds[0]) else ""
     name = name if name and not name.isdecimal() else holds[0] + 1
     raise InputError(
@@ -84,10 +81,6 @@ def _are_smiles(words: NDArray[Any]) -> bool:
     """Most are, and some have several atoms: `C`, `N` and `O` may be the names of nodes."""
     like = [word for word in set(words) if _is_like_smiles(word)]
     return 2 * len(like) >= len(set(words) - {""}) and any(len(word) > 2 for word in like)
-
-
-def _is_smiles_below(table: Table, row: int, place: int) -> bool:
-    return any(map(_is_like_smiles, table.cells[row + 1 :, place]))
 
 
 def _is_headed(table: Table, place: int) -> bool:
@@ -166,7 +159,10 @@ def _molecules(
         return graphs
     if not parses.any():
         table.refuse(0, f"no row holds a molecule that RDKit accepts; this has {table.shown(0)}")
-    table.note_skipped(~parses, "no molecule that RDKit accepts")
+    if count := len(lines := table.lines[~parses].tolist()):
+        first, s = ", ".join(map(str, lines[:5])) + ", ..." * (count > 5), "s" * (count > 1)
+        lack = f"no molecule that RDKit accepts ({table.unit}{s} {first})"
+        note(f"{table.where}: skipped {count:,} row{s} with {lack}")
     # A row of units or totals is no molecule, and its other cells do not matter.
     targeted = [
         replace(column, words=np.where(parses, column.words, ""))

@@ -73,13 +73,11 @@ def read(
         require_choice("format", format, FORMATS)
     path = Path("DataFrame") if is_frame(source) else datasets.locate(source, data_dir)
     try:
-        if is_frame(source):
-            graphs = _read_file(as_file(source, options), format)
-        elif path.is_dir() or path.suffix.lower() == ".zip":
+        if not is_frame(source) and (path.is_dir() or path.suffix.lower() == ".zip"):
             within = folder_files if path.is_dir() else zip_files
             graphs = _read_among(within(path, options), path, format)
         else:
-            graphs = _read_file(as_file(path, options), format)
+            graphs = _read_file(as_file(source if is_frame(source) else path, options), format)
     except MemoryError:
         raise InputError(f"{path} is within the limits but does not fit in memory") from None
     if not len(graphs):
@@ -138,10 +136,8 @@ def _read_file(file: File, format: str | None) -> Graphs:
     # An option that would be ignored is a misunderstanding, so say so.
     particular = {option for other in FORMATS.values() for option in other.options.split()}
     for option in sorted(particular - set(FORMATS[format].options.split())):
-        if is_frame(given := getattr(file.options, option)) or given not in (
-            getattr(Options, option),
-            (),
-        ):
+        given = getattr(file.options, option)
+        if is_frame(given) or given not in (getattr(Options, option), ()):
             note(f"{file.where}: --{option.replace('_', '-')} does not apply to {format}")
     if format in ("tu", "adjacency") and (label := file.options.node_attr) not in (None, "label"):
         note(f"{file.where}: this format has one node label, which stands for {label!r}")

@@ -71,8 +71,8 @@ class Column:
                 numbers[word] = value
         return list(map(numbers.get, self.words, self.words))
 
-    def labels(self) -> Encoded:
-        self.filled()
+    def labels(self, advice: str = "") -> Encoded:
+        self.filled(advice)
         return encode(self.values(), str)
 
     def reals(self) -> NDArray[np.float64] | None:
@@ -98,7 +98,6 @@ class Table:
     lines: NDArray[np.int64]  # [R]
     unit: str = "line"  # or "row", where there is no text
     comments: Sequence[tuple[int, str]] = ()  # whole-line comments and their line numbers
-    headings: Sequence[str] = ()
     left: list[Column] = field(default_factory=list)  # the columns that nobody has taken
     header: Sequence[str] = ()  # [W], with the empty headings too
 
@@ -116,17 +115,12 @@ class Table:
     def refuse(self, row: Any, cause: str) -> NoReturn:
         raise InputError(f"{self.at(row)}: {cause}")
 
-    def note_skipped(self, is_skipped: NDArray[np.bool_], lack: str) -> None:
-        if count := len(lines := self.lines[is_skipped].tolist()):
-            first, s = ", ".join(map(str, lines[:5])) + ", ..." * (count > 5), "s" * (count > 1)
-            note(f"{self.where}: skipped {count:,} row{s} with {lack} ({self.unit}{s} {first})")
-
     def shown(self, row: Any) -> str:
         return f"{self.delimiter.join(self.cells[row]).rstrip(self.delimiter)!r:.60}"
 
     def under(self, headings: Sequence[str], first_row: int = 0) -> "Table":
-        body = replace(self, cells=self.cells[first_row:], lines=self.lines[first_row:])
-        body.header, body.headings = headings, list(filter(None, headings))
+        rows = slice(first_row, None)
+        body = replace(self, cells=self.cells[rows], lines=self.lines[rows], header=headings)
         body.left = [Column(h, body, body.cells[:, i]) for i, h in enumerate(headings) if h]
         return body
 
@@ -155,7 +149,7 @@ class Table:
 
     def require(self, *headings: str) -> Column:
         if (column := self.take(*headings)) is None:
-            present = f"its columns are {', '.join(self.headings):.200}"
+            present = f"its columns are {', '.join(filter(None, self.header)):.200}"
             raise InputError(f"{self.where} has no column {headings[0]!r}; {present}")
         return column
 
