@@ -4,7 +4,7 @@ from typing import Any
 
 from wl import chemistry
 from wl.errors import InputError
-from wl.formats.options import DataFrame
+from wl.formats.options import DataFrame, Options
 from wl.graphs import Graphs, altered
 
 
@@ -16,9 +16,12 @@ def from_molecules(items: list[Any], node_attr: str | None, edge_attr: str | Non
 
 
 def from_frame(frames: list[DataFrame], node_attr: str | None, edge_attr: str | None) -> Graphs:
-    from wl.formats.reading import read
+    from wl.formats import cells, edge_tables, molecules
 
-    return altered(read(frames[0], node_attr=node_attr, edge_attr=edge_attr), name="")
+    file = cells.as_file(frames[0], Options(node_attr=node_attr, edge_attr=edge_attr))
+    if molecules.recognises(file):
+        return molecules.read_table(file)
+    return altered(edge_tables.read(file), use_edge_labels=edge_attr is not None)
 
 
 def is_matrix_frame(frame: DataFrame) -> bool:
