@@ -80,14 +80,15 @@ class Evidence:
             raise failures[-1]
 
     def _observed(self) -> Measurement:
-        """The rows of the examples that are left out are zero, as those were split already."""
+        """Examples that were split already get the largest row, so the noise keeps its scale."""
         tied = np.bincount(self.classes)[self.classes] > 1
         if len(self.measurements) < _FULL_DRAWS or len(tied) < _MANY or tied.mean() > 0.8:
             return observe(self.subject, self.examples)
         if (key := tied.tobytes()) not in self._parts:
             self._parts = {key: self.examples[tied] + self.subject.background}
         part = observe(self.subject, self._parts[key])
-        vectors = np.zeros((len(tied), part.vectors.shape[1]))
+        largest = part.vectors[np.abs(part.vectors).max(axis=1).argmax()]
+        vectors = np.tile(largest, (len(tied), 1))
         vectors[tied] = part.vectors[: tied.sum()]
         self._seen[self.subject.numbered_draw or 0] = tied
         return Measurement(vectors, np.full(len(tied), part.noise))

@@ -7,6 +7,7 @@ import torch
 from torch import nn
 
 import wl
+from expressivity.auditing.opening import opened
 from expressivity.claims.laboratory import measure_nodes
 from expressivity.probing.batches import evaluate, one_hot_batch
 from expressivity.probing.examples import Examples, as_lists, from_lists
@@ -14,6 +15,7 @@ from expressivity.probing.isolation import isolated
 from expressivity.probing.loading.copying import copied, widen
 from expressivity.probing.noise import SPLIT_MARGIN, Measurement, MeasurementError
 from expressivity.probing.weights import draw_weights
+from expressivity.search.evidence import Evidence
 from tests.expressivity.auditing import zoo
 
 
@@ -160,3 +162,11 @@ def test_a_model_that_seeds_torch_does_not_seed_the_gpus(monkeypatch):
         torch.manual_seed(2)
     torch.manual_seed(3)
     assert seeds == [3]
+
+
+def test_later_draws_may_find_nothing_left_tied():
+    trees = Examples.of(nx.nonisomorphic_trees(11))
+    with opened(lambda width: zoo.Sound(width, rounds=6)) as subject:
+        evidence = Evidence(subject, trees, subject.draws(4))
+    assert len(evidence.full_measurements) < len(evidence.measurements)
+    assert len(set(evidence.classes)) == len(trees) == 235
