@@ -231,7 +231,8 @@ def _pajek(file: File) -> list[nx.Graph]:
 def _pajek_edges(section: str, words: list[str], row: int, nodes: int) -> Iterable[_Edge]:
     is_arc = not section.startswith("*edges")
     if section in ("*arcs", "*edges"):
-        data = {"weight": number_or_word(words[2])} if words[2:] else {}
+        is_weighted = words[2:] and not (words[2].isalpha() and words[3:])  # unlike `c Red`
+        data = {"weight": number_or_word(words[2])} if is_weighted else {}
         return [_Edge(int(words[0]), int(words[1]), data, is_arc)]
     if section in ("*arcslist", "*edgeslist"):
         return [_Edge(int(words[0]), int(word), {}, is_arc) for word in words[1:]]

@@ -15,22 +15,20 @@ from wl.formats.files import File, blaming
 from wl.graphs import Graphs, altered
 
 _BANNER = re.compile(rb"\A\s*%+ ?MatrixMarket", re.IGNORECASE)  # often typed with one %
-_NOT_NUMBERS = re.compile(rb"(?m)^(?!%)[0-9eE+.\- \t]*+[^\n]")
+_WHOLE, _REAL = rb"[-+]?\d++(?:\.0*+)?", rb"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
 
 
 def read_market(file: File) -> Graphs:
     lines = _BANNER.sub(b"%%MatrixMarket", file.utf8()).splitlines()
     data = b"".join(line.strip() + b"\n" for line in lines)
     with blaming(file.where, "is not valid Matrix Market"):
-        # SciPy stops at the first odd character of a line, and would read 0,5 as 0.
-        if odd := _NOT_NUMBERS.search(data):
-            raise ValueError(f"line {len(data[: odd.end()].splitlines())} is not plain numbers")
         rows, columns, entries, layout, field, _ = scipy.io.mminfo(io.BytesIO(data))
-        # It would also cut 2.9 down to 2, where an index or an integer belongs.
-        whole = 3 if field in ("integer", "pattern") else 2 * (layout == "coordinate")
-        fraction = rb"(?m)^(?!%%)(?:[-+0-9]++[ \t]++){0,%d}[-+0-9]*+[.eE](?!0*\s)" % (whole - 1)
-        if whole and (odd := re.search(fraction, data)):
-            raise ValueError(f"line {len(data[: odd.end()].splitlines())} needs a whole number")
+        # SciPy ends a number at its first odd character: it would read 0,5 as 0, and 2.9 as 2.
+        ends = rb"[-+]?\d++[ \t]++[-+]?\d++(?=\s)" * (layout == "coordinate")
+        value = _WHOLE if field == "integer" else _REAL
+        if odd := re.search(rb"(?m)^(?!%%|$|%b(?:[ \t]*+%b(?=\s))*+$)" % (ends, value), data):
+            line = data.count(b"\n", 0, odd.end()) + 1
+            raise ValueError(f"line {line} is not plain numbers, whole for an index or an integer")
         file.options.limits.check("nodes", max(rows, columns), file.where)
         file.options.limits.check("edges", entries, file.where)
         if entries > len(data):

@@ -93,10 +93,12 @@ def test_a_konect_folder(tmp_path):
         ("a.net", "*Vertices 2\n*Matrix\n0 1\n", "has 1 rows for 2 vertices"),
         ("a.net", "*Vertices 2\n*Matrix\n0 1\n*Edges\n1 2\n", "line 4"),
         ("a.net", "*Vertices -3\n", "line 1"),
-        ("a.mtx", MARKET + "coordinate real general\n3 3 1\n1 2.9 1\n", "line 3 needs a whole"),
-        ("a.mtx", MARKET + "coordinate pattern general\n3 3 1\n1 2.9\n", "line 3 needs a whole"),
-        ("a.mtx", MARKET + "coordinate integer general\n2 2 1\n1 2 0.5\n", "line 3 needs a whole"),
-        ("a.mtx", MARKET + "array integer general\n1 1\n5e-1\n", "line 3 needs a whole"),
+        ("a.mtx", MARKET + "coordinate real general\n3 3 1\n1 2.9 1\n", "line 3 is not plain"),
+        ("a.mtx", MARKET + "coordinate pattern general\n3 3 1\n1 2.9\n", "line 3 is not plain"),
+        ("a.mtx", MARKET + "coordinate integer general\n2 2 1\n1 2 0.5\n", "line 3 is not plain"),
+        ("a.mtx", MARKET + "coordinate real general\n2 2 1\n1 2.0 5\n", "line 3 is not plain"),
+        ("a.mtx", MARKET + "coordinate real general\n2 2 1\n1 2 1.2.3\n", "line 3 is not plain"),
+        ("a.mtx", MARKET + "array integer general\n1 1\n5e-1\n", "line 3 is not plain"),
         ("a.net", "*Vertices 9000000000\n", "--max-nodes"),
         ("a.mtx", MARKET + "coordinate real general\n2 2 1\n1 2 0,5\n", "line 3 is not plain"),
         ("a.mtx", MARKET + "coordinate pattern general\n2 3 1\n1 2\n", "is square"),
@@ -138,3 +140,8 @@ def test_konects_multiplicities(tmp_path, counts):
     assert wl.read(path, multigraph=True).degrees.tolist() == [3, 4, 1]
     assert wl.read(path).num_edges == 2
     assert "--max-edges" in refusal(path, multigraph=True, limits=wl.Limits(edges=3))
+
+
+def test_a_pajek_edge_with_a_colour_and_no_weight(tmp_path):
+    path = put(tmp_path, "a.net", "*Vertices 3\n*Edges\n1 2 c Red\n2 3 2 c Blue\n")
+    assert wl.read(path, edge_attr="weight").edge_vocabulary == (1, 2)
