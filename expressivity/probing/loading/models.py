@@ -170,12 +170,16 @@ def _built_in_names() -> tuple[str, ...]:
 
 
 def _trained_network(run: Path, options: Options) -> tuple[nn.Module, Options]:
+    from gnn.training.folders.manifest import StoredRun
     from gnn.training.folders.predictors import load_predictor  # brings in scikit-learn
 
     code = {name: getattr(options, name) for name in ("factory", "transform", "collate")}
     with default_dtype(users_dtype()):  # as in training and prediction
         predictor, fold = load_predictor(run, options.trained, **code), options.fold or 0
         networks, encoding = predictor.networks(), predictor.encoding
+    # A fold may have been fitted with several seeds, of which the first stands for it.
+    if 1 < (folds := StoredRun.read(run).run.get("folds") or 1) < len(networks):
+        networks = networks[:: len(networks) // folds]
     if not 0 <= fold < len(networks):
         raise InputError(f"the run has folds 0 to {len(networks) - 1}, not {fold}")
     options = replace(options, given_weights=True, transform=None, collate=None)
