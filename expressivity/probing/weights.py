@@ -42,6 +42,8 @@ def move_weights(
     The `moving` buffers, which training changes, keep their signs.
     """
     is_nearby = number % 8 == NEARBY
+    # Two draws in a row take opposite signs, so that no gate stays shut by bad luck.
+    coin = np.random.default_rng(number // 4)
     with torch.no_grad():
         for name, parameter in _free_parameters(module).items():
             weight, start = parameter.detach(), own.get(name, parameter).detach()
@@ -53,7 +55,7 @@ def move_weights(
                 scale = np.sqrt(np.square(values).mean()) if values.any() else 0.5
                 values = values + scale * rng.normal(0, 0.3, weight.shape)
             elif is_scalar and number % 4 > 1:
-                signs = rng.choice([-1, 1], weight.shape)
+                signs = coin.choice([-1, 1], weight.shape) * (-1) ** number
                 values = signs * np.maximum(abs(values), 1) * rng.lognormal(0, 0.8, weight.shape)
             else:
                 values = _random_values(name, weight.shape, rng)

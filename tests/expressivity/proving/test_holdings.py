@@ -380,3 +380,10 @@ def test_training_opens_a_gap_that_is_too_faint_for_any_draw():
 def test_training_does_not_open_a_true_tie():
     with opened(lambda: Gated(Fixed)) as subject:
         assert not attack(subject, PAIR)
+
+
+@pytest.mark.parametrize("sign", [-1, 1])
+def test_four_draws_give_a_gate_both_signs(sign):
+    for seed in range(4):
+        with opened(lambda: Gated(Plain, lambda x: (sign * x).relu()), seed=seed) as subject:
+            assert is_split(subject, PAIR, 4)
