@@ -102,7 +102,7 @@ class NoisyRows:
             telling = np.argsort(-vectors.std(axis=0) / reach)[:_SORTED_COLUMNS]
             groups = parted(vectors[:, telling] / reach[telling], 1)
             order = finite[np.lexsort([vectors[:, telling[0]], groups])]
-            _follow(self.vectors, self.noise, order, np.sort(groups), telling[0], leaders)
+            _follow(self.vectors, self.noise, order, np.sort(groups), telling, leaders)
         return np.unique(leaders, return_inverse=True)[1]
 
 
@@ -119,24 +119,30 @@ def surviving(subject: Subject[Domain], pair: Examples) -> tuple[str, ...]:
 
 @kernel
 def _follow(
-    vectors: Reals, noise: Reals, order: Ints, groups: Ints, key: int, leaders: Ints
+    vectors: Reals, noise: Reals, order: Ints, groups: Ints, telling: Ints, leaders: Ints
 ) -> None:
-    """`order` sorts the rows by group, then by the column `key`; `groups` is in that order."""
-    kept, count = np.empty(len(order), np.int64), 0
+    """`order` sorts the rows by group, then by the first `telling` column; `groups` is so too."""
+    kept, count, width = np.empty(len(order), np.int64), 0, len(telling)
+    # The leaders' telling entries lie side by side, and settle almost every comparison.
+    heads, reach = np.empty((len(order), width)), np.empty(width)
     for place in range(len(order)):
         row = order[place]
         if place and groups[place] != groups[place - 1]:
             count = 0
+        for k in range(width):
+            heads[count, k], reach[k] = vectors[row, telling[k]], noise[row, telling[k]]
         for back in range(count - 1, -1, -1):
-            other, column = kept[back], 0
-            if vectors[row, key] - vectors[other, key] > noise[row, key]:
+            if heads[count, 0] - heads[back, 0] > reach[0]:
                 break
-            while column < vectors.shape[1] and (
-                abs(vectors[row, column] - vectors[other, column]) <= noise[row, column]
-            ):
-                column += 1
-            if column == vectors.shape[1]:
-                leaders[row] = other
+            is_near = True
+            for k in range(width):
+                is_near &= abs(heads[count, k] - heads[back, k]) <= reach[k]
+            column = vectors.shape[1] - 1
+            while is_near and column >= 0:
+                gap = abs(vectors[row, column] - vectors[kept[back], column])
+                is_near, column = gap <= noise[row, column], column - 1
+            if is_near:
+                leaders[row] = kept[back]
                 break
         if leaders[row] < 0:
             leaders[row] = kept[count] = row
