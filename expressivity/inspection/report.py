@@ -142,6 +142,8 @@ def inspect(
         positions = np.arange(len(graphs))
     if not graphs.num_nodes:
         raise InputError(f"{graphs.name or 'the data'} has no nodes to inspect")
+    if node_target is not None:  # if it is mistyped, the real one would be blamed as a feature
+        node_targets(graphs, node_target)
     features = features or defaults_for(graphs, "graph" if unit == "graph" else "node")["features"]
     if graphs.directed:
         note("the graphs are directed; colours follow incoming arcs only, as networks do")
