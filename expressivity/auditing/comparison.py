@@ -1,5 +1,6 @@
 """An invariant model beside its question's reference, on all the probes."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import reduce
 
@@ -16,11 +17,13 @@ from expressivity.probing.examples import Examples, Ints
 from expressivity.probing.narrowing import surviving
 from expressivity.probing.noise import SPLIT_MARGIN, common_refinement
 from expressivity.probing.subject import Subject
-from expressivity.search.evidence import Evidence, Finding, shrink
+from expressivity.proving import Prover
+from expressivity.search.evidence import Evidence, Finding, shrink, smallest_pairs
 from gnn.models.network import GraphNetwork
 
 _DRAWS = 4
 _TIED_PAIR_DRAWS = 10
+_MOST_PROOFS = 16
 _MOST_COMPARED = 2000  # examples of one group, for the narrowest split
 
 
@@ -91,7 +94,22 @@ class Comparison:
         # More labels may make do with fewer nodes.
         rivals = self.question.rivals(found.pair)
         rival = None if rivals is None else search(rivals)
-        return rival if rival and rival.cost < found.cost else found
+        found = rival if rival and rival.cost < found.cost else found
+        if found.pair.at is not None and Prover.of(self.subject).prove(found.pair).raises_doubt:
+            return next(filter(None, map(search, self._proved_ties())), found)
+        return found
+
+    def _proved_ties(self) -> Iterator[Examples]:
+        """Missed pairs to show in place of a doubtful one.
+
+        Three layers of GAT split the two ends of an edge, but under one draw in hundreds.
+        """
+        main, prover = self.main, Prover.of(self.subject)
+        together = common_refinement(main.classes, main.groups)
+        apart = self.question.classes(main.examples, self.rounds)
+        for indices in smallest_pairs(main.examples, together, apart)[:_MOST_PROOFS]:
+            if prover.prove(pair := main.examples[list(indices)]).proved:
+                yield pair
 
     def _tie(self, evidence: Evidence, rounds: int) -> Finding | None:
         return evidence.smallest_tie(self.question.classes(evidence.examples, rounds))

@@ -12,6 +12,7 @@ import gnn
 import wl
 from expressivity import audit, plot, testing
 from expressivity.auditing import VERDICTS
+from expressivity.auditing.atlas import ENTRIES
 from expressivity.auditing.procedure import audit_verdict
 from expressivity.auditing.questions.directed import DirectedQuestion
 from expressivity.auditing.questions.links import DirectedLinkQuestion, LinkQuestion
@@ -142,6 +143,7 @@ def test_a_heterogeneous_model_is_tried_on_its_own_relations(capsys):
         slow(zoo.Encoder, {"unit": "node"}, "matches"),
         slow("gin-eps", {"unit": "node", "rounds": 2}, "matches"),
         slow("gcn", {"unit": "link", "rounds": 2}, "weaker"),
+        slow(ENTRIES["gat"], {"unit": "node"}, "weaker"),
         slow(zoo.both_ways, {"directed": True}, "matches"),
         slow(zoo.both_ways, {"directed": True, "unit": "node"}, "matches"),
         slow(zoo.gae, {"directed": True, "unit": "link"}, "weaker"),
