@@ -22,7 +22,7 @@ def command(
     ] = 0,
     as_json: JsonOption = False,
 ) -> int:
-    """Audit PyG's convolutions and aggregations, and some models of our own."""
+    """Audit PyG's convolutions and aggregations, some models of our own, and link decoders."""
     from expressivity.auditing.atlas import COLUMNS, ENTRIES, LEFT_OUT, audit_entries, markdown
 
     if out is not None:
@@ -43,7 +43,15 @@ def command(
             for reason, kinds in left_out.items()
             for kind in kinds
         ]
-        reports = [{**row.report.to_dict(), "class": row.kind} for row in rows if row.report]
+        reports = [
+            {
+                **row.report.to_dict(),
+                "class": row.kind,
+                **{f"on_{k}": x.report and x.report.to_dict() for k, x in row.others.items()},
+            }
+            for row in rows
+            if row.report
+        ]
         print_json({"layers": reports, "without_verdict": refused + skipped})
         return 0
     print_table(COLUMNS, (row.cells for row in rows))

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import nn
 
+from expressivity.auditing.atlas.decoders import JOINS, Decoder
 from expressivity.auditing.atlas.networks import (
     EDGE_LABELS,
     HIDDEN,
@@ -159,11 +160,16 @@ ENTRIES: dict[str, Factory] = {
         name: partial(build_baseline, name, outputs=8, rounds=LAYERS)
         for name in ("dcnn", "patchy-san", "dgcnn")
     },
+    **{f"link-{join}": Decoder(join) for join in JOINS},
 }
 
 # The other convolutions of `torch_geometric.nn`, by the reason that they have no verdict.
 LEFT_OUT = {
-    "they take a heterogeneous graph": ("HANConv", "HGTConv", "HeteroConv"),
+    "they take a heterogeneous graph, so audit them with an example of yours": (
+        "HANConv",
+        "HGTConv",
+        "HeteroConv",
+    ),
     "it takes a hypergraph": ("HypergraphConv",),
     "it takes the edges of a triangle mesh": ("MeshCNNConv",),
     "they take points and no edges": ("DynamicEdgeConv", "GravNetConv", "XConv"),

@@ -105,4 +105,4 @@ class _StackWithEdges(_Layers):
 
 class _DenseStack(_Layers):
     def forward(self, x: Tensor, adj: Tensor, mask: Tensor) -> Tensor:
-        return self.states(x, adj=adj, mask=mask).sum(dim=1)
+        return self.states(x, adj=adj, mask=mask)

@@ -55,9 +55,13 @@ def models(layer):
 
 
 def output(model, labels, edges):
+    return node_rows(model, labels, [*edges, *(edge[::-1] for edge in edges)]).sum(dim=0)
+
+
+def node_rows(model, labels, arcs):
     """Called by hand, with none of the audit's code."""
     x, size = torch.eye(3).double()[list(labels)], len(labels)
-    arcs = torch.tensor([*edges, *(edge[::-1] for edge in edges)]).long().reshape(-1, 2).T
+    arcs = torch.tensor(arcs).long().reshape(-1, 2).T
     adj = x.new_zeros(size, size).index_put(tuple(arcs), x.new_ones(()))
     offered = {
         "edge_index": arcs,
@@ -67,7 +71,7 @@ def output(model, labels, edges):
         "mask": torch.ones(1, size).bool(),
     }
     _, *names = inspect.signature(model.forward).parameters
-    return model(x[None] if "adj" in names else x, *map(offered.get, names)).sum(dim=0)
+    return model(x[None] if "adj" in names else x, *map(offered.get, names)).reshape(size, -1)
 
 
 def gap(model, first, second):
@@ -101,6 +105,20 @@ def test_each_matching_layer_splits_the_witnesses_of_all_the_others():
         drawn = list(models(layer))
         for name, pair in PAIRS.items():
             assert max(gap(model, *pair) for model in drawn) > 1e-7, (layer, name)
+
+
+@pytest.mark.slow
+def test_each_layer_that_is_weaker_only_on_digraphs_hears_its_arcs_one_way():
+    inward = [(0, 1), (1, 2), (2, 0)], [(0, 1), (1, 0), (0, 2)]
+    outward = [[arc[::-1] for arc in arcs] for arcs in inward]
+
+    def splits(model, pair):
+        first, second = (node_rows(model, (0, 0, 0), arcs).sum(dim=0) for arcs in pair)
+        return (first - second).abs().max() > 1e-9
+
+    for layer in layers("matches"):
+        both = any(splits(model, inward) and splits(model, outward) for model in models(layer))
+        assert both == (ROWS[layer]["directed"] == "matches"), layer
 
 
 def test_each_layer_that_is_not_invariant_shows_it_on_a_star():
@@ -140,7 +158,9 @@ def test_the_atlas_command(cli, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("layer", ["gin-0", "gine", "dense-gcn", "aggr-equilibrium", "aggr-lcm"])
+@pytest.mark.parametrize(
+    "layer", ["gin-0", "gine", "dense-gcn", "aggr-equilibrium", "aggr-lcm", "link-difference"]
+)
 def test_the_page_holds_what_the_command_writes(cli, tmp_path, layer):
     """One of each kind, since the whole atlas takes minutes."""
     assert cli("atlas", "--layer", layer, "--out", tmp_path / "atlas.md").status == 0
