@@ -17,6 +17,7 @@ from expressivity.proving.ledger import Entries, Ledger, Mask, Obstacle, Operand
 Operation = Callable[..., Any]
 
 GUARD = 1e-12  # a constant below this, added to a divisor, counts as zero
+_POSITIVE = ("exp", "sigmoid", "softplus")
 
 
 def unsupported(name: str) -> Obstacle:
@@ -41,7 +42,8 @@ def add(ledger: Ledger, left: Operand, right: Operand, sign: int) -> Tensor:
     a, b = ledger.read(left), ledger.read(right)
     elements = np.asarray((a.elements + sign * b.elements) % ledger.field.prime)
     for term, guard in ((a, b), (b, a)) if sign > 0 else ():
-        if guard.floats.ndim == 0 and 0 < guard.floats < GUARD:
+        # Where the rest of a divisor is zero, the guard is all of it: s / (s + guard) is a step.
+        if guard.floats.ndim == 0 and 0 < guard.floats < GUARD and not term.degree.vanishes:
             ledger.count_compared(elements)
             for total, alone in zip(elements.flat, term.elements.flat, strict=True):
                 if alone:
@@ -134,7 +136,8 @@ def hashed(ledger: Ledger, operation: Operation, *args: Any, **kwargs: Any) -> T
     elements = ledger.field.hash(name, *(operand.elements for operand in operands))
     ledger.count_compared(elements)
     weighted = functools.reduce(operator.or_, (operand.weighted for operand in operands))
-    return ledger.write(elements, weighted, plain, Degree())
+    degree = Degree(vanishes=operation.__name__ not in _POSITIVE)
+    return ledger.write(elements, weighted, plain, degree)
 
 
 def grouped(ledger: Ledger, kind: str, values: Tensor, groups: Tensor, empty: Tensor) -> Tensor:

@@ -22,7 +22,7 @@ from expressivity.probing.loading.copying import tensors_of
 from expressivity.probing.subject import Subject
 from expressivity.proving.accounts import Accounts
 from expressivity.proving.evaluation import in_field
-from expressivity.proving.field import PRIMES, Field
+from expressivity.proving.field import PRIMES, Elements, Field
 from expressivity.proving.holdings import holdings
 from expressivity.proving.inventory import Inventory
 from expressivity.proving.ledger import Ledger, Obstacle
@@ -64,7 +64,7 @@ class Proof:
             names = list(dict.fromkeys(re.sub(r"\b\d+\b", "*", name) for name in self.constants))
             shown = ", ".join(f"`{name}`" for name in names[:_NAMES_SHOWN])
             more = f" and {len(names) - _NAMES_SHOWN} more" * (len(names) > _NAMES_SHOWN)
-            text += f" It takes as fixed what training does not change: {shown}{more}."
+            text += f" It takes as fixed what the model's code leaves alone: {shown}{more}."
         if self.guard:
             text += f" The proof counts the {self.guard:g} that is added to a divisor as zero."
         return text
@@ -120,27 +120,39 @@ class Prover:
         self, pair: Examples, ledger: Ledger, rng: np.random.Generator
     ) -> dict[str, None]:
         """Returns the constants that were read."""
-        network, accounts, weights = self._kept or self._build()
-        self._kept, accounts.constants = None, {}
-        inputs = [self.subject.inputs(one) for one in pair]
+        seed, constants = int(rng.integers(2**63)), dict[str, None]()
+        first, second = (self._output(one, ledger, seed, constants) for one in pair)
+        if not np.array_equal(first, second):
+            raise Obstacle(_DIFFERENT)
+        if self._inventory.leaks:
+            raise Obstacle(
+                "on some calls it makes a Python value of its weights, and may keep that"
+            )
+        return constants
+
+    def _output(
+        self, one: Examples, ledger: Ledger, seed: int, constants: dict[str, None]
+    ) -> Elements:
+        """Under the weights of this seed, with nothing kept from the other example."""
+        network, accounts, weights = build = self._kept or self._build()
+        self._kept, accounts.constants = None, constants
+        inputs, rng = self.subject.inputs(one), np.random.default_rng(seed)
         accounts.admit(tensors_of(inputs))
         with torch.no_grad():
             for weight in weights:
                 ledger.randomise(weight, rng)
-            before = set(network.parameters())
             with in_field(ledger, accounts):
                 network.refresh()  # whatever it computes of its weights, it computes in the field
-                outputs = [network(*each) for each in inputs]
-        if set(network.parameters()) != before:
+            before = _bits(network)
+            with in_field(ledger, accounts):
+                output = network(*inputs)
+        if (after := _bits(network)).keys() != before.keys():
             raise Obstacle("the model makes new parameters for these graphs")
+        if after != before:
+            raise Obstacle("the model writes to its parameters when it is called")
         if self.subject.refreshes == "modes":
-            self._kept = network, accounts, weights
-        first, second = (ledger.read(output).elements for output in outputs)
-        if not np.array_equal(first, second):
-            raise Obstacle(_DIFFERENT)
-        if self._inventory.leaks:
-            raise Obstacle("in training it makes a Python value of its weights, and may keep that")
-        return accounts.constants
+            self._kept = build
+        return ledger.read(output).elements
 
     @cached_property
     def _inventory(self) -> Inventory:
@@ -183,6 +195,11 @@ class Prover:
         callers = (x for x in network.modules() if hasattr(x, "alphabet"))
         accounts.admit(tensors_of([each.alphabet for each in callers]))
         return network, accounts, weights
+
+
+def _bits(network: Harness) -> dict[Tensor, bytes | None]:
+    parameters = network.parameters()
+    return {x: x.numpy(force=True).tobytes() if _fits_the_field(x) else None for x in parameters}
 
 
 def _fits_the_field(weight: Tensor) -> bool:

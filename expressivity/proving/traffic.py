@@ -1,0 +1,74 @@
+"""Watch a run on ordinary floats: what it reads and writes, and where its weights go."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
+
+from expressivity.probing.loading.copying import memory
+from expressivity.proving.evaluation import BRANCHES, EXITS
+
+
+def memories(values: Iterable[Any]) -> set[int | None]:
+    return {memory(each) for each in values if isinstance(each, Tensor)} - {None}
+
+
+class Traffic(TorchDispatchMode):
+    """What operations read, and what they write to, though perhaps the values that it held."""
+
+    def __init__(self) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        # The tensors are kept, so that no others get their addresses.
+        self.read: list[Any] = []
+        self.written: list[Any] = []
+        self.parameters: set[nn.Parameter] = set()  # all that were met
+        self._weighted: dict[int | None, Tensor] = {}
+        self.leaks = False  # a value that depends on a parameter became a Python value
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        with _Exits(self), self:
+            yield
+
+    def is_weighted(self, values: Any) -> bool:
+        tensors = [each for each in tree_leaves(values) if isinstance(each, Tensor)]
+        for each in tensors:
+            if isinstance(each, nn.Parameter):
+                self.parameters.add(each)
+                self._weighted[memory(each)] = each
+        return not self._weighted.keys().isdisjoint(memories(tensors))
+
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        return False
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        self.read += tree_leaves([args, kwargs])
+        if func._schema.is_mutable:
+            self.written += tree_leaves([args[:1], (kwargs or {}).get("out")])
+        name, result = func.overloadpacket.__name__, func(*args, **(kwargs or {}))
+        with torch._C.DisableTorchFunction():
+            if not (name.startswith("new_") or name.endswith("_like")) and self.is_weighted(args):
+                made = [each for each in tree_leaves(result) if isinstance(each, Tensor)]
+                self._weighted.update((memory(each), each) for each in made)
+                self.leaks |= not made or name in ("nonzero", "masked_select")
+        return result
+
+
+class _Exits(TorchFunctionMode):
+    def __init__(self, traffic: Traffic) -> None:
+        super().__init__()
+        self.traffic = traffic
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        with torch._C.DisableTorchFunction():
+            weighted = self.traffic.is_weighted(args)  # which also meets the parameter of a `.data`
+        self.traffic.leaks |= weighted and getattr(func, "__name__", "") in EXITS | BRANCHES
+        return func(*args, **(kwargs or {}))
