@@ -4,6 +4,7 @@ import copy
 import math
 import re
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -218,7 +219,9 @@ class _Inputs(SeededCollator):
         self.accounts = accounts
 
     def _remembered(self, make: Callable[[GraphBatch], Any], batch: GraphBatch) -> Any:
-        with _disable_current_modes(), _pop_mode_temporarily():  # out of the proof's sight
+        # Out of the proof's sight, if that is looking: not on a first call, or within this one.
+        is_watched = torch._C._len_torch_function_stack()
+        with _disable_current_modes(), _pop_mode_temporarily() if is_watched else nullcontext():
             data = super()._remembered(make, batch)
         with torch._C.DisableTorchFunction():
             self.accounts.admit(tensors_of(data))

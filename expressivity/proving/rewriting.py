@@ -112,7 +112,7 @@ def _reached(codes: set[CodeType], starts: Collection[str]) -> set[CodeType]:
 @cache
 def _written(code: CodeType) -> frozenset[str]:
     steps = list(dis.get_instructions(code))
-    names = set()
+    names = {x for x in code.co_consts if isinstance(x, str) and "setattr" in code.co_names}
     for place, step in enumerate(steps):
         if step.opname in ("STORE_ATTR", "STORE_GLOBAL", "STORE_DEREF") and step.argval != "data":
             owner = steps[place - 1]

@@ -26,7 +26,7 @@ class Traffic(TorchDispatchMode):
         # The tensors are kept, so that no others get their addresses.
         self.read: list[Any] = []
         self.written: list[Any] = []
-        self.parameters: set[nn.Parameter] = set()  # all that were met
+        self.parameters: set[Tensor] = set()  # all that were met
         self._weighted: dict[int | None, Tensor] = {}
         self.leaks = False  # a value that depends on a parameter became a Python value
 
@@ -38,7 +38,7 @@ class Traffic(TorchDispatchMode):
     def is_weighted(self, values: Any) -> bool:
         tensors = [each for each in tree_leaves(values) if isinstance(each, Tensor)]
         for each in tensors:
-            if isinstance(each, nn.Parameter):
+            if isinstance(each, nn.Parameter) or (each.requires_grad and each.is_leaf):
                 self.parameters.add(each)
                 self._weighted[memory(each)] = each
         return not self._weighted.keys().isdisjoint(memories(tensors))

@@ -90,7 +90,7 @@ class ByEpoch(Changing):
         self.value = epoch / 10
 
     def use(self):
-        getattr(self, "set_" + "epoch")(5)
+        self.set_epoch(5)
 
 
 class NoneAtFirst(Changing):
@@ -133,6 +133,14 @@ class LargestSoFar(Changing):
 
     def use(self):
         self(torch.ones(500, 3))
+
+
+class ByName(Changing):
+    def hold(self, value):
+        self.value = 0
+
+    def use(self):
+        setattr(self, "value", 1)  # noqa: B010
 
 
 class Bank(Changing):
@@ -253,6 +261,7 @@ def test_one_graph_does_not_get_what_the_model_kept_of_the_other():
 
 
 ENCODER = nn.Linear(1, 3).double()
+OFFSET = torch.zeros(3, dtype=torch.float64, requires_grad=True)
 
 
 def encode(data):
@@ -260,11 +269,28 @@ def encode(data):
     return data
 
 
-def test_a_transform_that_calls_a_global_module_is_not_proved():
+def shift(data):
+    data.x = data.x + OFFSET.detach()
+    return data
+
+
+class Lazy(Gated):
+    def __init__(self):
+        super().__init__(Changing)
+        self.first = nn.LazyLinear(4)
+
+
+@pytest.mark.parametrize("model", [lambda: Gated(Changing), lambda: Lazy()])
+@pytest.mark.parametrize("transform", [encode, shift, lambda data: data])
+def test_a_tie_behind_a_transform_is_proved_unless_that_has_weights(model, transform):
     pytest.importorskip("torch_geometric")
     with isolated(0):
-        subject = Subject.of(lambda: Gated(Changing), GraphQuestion(), Options(transform=encode))
-        assert "a parameter that the model lacks" in Prover(subject).prove(PAIR).obstacle
+        subject = Subject.of(model, GraphQuestion(), Options(transform=transform))
+        found = Prover(subject).prove(PAIR)
+    if transform in (encode, shift):
+        assert "a parameter that the model lacks" in found.obstacle
+    else:
+        assert found.proved
 
 
 @pytest.mark.filterwarnings("ignore:.*torch.jit.script.*")
