@@ -1,7 +1,7 @@
 """Directed graphs whose nodes have types, and whose arcs may join only certain types."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -119,6 +119,19 @@ class Schema:
         source, target = (self.types.index(kind) for kind in self.relations[relation][:2])
         arcs = (self.arcs(leaf, 0, relation) for leaf in range(1, leaves + 1))
         return [target] + [source] * leaves, [*itertools.chain(*arcs)]
+
+    def stars(self, relation: int) -> list[Callable[[int], tuple[Listed, Listed]]]:
+        """For each size, two stars that differ by a leaf; and if they can, in one leaf's label."""
+
+        def one_more(k: int) -> tuple[Listed, Listed]:
+            return self.star(relation, k), self.star(relation, k + 1)
+
+        def one_other(k: int) -> tuple[Listed, Listed]:
+            labels, arcs = self.star(relation, k + 1)
+            return (labels, arcs), ([*labels[:-1], labels[-1] + 1], arcs)
+
+        has_two_labels = self.types.count(self.relations[relation].source) > 1
+        return [one_more, one_other] if has_two_labels else [one_more]
 
     def _steps(self, kind: int) -> list[Step]:
         ends = itertools.product(enumerate(self.relations), (True, False))

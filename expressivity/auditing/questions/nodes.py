@@ -174,10 +174,11 @@ class TypedNodeQuestion(DirectedNodeQuestion):
     def large_families(self) -> Iterable[tuple[Family, int]]:
         relations = enumerate(self.whole.schema.relations)
         into = [number for number, relation in relations if relation.target in self.whole.answered]
-        return [(partial(self._degrees, number), 64) for number in into[:4]]
+        families = (stars for number in into[:4] for stars in self.whole.schema.stars(number))
+        return [(partial(self._centres, family), 64) for family in families]
 
-    def _degrees(self, relation: int, k: int) -> Examples:
-        graphs = digraphs(self.whole.schema.star(relation, k + more) for more in (0, 1)).graphs
+    def _first_nodes(self, listed: Sequence[Listed]) -> Examples:
+        graphs = digraphs(listed).graphs
         return united(Examples(graphs, graphs.node_offsets[:-1, None]))
 
     def late_pair(self, round: int, labels: int) -> Examples:

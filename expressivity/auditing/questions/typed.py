@@ -3,7 +3,7 @@
 A node's type is part of its label, and a relation is the label of its arcs.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from string import ascii_uppercase
@@ -146,8 +146,13 @@ class TypedQuestion(DirectedQuestion):
         return ()
 
     def large_families(self) -> Iterable[tuple[Family, int]]:
-        relations = range(min(len(self.schema.relations), _MOST_FAMILIES))
-        return [(partial(self._degrees, relation), 64) for relation in relations]
+        for relation in range(min(len(self.schema.relations), _MOST_FAMILIES)):
+            yield partial(self._degrees, relation), 64
+            for stars in self.schema.stars(relation)[1:]:
+                yield partial(self._pair, stars), 64
+
+    def _pair(self, family: Callable[[int], Iterable[Listed]], k: int) -> Examples:
+        return self._whole(family(k))
 
     def _degrees(self, relation: int, k: int) -> Examples:
         stars = [self.schema.star(relation, k + more) for more in range(3)]

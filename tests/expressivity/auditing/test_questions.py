@@ -20,7 +20,7 @@ from expressivity.auditing.questions.nodes import NodeQuestion
 from expressivity.auditing.questions.registry import question_for
 from expressivity.explorer.audits import audit_page
 from expressivity.probing.examples import Examples
-from tests.expressivity.auditing.question_recipes import QUESTIONS, faults, generate
+from tests.expressivity.auditing.question_recipes import QUESTIONS, Recipe, faults, generate
 
 pytest.importorskip("torch_geometric")
 from tests.expressivity.auditing import question_zoo as zoo
@@ -183,6 +183,12 @@ def test_generated_models_get_their_known_verdicts(question):
     for verdict in VERDICTS:
         recipe = generate(question, verdict, 1000)
         assert faults(recipe)[1] == [], recipe
+
+
+@pytest.mark.parametrize("unit", ["graph", "node"])
+def test_a_typed_model_that_keeps_its_first_neighbours_is_not_invariant(unit):
+    recipe = Recipe(unit, True, "shop", hears="in", leak=("first neighbours", 7))
+    assert audit_verdict(recipe, **recipe.options).verdict == "not-invariant"
 
 
 def test_the_small_probes_are_one_example_of_each_orbit():
