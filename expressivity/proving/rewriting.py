@@ -38,7 +38,7 @@ class Code:
     """The user's functions, but for those that only build or print the model."""
 
     def __init__(self) -> None:
-        self._ran: set[tuple[str, int | None]] = set()  # files and lines
+        self._ran: dict[CodeType, set[int]] = {}  # the offsets of instructions
         self._codes: set[CodeType] = set()
 
     def read(self, functions: Collection[FunctionType]) -> None:
@@ -49,16 +49,22 @@ class Code:
 
     @contextmanager
     def traced(self) -> Iterator[None]:
-        """Note which of its lines run."""
+        """Note which of its instructions run."""
 
-        def note(frame: FrameType, *_: Any) -> Any:
+        def enter(frame: FrameType, *_: Any) -> Any:
             if frame.f_code.co_filename not in files:
                 return None
-            self._ran.add((frame.f_code.co_filename, frame.f_lineno))
+            frame.f_trace_opcodes, ran = True, self._ran.setdefault(frame.f_code, set())
+
+            def note(frame: FrameType, *_: Any) -> Any:
+                ran.add(frame.f_lasti)
+                return note
+
             return note
 
         files, usual = {code.co_filename for code in self._codes}, sys.gettrace()
-        sys.settrace(note)
+        sys._getframe().f_trace_opcodes = True  # Python 3.12 traces none unless asked beforehand
+        sys.settrace(enter)
         try:
             yield
         finally:
@@ -67,15 +73,9 @@ class Code:
     def may_change(self, values: Mapping[str, Any], set_anew: Collection[str]) -> Iterator[str]:
         """Those of the `holdings` that it may. An evaluation assigns to the names in `set_anew`."""
         written = {name for code in self._codes for name in _written(code)}
-        unseen = {
-            _name(step, code)
-            for code in self._codes
-            # A `forward` that was never entered is overridden, or its part's output is not used.
-            if code.co_name != "forward" or (code.co_filename, code.co_firstlineno) in self._ran
-            for step in dis.get_instructions(code)
-            if step.opname.endswith(("ATTR", "METHOD", "GLOBAL", "DEREF"))
-            and (code.co_filename, step.positions and step.positions.lineno) not in self._ran
-        } - {""}
+        # A `forward` that was never entered is overridden, or its part's output is not used.
+        used = (code for code in self._codes if code.co_name != "forward" or code in self._ran)
+        unseen = {name for code in used for name in _unseen(code, self._ran.get(code, ()))} - {""}
         forgotten = {*set_anew}.difference(*map(_carried_over, self._codes))
         # An attribute that a new model lacks, and that its code asks for.
         asking = (code for code in self._codes if {"getattr", "hasattr"} & {*code.co_names})
@@ -124,6 +124,25 @@ def _written(code: CodeType) -> frozenset[str]:
         ):
             names.add(_owner(step, steps[:place], code))
     return frozenset(names - {"", "self"})
+
+
+def _unseen(code: CodeType, ran: Collection[int]) -> Iterator[str]:
+    """What the instructions that did not run name, also through a local such as `m = self.mean`."""
+    aliases: dict[str, str] = {}
+    attribute, offset = "", None
+    for step in dis.get_instructions(code):
+        offset = step.offset if offset is None else offset
+        if step.opname == "EXTENDED_ARG":  # which is traced in place of what it extends
+            continue
+        if step.opname == "STORE_FAST" and attribute:
+            aliases[step.argval] = attribute
+        elif offset not in ran and step.opname.endswith(("ATTR", "METHOD", "GLOBAL", "DEREF")):
+            yield _name(step, code)
+        elif offset not in ran and step.opname.startswith("LOAD_FAST"):
+            yield aliases.get(step.argval, "")
+        if step.argval != "data":
+            attribute = step.argval if step.opname == "LOAD_ATTR" else ""
+        offset = None
 
 
 def _carried_over(code: CodeType) -> Iterator[str]:

@@ -59,6 +59,15 @@ class NeedsLabels(Changing):
         self(X, 0)
 
 
+class NamedBeforeItsBranch(Changing):
+    def forward(self, x, y=None):
+        value = self.value.data
+        return value if y is None else value.add_(1)
+
+    def use(self):
+        self(X, 0)
+
+
 class ThroughAnAlias(Changing):
     def use(self):
         target = self.value.data
