@@ -149,7 +149,11 @@ def inspect(
         note("the graphs are directed; colours follow incoming arcs only, as networks do")
     encoding = feeder.encoding(graphs, features) if feeder else Encoding.fit(graphs, features)
     encoded = encoding.encode(graphs)
-    stable = wl.refine(graphs.with_node_labels(*encoded.nodes.labels), incoming_only=True)
+    # A run merges the labels and degrees that it never met. That is its loss, not the data's.
+    own = encoded
+    if run and features != "attributes":
+        own = Encoding.fit(graphs, features).encode(graphs)
+    stable = wl.refine(graphs.with_node_labels(*own.nodes.labels), incoming_only=True)
     report = replace(_describe(graphs, stable, features, rounds), unit=unit)
     if unit == "link":
         report = replace(report, **link_findings(stable, links, rounds, time_limit))

@@ -63,6 +63,7 @@ class NoisyRows:
         """
         dtype, values = getattr(torch, precision), subject.network.values()
         network = subject.builder.untouched(dtype)
+        network.precision.narrow = ()  # its own casts stand, even in float64
         with blaming("converting the model"):
             network.write(values)
             if subject.builder.dtype != dtype:

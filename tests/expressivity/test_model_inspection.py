@@ -71,6 +71,17 @@ def test_a_model_that_averages_is_not_told_to_add_layers():
     report = inspect(list(nx.nonisomorphic_trees(7)), features="constant", model="gcn", rounds=2)
     assert report.model.classes == 1
     assert ["averaged" in advice for advice in report.model.advice] == [True]
+    assert "the same ties after 0 rounds, which may be the cause" in report.model_answer
+    assert "Under the weights tried, its architecture tells apart 1 class" in report.model_answer
+
+
+def test_a_model_that_ignores_the_features_is_told_so():
+    graphs = paths(2, 2, 2, 3)
+    for graph, labels in zip(graphs, ("aa", "aa", "ab", "aaa"), strict=True):
+        nx.set_node_attributes(graph, dict(enumerate(labels)), "label")
+    report = inspect(graphs, targets=[0, 1, 0, 1], node_attr="label", model=Counts())
+    assert "without node features" in report.model_answer
+    assert "1 must be wrong, of which 1-WL would save 0%" in str(report)
 
 
 def test_each_collision_has_its_cause():
@@ -104,9 +115,30 @@ def test_what_rounding_ties_is_put_down_to_the_precision():
     closest = report.model.closest[0]
     assert (closest.ids, closest.gap) == (("graph 0", "graph 1"), 1)
     assert closest.noise == {"float32": pytest.approx(4), "bfloat16": 2.0**18, "float16": None}
-    assert "Rounding to float32 leaves 2 of the 3" in report.model_answer
+    assert "Run in float32, rounding leaves 2 of the 3" in report.model_answer
     wide = inspect(paths(2, 3, 40), model=Counts(offset=2.0**25).double(), **asked)
     assert wide.model_answer.startswith("This model loses nothing that 1-WL sees here.")
+    initial = inspect(paths(2, 3, 40), features="constant", model=Counts(offset=2.0**25))
+    assert "that 1-WL splits. It needs enough precision." in initial.model_answer
+
+
+def test_a_float64_model_is_judged_with_its_own_casts():
+    class Casting(Counts):
+        def forward(self, x, edge_index, batch, num_graphs):
+            return super().forward(x, edge_index, batch, num_graphs).float()
+
+    model = Casting(offset=2.0**27).double()
+    report = inspect(paths(2, 3, 400), targets=[0, 1, 0], model=model, given_weights=True)
+    assert [(each.graphs, each.cause) for each in report.model.collisions] == [
+        ((0, 1), "precision")
+    ]
+    assert "in float64 with its casts, it tells apart 2 classes" in str(report)
+
+
+def test_a_model_that_overflows_is_not_said_to_lose_nothing():
+    model = Counts(nodes=2000.0).half()
+    answer = inspect(paths(2, 3, 40), model=model, given_weights=True).model_answer
+    assert "loses nothing" not in answer and "not finite for 1 graph" in answer
 
 
 @pytest.mark.parametrize(("offset", "types"), [(2.0**12, ("float32",)), (2.0**26, ())])
@@ -191,6 +223,12 @@ def test_a_run_is_judged_as_it_was_trained(cli, tmp_path):
     assert [(each["target"], each["cause"]) for each in model["collisions"]] == [
         ("y", "duplicates")
     ] * 4
+    # Sulphur and nitrogen are both new to the run, and so get one input.
+    table.write_text("smiles,y\nCCN,1.5\nCCS,7.5\nCCC,2.5\n")
+    report = inspect(table, model=tmp_path / "run")
+    assert (report.model.classes, report.model.reference.classes) == (2, 3)
+    assert [each.cause for each in report.model.collisions] == ["architecture"]
+    assert "only the node features met in training" in report.model_answer
     with pytest.raises(InputError, match="trained on label features, not degree"):
         inspect(table, model=tmp_path / "run", features="degree")
 

@@ -43,6 +43,7 @@ _PATIENCE, _LEAST_DRAWS, _DRAWN_PASSES, _DRAWN_NODES = 12, 2, 2, 250_000
 _ATTACKS = 3
 _PROVED_NODES = 500
 _CLOSEST, _PROJECTED = 3, 6
+_WITH_CASTS = "float64 with its casts"  # which the plain float64 run widens
 _SEE_AUDIT = "so it has no classes; `expressivity audit` shows the smallest case"
 
 
@@ -67,8 +68,9 @@ def judge(
         task, examples = task[rest], examples[rest]
 
     dtype = str(subject.builder.dtype).removeprefix("torch.")
+    dtype = _WITH_CASTS if dtype == "float64" and subject.network.precision.met_float32 else dtype
     measured = measure(lambda x: vectors if x is examples else subject.rows(x), examples, 1)
-    by_type, stages, closest = _under_own_weights(subject, examples, measured, task)
+    by_type, stages, closest = _under_own_weights(subject, examples, measured, task, dtype)
     weights, running = by_type["float64"], by_type.get(dtype, by_type["float64"])
     collisions = Collisions(task, time_limit)
     try:
@@ -87,7 +89,7 @@ def judge(
             f"under some weights the model's output depends on the {fault.cause}, {_SEE_AUDIT}"
         ) from None
 
-    architecture = task.stage("architecture", classes)
+    architecture, given = task.stage("architecture", classes), subject.examples.graphs
     findings = ModelFindings(
         name=subject.name,
         weights="given" if subject.is_trained else "initial",
@@ -97,21 +99,21 @@ def judge(
         draws=draws,
         bounds=(),
         collisions=tuple(collision for collision, _ in found),
-        precision={each.name: each.classes for each in stages[1:]},
+        precision={each.name: each.classes for each in stages if each.name in PRECISIONS},
         best_test=_best_test(task, report, bool(failures), time_limit),
         reference=task.stage("1-wl", task.tied),
         architecture=architecture,
         by_type=stages,
         closest=closest,
         failures=failures,
-        advice=tuple(advice.for_architecture(task, classes) if architecture.lost else ()),
+        advice=advice.for_architecture(task, classes, given) if architecture.lost else (),
         data=task.stable.graphs,
     )
     return replace(findings, bounds=findings.judged.bounds)
 
 
 def _under_own_weights(
-    subject: Fed, examples: Examples, measured: Measurement, task: Task
+    subject: Fed, examples: Examples, measured: Measurement, task: Task, dtype: str
 ) -> tuple[dict[str, Groups], tuple[Stage, ...], tuple[ClosePair, ...]]:
     """The classes in each type that it runs in, a stage for every type, and the closest pairs."""
     if not measured.invariant:
@@ -125,9 +127,9 @@ def _under_own_weights(
     firsts = np.unique(wide, return_index=True)[1]
     pairs, columns, gaps = _closest(measured.vectors[firsts])
     distinct, noises = examples[firsts], [dict.fromkeys(PRECISIONS) for _ in pairs]
-    for name in PRECISIONS:
+    for name in [_WITH_CASTS] * (dtype == _WITH_CASTS) + [*PRECISIONS]:
         try:
-            rows = NoisyRows.narrow(subject, distinct, name)
+            rows = NoisyRows.narrow(subject, distinct, name.split()[0])
         except InputError as error:
             stages.append(
                 Stage(name=name, classes=None, error=getattr(error, "reason", f"{error}"))
@@ -137,7 +139,7 @@ def _under_own_weights(
         overflows = int(rows.overflows[wide].sum())
         stages.append(replace(task.stage(name, by_type[name]), overflows=overflows))
         for noise, pair, column in zip(noises, pairs, columns, strict=True):
-            if not rows.overflows[pair].any():
+            if name in noise and not rows.overflows[pair].any():
                 noise[name] = float(rows.noise[pair, column].max())
         del rows
     closest = (

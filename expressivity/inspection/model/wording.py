@@ -12,7 +12,7 @@ _USUALLY_KEPT = 0.9
 CAUSES = {
     "precision": "precision: its weights split them in float64",
     "weights": "these weights: others split them",
-    "architecture": "the architecture: 1-WL splits them",
+    "architecture": "the architecture: 1-WL splits them, and no weights tried do",
     "1-wl": "1-WL's limit: it ties them too",
     "duplicates": "duplicates, on these features",
 }
@@ -34,23 +34,32 @@ def answer(report: Findings) -> str:
     examples = _counted(model.examples, report.unit) + " that it ran on" * bool(model.failures)
     if model.weights == "given":
         subject = f"With its given weights, in {running.name}, it tells"
+    elif judged.lost:  # a split is shown, and a tie is only evidence
+        subject = "Under the weights tried, its architecture tells"
     else:
         subject = "Its architecture can tell"
     counts = (
         f"{subject} apart {_counted(judged.classes, 'class', 'classes')} among the {examples}, "
         f"and 1-WL {reference.classes:,}{leaving_out(report.left_out)}."
     )
+    ties = f"model ties {report.unit}s here that 1-WL splits."
     if judged.lost:
-        text = f"This model ties {report.unit}s here that 1-WL splits. {counts} "
-        text += _price(report, judged)
+        text = f"This {ties} {counts} {_price(report, judged)}"
     elif running.lost:
-        text = "This model loses nothing that 1-WL sees here, given the right weights."
+        lost = model.by_type[0].lost
+        needs = ["the right weights"] * bool(lost) + ["enough precision"] * (running.lost > lost)
+        text = f"This model loses nothing that 1-WL sees here, given {' and '.join(needs)}."
         if _starts_badly(model):
-            text = "Other weights split all that 1-WL splits here, but this model's own do not."
+            text = f"As it stands, this {ties} It needs {' and '.join(needs)}."
         text += f" {counts} Its initial weights keep {running.classes:,} in {running.name}. "
         text += _price(report, running)
+    elif running.overflows:
+        text = f"This model splits all that 1-WL does here, but it overflows. {counts}"
     else:
         text = f"This model loses nothing that 1-WL sees here. {counts}"
+    if running.overflows:
+        count = _counted(running.overflows, report.unit)
+        text = f"{text.strip()} In {running.name} its output is not finite for {count}."
     if model.failures:
         text += f" It failed on {_counted(len(model.failures), report.unit)}, listed below."
     return "\n".join([text.strip(), *(f"  - {each}" for each in _advice(model))])
@@ -89,12 +98,13 @@ def _advice(model: ModelFindings) -> Iterator[str]:
         yield (
             f"Even in float64 its {model.weights} weights keep only {wide.classes:,} of the "
             f"architecture's {model.classes:,} classes. Look for narrow layers and dead ReLUs"
-            + ("." if model.weights == "given" else ", and inspect it again once it is trained.")
+            + ("." if model.weights == "given" else ". Once it is trained, add --given-weights.")
         )
     if running.lost > wide.lost:
         yield (
-            f"Rounding to {running.name} leaves {running.classes:,} of the {wide.classes:,} "
-            "classes that these weights have in float64. Use a wider type, or more columns."
+            f"Run in {running.name}, rounding leaves {running.classes:,} of the {wide.classes:,} "
+            "classes that these weights have in float64. Use a wider type, also in any cast or "
+            "autocast, or more columns."
         )
 
 
@@ -171,6 +181,8 @@ def heading(collision: Collision, report: Findings) -> str:
         cost = f"{collision.cost / total:.1%} of its floor's squared error"
     else:
         cost = f"{collision.cost:,.0f} must be wrong"
+    if not collision.is_shared and (part := collision.avoidable / collision.cost) < 0.995:
+        cost += f", of which 1-WL would save {part:.0%}"
     return (
         f"{collision.target}: " * (len(report.targets) > 1) + f"{cost}; {CAUSES[collision.cause]}"
     )
@@ -186,10 +198,12 @@ def collision_lines(report: Findings) -> Iterator[str]:
     model = _model(report)
     if not model.bounds:
         return
-    who = "its architecture" if model.weights != "given" else f"it, in {model.running.name},"
+    who = (
+        f"it ties in {model.running.name}" if model.weights == "given" else "its architecture ties"
+    )
     each_target = ", counted for each target" * (len(report.targets) > 1)
     count = len(model.collisions)
-    yield f"\nGroups that {who} ties although their targets differ{each_target}: {count:,}"
+    yield f"\nGroups that {who} although their targets differ{each_target}: {count:,}"
     causes = Counter(each.cause for each in model.collisions)
     yield from (f"  {causes[x]:,} from {words}" for x, words in CAUSES.items() if causes[x])
     # Those that 1-WL ties too are among the data's own conflicts, further down.
