@@ -68,7 +68,8 @@ class _Exits(TorchFunctionMode):
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
-        with torch._C.DisableTorchFunction():
-            weighted = self.traffic.is_weighted(args)  # which also meets the parameter of a `.data`
-        self.traffic.leaks |= weighted and getattr(func, "__name__", "") in EXITS | BRANCHES
+        name = getattr(func, "__name__", "")
+        if (leaves := name in EXITS or name in BRANCHES) or name == "__get__":  # as for `.data`
+            with torch._C.DisableTorchFunction():
+                self.traffic.leaks |= self.traffic.is_weighted(args) and leaves
         return func(*args, **(kwargs or {}))
