@@ -8,7 +8,7 @@ import importlib.util
 import sys
 import sysconfig
 from collections.abc import Mapping, Sequence
-from importlib.machinery import ModuleSpec
+from importlib import machinery
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -39,6 +39,8 @@ def run_file(path: Path) -> ModuleType:
         assert spec is not None
         # PyG looks a layer's module up in sys.modules while the file is still running.
         module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        if _namesakes(path.parent):
+            vars(module)["__builtins__"] = _builtins_in(path.parent)
         try:
             exec(compile(source, path, "exec"), vars(module))
         except BaseException:
@@ -68,20 +70,40 @@ def _namesakes(folder: Path) -> list[str]:
 
 @functools.cache
 def _package_of(folder: Path) -> str:
-    """Make `folder` a package, in which the import statements of its files find the namesakes.
+    """Make `folder` a package, and have its files loaded with `_builtins_in` it.
 
     `sys.modules` has room for one `gnn`, and it stays ours.
     """
     package = "user_project_" + hashlib.sha256(bytes(folder)).hexdigest()[:16]
-    spec = ModuleSpec(package, None, is_package=True)
+    spec = machinery.ModuleSpec(package, None, is_package=True)
     spec.submodule_search_locations = [str(folder)]
     sys.modules[package] = importlib.util.module_from_spec(spec)
-    namesakes, usual = _namesakes(folder), builtins.__import__
     installed = [*_OURS, Path(sysconfig.get_path("purelib")).resolve()]
 
-    def is_theirs(file: str | None) -> bool:
-        parents = Path(file).resolve().parents if file else ()
-        return folder in parents and not any(each in parents for each in installed)
+    class Loader(machinery.SourceFileLoader):
+        def exec_module(self, module: ModuleType) -> None:
+            vars(module)["__builtins__"] = _builtins_in(folder)
+            super().exec_module(module)
+
+    def is_theirs(entry: str) -> bool:
+        within = Path(entry).resolve().is_relative_to
+        return Path(entry).is_dir() and within(folder) and not any(map(within, installed))
+
+    def finder(entry: str) -> machinery.FileFinder:
+        if not is_theirs(entry):
+            raise ImportError(entry)
+        extensions = (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES)
+        return machinery.FileFinder(entry, extensions, (Loader, machinery.SOURCE_SUFFIXES))
+
+    sys.path_hooks.insert(0, finder)
+    for entry in list(filter(is_theirs, sys.path_importer_cache)):
+        del sys.path_importer_cache[entry]
+    return package
+
+
+def _builtins_in(folder: Path) -> dict[str, Any]:
+    """For the user's files alone, with an `import` that finds the namesakes."""
+    package, namesakes = _package_of(folder), _namesakes(folder)
 
     def redirected(
         name: str,
@@ -91,10 +113,9 @@ def _package_of(folder: Path) -> str:
         level: int = 0,
     ) -> ModuleType:
         top = name.partition(".")[0]
-        if level or top not in namesakes or not is_theirs((globals or {}).get("__file__")):
-            return usual(name, globals, locals, fromlist, level)
-        module = usual(f"{package}.{name}", globals, locals, fromlist)
+        if level or top not in namesakes:
+            return __import__(name, globals, locals, fromlist or (), level)
+        module = __import__(f"{package}.{name}", globals, locals, fromlist or ())
         return module if fromlist else sys.modules[f"{package}.{top}"]
 
-    builtins.__import__ = redirected
-    return package
+    return vars(builtins) | {"__import__": redirected}
