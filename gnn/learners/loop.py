@@ -74,7 +74,9 @@ class Loop:
         self.norms = _norms_to_measure(network, workspace)
         for norm in self.norms:
             add_statistics(norm, next(network.parameters()).dtype)
-        size = max(_MEASURED_GRAPHS, self.settings.batch_size)
+        # A long epoch affords more: as many graphs as a 32nd of those that it draws.
+        batch_size = self.settings.batch_size
+        size = max(_MEASURED_GRAPHS, batch_size, batch_size * self.settings.steps_per_epoch // 32)
         random = np.random.default_rng(_key(task, workspace, 0))
         self.sample = np.sort(random.permutation(task.split.training)[:size])
         if record:
