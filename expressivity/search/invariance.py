@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from expressivity.probing.checks.soundness import require_finite
 from expressivity.probing.domain import Domain, renumbered
-from expressivity.probing.examples import Examples
+from expressivity.probing.examples import Examples, from_lists, node_ids
 from expressivity.probing.noise import EPSILON, SPLIT_MARGIN, Measurement, MeasurementError
 from expressivity.probing.shrinking import minimise
 from expressivity.probing.subject import Subject
@@ -22,6 +22,7 @@ _FIRST_SHUFFLES = 4
 _SEARCHED_NODES = 5
 _SEARCH_SHUFFLES = 8
 _REPLAYABLE_DRAWS = 16
+_MOST_BYSTANDERS = 64
 _NUDGES = 5
 _NUDGE = 1e-6  # enough to change every rounding error, and too little to change anything else
 
@@ -51,7 +52,14 @@ class NotInvariant(Exception):
 def check_invariance(subject: Subject[Domain]) -> None:
     """Raise NotInvariant if the way an example is written, or the rest of the batch, matters."""
     subject.draw_numbered(subject.usual)
-    size = observe(subject, subject.first_sample, _FIRST_SHUFFLES).size
+    try:
+        size = observe(subject, subject.first_sample, _FIRST_SHUFFLES).size
+    except MeasurementError:
+        # Before rounding is blamed: the model may read one place in the call, far from its start.
+        size = float(np.abs(subject.rows(subject.background)).max())
+        if fault := _first_fault(subject, [subject.background[0]], _bystanders, size):
+            raise fault from None
+        raise
     # Shuffling keeps arcs sorted and graphs in company, so try without either.
     _investigate(subject, [], size)
 
@@ -182,6 +190,16 @@ def _company(subject: Subject[Domain], one: Examples) -> Iterator[tuple[str, Cal
     others = background[np.unique(background.owners, return_index=True)[1]]
     for other in (*others, sample[int(sample.sizes.argmax())]):
         yield "batch", Call(other + one)
+
+
+def _bystanders(subject: Subject[Domain], one: Examples) -> Iterator[tuple[str, Call]]:
+    """After ever more isolated nodes, so that it moves through the call a place at a time."""
+    (place,) = one.places
+    label = int(node_ids(one.graphs)[place[0] if place else 0])
+    at = np.arange(len(place))[None] if place else None
+    for nodes in range(2, _MOST_BYSTANDERS + 1):
+        others = Examples(from_lists([([label] * nodes, [])], one.graphs.directed), at)
+        yield "batch", Call(others + one)
 
 
 def _output(subject: Subject[Domain], call: Call, scale: float = 1) -> NDArray[np.float64]:
