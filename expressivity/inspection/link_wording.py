@@ -59,13 +59,14 @@ def answer(report: Findings) -> str:
     assert report.links is not None
     stable = {each.test: each for each in report.link_ceilings if each.rounds is None}
     base, marked = stable[BASE], stable["marked"]
+    models = _MODELS + " and hears incoming arcs only" * report.directed
     if not base.confused:
         return (
-            f"On these features, {_MODELS} can rank every positive above every negative, if it is "
+            f"On these features, {models} can rank every positive above every negative, if it is "
             "deep enough. Marking the ends would not raise that ceiling."
         )
     text = (
-        f"On these features, {_MODELS} must tie {base.confused:,} of the "
+        f"On these features, {models} must tie {base.confused:,} of the "
         f"{report.links.positives:,} positives with a negative. Its ROC-AUC is at most "
         f"{auc(base)}, at any depth. "
     )

@@ -13,7 +13,6 @@ from expressivity.inspection.hierarchy import is_quick
 from expressivity.inspection.link_tallies import Ends, Tally
 from expressivity.inspection.targets import Groups, in_mixed_group, joined, members_of
 from wl.errors import InputError
-from wl.formats.links import LinksLike, read_links
 from wl.graphs import Graphs
 from wl.higher_order.progress import pieces
 from wl.inputs import Ints
@@ -70,9 +69,9 @@ class LinkCounts:
 
 
 def link_findings(
-    stable: Refinement, links: LinksLike | None, rounds: int, time_limit: float
+    stable: Refinement, links: tuple[Ints, NDArray[np.bool_]] | None, rounds: int, time_limit: float
 ) -> dict[str, Any]:
-    """The fields of an inspection for `links`, or for all pairs with the edges as positives."""
+    """The fields of an inspection for what `read_links` gave, or else for all pairs."""
     graphs = stable.graphs
     depths = {*(min(depth, stable.rounds) for depth in range(rounds + 1)), stable.rounds}
     if links is None:
@@ -83,7 +82,7 @@ def link_findings(
         apart, edges = replace(last, mixed=last.mixed[:0]), last.positives
         stronger = [_ceiling(name, None, apart) for name in LINK_TESTS if name != BASE]
     else:
-        ends, is_positive = read_links(links, graphs)
+        ends, is_positive = links
         tied = {depth: _endpoints(stable, ends, depth) for depth in depths}
         tallies = {depth: Tally.of_listed(ends, is_positive, tied[depth]) for depth in depths}
         last = _with_both_kinds(tallies[stable.rounds], "links of class 1", "links of class 0")

@@ -1,6 +1,6 @@
 """Gather everything that `inspect` tells about a data set."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -114,7 +114,6 @@ def inspect(
     seed = whole_number("the seed", seed, 0, MAX_SEED)
     if not time_limit >= 0:
         raise InputError(f"the time limit must be 0 seconds or more, not {time_limit}")
-    links = list(links) if isinstance(links, Iterator) else links  # it is read twice
     feeder = _feeder(model, calling, rounds, seed)
     if run := feeder.run if feeder else None:
         if features not in (None, run.encoding.kind):
@@ -156,7 +155,8 @@ def inspect(
     stable = wl.refine(graphs.with_node_labels(*own.nodes.labels), incoming_only=True)
     report = replace(_describe(graphs, stable, features, rounds), unit=unit)
     if unit == "link":
-        report = replace(report, **link_findings(stable, links, rounds, time_limit))
+        listed = None if links is None else read_links(links, graphs)
+        report = replace(report, **link_findings(stable, listed, rounds, time_limit))
     else:
         aim = node_target, metric, folds, seed
         report, columns = _with_targets(report, stable, positions, *aim, time_limit)
@@ -165,7 +165,7 @@ def inspect(
     from expressivity.inspection.model.judging import judge
 
     if unit == "link":
-        ends, is_link = all_pairs(graphs) if links is None else read_links(links, graphs)
+        ends, is_link = listed or all_pairs(graphs)
         columns = [TargetColumn("link", is_link.astype(int), np.ones(len(ends), bool), False)]
         task = Task.of(stable, positions, ends, columns)
     elif unit == "node":

@@ -115,7 +115,8 @@ def _conflicts(report: Findings) -> Iterator[str]:
 def _link_conflicts(report: Findings) -> Iterator[str]:
     assert report.links is not None
     yield f"\nClasses that tie positives with negatives at any depth: {report.links.conflicts:,}"
-    yield "  The costliest first, with each link's common neighbours in brackets:"
+    neighbours = "in-neighbours" if report.directed else "neighbours"
+    yield f"  The costliest first, with each link's common {neighbours} in brackets:"
     for conflict in report.link_conflicts[:SHOWN]:
         yield f"    {conflict_line(conflict, report)}"
     if report.links.conflicts > SHOWN:

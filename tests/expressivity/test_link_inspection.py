@@ -12,6 +12,7 @@ import wl
 from expressivity import plot
 from tests.wl.plain_links import plain_link_classes
 from tests.wl.plain_refinement import collections
+from wl.formats.links import read_links
 
 LABELS = {"node_attr": "label", "edge_attr": "label", "features": "label"}
 RING = "edges:a-b-c-d-e-f-a"
@@ -127,6 +128,7 @@ def test_a_file_of_links_says_whether_marking_would_help(cli, tmp_path, text, op
         ("source,target,class\n", "no links of class 1"),
         ("source,target\n0,2\n", "no column 'class'"),
         ("0,2,1\n", "needs a header"),
+        ("graph,source,target,class\n0,0,2,1\n1,0,3,0\n", "names 2 graphs, but the data has one"),
     ],
 )
 def test_a_bad_file_of_links_is_refused(tmp_path, text, message):
@@ -144,6 +146,8 @@ def test_a_bad_file_of_links_is_refused(tmp_path, text, message):
         (nx.path_graph(3), {"unit": "edge"}, "unit"),
         (nx.path_graph(3), {"unit": "graph", "links": []}, "only with --unit link"),
         (nx.path_graph(3), {"links": [(0, 2)]}, "rows of source, target, class"),
+        (nx.path_graph(3), {"links": 5}, "rows of source, target, class"),
+        (nx.path_graph(3), {"links": [([0], 2, 1)]}, "has no node"),
     ],
 )
 def test_a_link_task_that_makes_no_sense_is_refused(graph, options, message):
@@ -159,3 +163,23 @@ def test_a_file_of_links_is_read_in_the_given_encoding(cli, tmp_path):
         "inspect", "edges:é-b-c-d-e-f-é", "--links", path, "--encoding", "cp1252", "--json"
     )
     assert outcome.json["link_ceilings"][-2]["roc_auc"] == 1
+
+
+def test_a_frame_of_links_is_read_by_its_headings():
+    frame = pytest.importorskip("pandas").DataFrame({"y": [1, 0], "Target": [0, 1], "src": [2, 3]})
+    ends, is_link = read_links(frame, wl.as_graphs(nx.cycle_graph(6)))
+    assert (ends.tolist(), is_link.tolist()) == ([[2, 0], [3, 1]], [True, False])
+
+
+def test_a_pair_with_both_classes_gets_a_note(caplog):
+    rows = [(0, 3, 0), (0, 2, 1), (2, 0, 0)]
+    read_links(rows, wl.as_graphs(nx.cycle_graph(6, nx.DiGraph)))
+    assert "both as a link" not in caplog.text
+    read_links(rows, wl.as_graphs(nx.cycle_graph(6)))
+    assert "row 1: this pair is listed both as a link and as none" in caplog.text
+
+
+def test_a_directed_ceiling_says_which_arcs_are_heard():
+    graph = nx.DiGraph([(0, 2), (1, 2), (3, 5), (4, 6)])
+    text = " ".join(str(expressivity.inspect(graph, links=[(0, 1, 1), (3, 4, 0)])).split())
+    assert "hears incoming arcs only must tie" in text and "common in-neighbours" in text

@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wl.errors import InputError
+from wl.errors import InputError, note
 from wl.formats.files import File, single_file
 from wl.formats.numbers import number_or_word
 from wl.formats.options import Options, PathLike
-from wl.formats.tables import read_headed
+from wl.formats.tables import heading_key, read_headed
 from wl.graphs import Graphs, names_of
+from wl.links import pair_keys
 
 LinksLike = PathLike | File | Iterable[Sequence[Any]]
+_SOURCES, _TARGETS = ("source", "src", "from"), ("target", "dst", "to")
 _CLASSES = {1: True, "true": True, "yes": True, 0: False, -1: False, "false": False, "no": False}
 
 
@@ -37,16 +39,30 @@ def read_links(links: LinksLike, graphs: Graphs) -> tuple[NDArray[np.int64], NDA
     if isinstance(links, str | os.PathLike):
         links = single_file(links, Options())
     if isinstance(links, File):
-        table = read_headed(links, ("source", "src", "from"), "edges")
-        columns = [table.require("source", "src", "from"), table.require("target", "dst", "to")]
-        graph = table.require("graph", "graph id") if width == 4 else table.take("graph")
+        table = read_headed(links, _SOURCES, "edges")
+        columns = [table.require(*_SOURCES), table.require(*_TARGETS)]
+        graph = (
+            table.require("graph", "graph id") if width == 4 else table.take("graph", "graph id")
+        )
+        if graph and width == 3 and len(named := {*graph.words}) > 1:
+            raise InputError(f"{table.where} names {len(named):,} graphs, but the data has one")
         only = table.left[0] if len(table.left) == 1 else table.require("class", "label", "y")
         columns += [only, graph] if graph and width == 4 else [only]
         return _located(zip(*(each.filled() for each in columns), strict=True), graphs, table.at)
-    rows = list(links.itertuples(index=False) if hasattr(links, "itertuples") else links)
+    rows = _in_order(links) if hasattr(links, "itertuples") else links
+    rows = list(rows) if isinstance(rows, Iterable) else [rows]
     if any(np.ndim(row) == 0 or len(row) != width for row in map(_plain, rows)):
         raise InputError(f"links are rows of source, target, class{', graph' * (width == 4)}")
     return _located(map(_plain, rows), graphs, lambda row: f"links, row {row}")
+
+
+def _in_order(frame: Any) -> Any:
+    """A DataFrame's rows. Columns with the headings of a file are taken by those."""
+    ranks = dict.fromkeys(_SOURCES, 0) | dict.fromkeys(_TARGETS, 1) | {"graph": 3, "graphid": 3}
+    places = [ranks.get(heading_key(str(heading)), 2) for heading in frame.columns]
+    if {0, 1} <= {*places}:
+        frame = frame.iloc[:, np.argsort(places, kind="stable")]
+    return frame.itertuples(index=False)
 
 
 def _plain(row: Any) -> Any:
@@ -65,7 +81,7 @@ def _located(
 
     def place(row: int, graph: int, name: Hashable) -> int:
         for spelling in (name, str(name), number_or_word(str(name))):
-            if (graph, spelling) in node_called:
+            if isinstance(spelling, Hashable) and (graph, spelling) in node_called:
                 return node_called[graph, spelling]
         owner = f"graph {ids[graph]}" if len(graphs) > 1 else graphs.name or "the graph"
         raise InputError(f"{at(row)}: {owner} has no node {name!r:.60}")
@@ -80,4 +96,9 @@ def _located(
         if (value := number_or_word(str(kind).lower())) not in _CLASSES:
             raise InputError(f"{at(row)}: the class {kind!r:.60} is not 1 (a link) or 0 (none)")
         classes.append(_CLASSES[value])
-    return np.array(ends, np.int64).reshape(-1, 2), np.array(classes, bool)
+    pairs, is_link = np.array(ends, np.int64).reshape(-1, 2), np.array(classes, bool)
+    keys = pair_keys(pairs, ordered=graphs.directed)
+    if len(both := np.flatnonzero(np.isin(keys, np.intersect1d(keys[is_link], keys[~is_link])))):
+        order = "" if graphs.directed else ", in one order or the other"
+        note(f"{at(int(both[0]))}: this pair is listed both as a link and as none{order}")
+    return pairs, is_link
