@@ -12,6 +12,7 @@ from expressivity.auditing.behaviour import identify_rule, identify_test
 from expressivity.auditing.large import LargeProbes
 from expressivity.auditing.questions.question import Question
 from expressivity.auditing.reporting.records import Behaviour, Coverage
+from expressivity.probing.callers.nodes import without_node_rows
 from expressivity.probing.checks.soundness import require_above_float32
 from expressivity.probing.examples import Examples, Ints
 from expressivity.probing.narrowing import surviving
@@ -68,7 +69,7 @@ class Comparison:
 
     def _rounds_to_hold(self) -> int:
         """At least 1: a model that passes no messages is weaker, not a match at 0 rounds."""
-        module, hops = self.subject.network.network.module, self.depth.hops
+        module, hops = without_node_rows(self.subject.network.network.module), self.depth.hops
         # Our own networks state their layers, one of which may carry a label over many hops.
         return max(min(hops, module.rounds if isinstance(module, GraphNetwork) else hops), 1)
 

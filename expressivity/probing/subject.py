@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from expressivity.probing.batches import NODES_PER_CALL, at_of, evaluate, one_hot_batch
+from expressivity.probing.callers.nodes import without_node_rows
 from expressivity.probing.domain import Domain
 from expressivity.probing.examples import Examples
 from expressivity.probing.harness import Harness
@@ -91,9 +92,8 @@ class Subject(Generic[_Domain]):
     def reads_edges(self) -> bool:
         """Whether it has a way to take edge features."""
         network = self.network.network
-        built_without = (
-            isinstance(network.module, GraphNetwork) and not network.module.edge_features
-        )
+        module = without_node_rows(network.module)
+        built_without = isinstance(module, GraphNetwork) and not module.edge_features
         return network.takes_edge_features and not built_without
 
     # Rows.

@@ -4,15 +4,18 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
+from torch import nn
 
 from expressivity.auditing.depth import Depth
 from expressivity.auditing.questions import graph_advice, graph_probes, large_graphs
 from expressivity.auditing.questions.question import Family, Question
 from expressivity.auditing.reporting.records import Behaviour, Findings
+from expressivity.probing.callers.typed import refuse_a_typed_model
 from expressivity.probing.examples import Examples, Ints, arc_ids, from_arcs, node_ids
+from gnn.models.calling import GraphOutput
 from wl.exact_tests import EXACT_TESTS
 from wl.graphs import Graphs
 from wl.patterns import PATTERNS, count_subgraphs
@@ -36,6 +39,10 @@ class GraphQuestion(Question):
     )
     patterns = tuple(PATTERNS)
     hearings: ClassVar[Sequence[str]] = ("both",)  # the values of `Behaviour.arcs` to try
+
+    def network(self, module: nn.Module, transform: Any, collate: Any) -> GraphOutput:
+        refuse_a_typed_model(module, transform, collate)
+        return super().network(module, transform, collate)
 
     def classes(self, examples: Examples, rounds: int | None = None) -> Ints:
         return refine(examples.graphs, rounds).classes()

@@ -21,6 +21,7 @@ from expressivity.auditing.questions.within import Within, ends_of, one_of_each_
 from expressivity.auditing.reporting.records import Findings
 from expressivity.probing.callers.links import LINKS, LinkOutput
 from expressivity.probing.callers.nodes import with_node_rows
+from expressivity.probing.callers.typed import refuse_a_typed_model
 from expressivity.probing.domain import Domain
 from expressivity.probing.examples import Examples, Ints
 from expressivity.probing.subject import Subject
@@ -62,6 +63,7 @@ class LinkQuestion(Within):
     # Calling the model.
 
     def network(self, module: nn.Module, transform: Any, collate: Any) -> GraphOutput:
+        refuse_a_typed_model(module, transform, collate)
         return LinkOutput(with_node_rows(module), transform, collate)
 
     def rows(self, network: GraphOutput, batch: GraphBatch, at: Tensor | None) -> Tensor:

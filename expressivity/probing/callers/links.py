@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -126,15 +127,16 @@ class LinkOutput(GraphOutput):
         while len(at) in (1, len(batch.x), batch.num_graphs):  # so that rows can be told apart
             at = torch.cat([at, at[:1]])
         try:
-            rows = self._settling_layout(batch, lambda each: self._together(each.clone(), at))
-            # A model that marks all the links at once can only be asked about one.
-            if self.form == "nodes" or _agree(rows[:1], self._together(batch.clone(), at[:1])):
+            self._settling_layout(batch, lambda each: self._together(each.clone(), at))
+            if not self._mixes_links(batch, at):
                 return
         except InputError as error:
             signature, self.form = self.signature, None
             prepares = self.collator.transform is not None or self.collate is not None
             if not (prepares or signature.takes_data or LINKS in signature.names):
-                raise
+                if self.given or signature.needs_edge_features:  # or else an argument is unknown
+                    raise
+                raise InputError(f"{error}. The links to score go by the name `{LINKS}`") from None
             if not (prepares or isinstance(error, _WrongRows)):
                 raise
         self.form, self.part = None, None
@@ -142,8 +144,21 @@ class LinkOutput(GraphOutput):
         self._singly(batch, at)
         self.form = "single"
 
+    def _mixes_links(self, batch: GraphBatch, at: Tensor) -> bool:
+        """A model that marks all the links at once can only be asked about one."""
+        if not self._is_told:
+            return False
+        with _zeros_filled(self.module):
+            among, alone = (self._together(batch.clone(), links) for links in (at, at[:1]))
+            if self.form == "links":
+                return not _agree(among[:1], alone)
+            # A random model differs from itself too, and is refused later for that.
+            return not _agree(among, alone) and _agree(among, self._together(batch.clone(), at))
+
     def _together(self, batch: GraphBatch, at: Tensor) -> Tensor:
         """A row for each link, or else for each node."""
+        if self.form == "links" and len(at) == 1:  # a lone score may be squeezed to a scalar
+            return self._together(batch, at.repeat(2, 1))[:1]
         self._links = at
         try:
             if self.form == "nodes":
@@ -176,7 +191,7 @@ class LinkOutput(GraphOutput):
         if self.rows == "node":
             raise InputError(
                 "the model needs one link at a time, yet gives a row for each node; return one "
-                "row for the link, such as a pooled one"
+                "row for the link, such as the product of its ends' rows or a pooled one"
             )
         return rows
 
@@ -200,6 +215,21 @@ class LinkOutput(GraphOutput):
                 raise InputError("give a model with `encode` and `decode` no --collate")
             named = named | {LINKS: vars(self).pop("_decoded")}
         return super()._run(first, named)
+
+
+@contextmanager
+def _zeros_filled(module: nn.Module) -> Iterator[None]:
+    """A layer or a gate that starts at zero would hide what passes through it."""
+    made = (x for x in module.parameters() if not nn.parameter.is_lazy(x))
+    zeros = [x.data for x in made if x.is_floating_point() and not x.any()]
+    generator = torch.Generator().manual_seed(0)
+    try:
+        for each in zeros:
+            each.copy_(torch.rand(each.shape, generator=generator) / 8)
+        yield
+    finally:
+        for each in zeros:
+            each.zero_()
 
 
 def _agree(first: Tensor, second: Tensor) -> bool:

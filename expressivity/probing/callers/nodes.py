@@ -30,6 +30,11 @@ class NodeRows(nn.Module):
         return scores
 
 
+def without_node_rows(module: nn.Module) -> nn.Module:
+    """What `with_node_rows` was given."""
+    return module.network if isinstance(module, NodeRows) else module
+
+
 def with_node_rows(module: nn.Module) -> nn.Module:
     """The module itself, unless it is one of our own."""
     return NodeRows(module) if isinstance(module, GraphNetwork | StateReader) else module

@@ -1,5 +1,6 @@
 """Read a `HeteroData` example, and call a model that takes a dict for each type."""
 
+import inspect
 import itertools
 from dataclasses import dataclass, field
 from typing import Any
@@ -55,6 +56,18 @@ def typed_items(example: Any) -> list[Any]:
         if holds and hasattr(next(iter(example), None), "edge_types"):
             return list(itertools.islice(iter(example), _MOST_GRAPHS))
     return []
+
+
+def refuse_a_typed_model(module: nn.Module, transform: Any, collate: Any) -> None:
+    """For probes without types. One from `to_hetero` would print a traceback on each call."""
+    is_converted = isinstance(module, torch.fx.GraphModule) and "to_hetero" in module.code
+    if transform is not None or collate is not None or isinstance(module, torch.jit.ScriptModule):
+        return
+    if is_converted or "edge_index_dict" in inspect.signature(module.forward).parameters:
+        raise InputError(
+            "the model takes a heterogeneous graph; give a `HeteroData` as --example, with "
+            "--unit graph or node"
+        )
 
 
 def read_types(items: list[Any]) -> Types:

@@ -77,6 +77,42 @@ class Decoded(Encoder):
         return self.score(torch.cat(parts[self.join], dim=1))[:, 0]
 
 
+class Squeezed(Encoder):
+    def forward(self, x, edge_index, edge_label_index):
+        states = super().forward(x, edge_index)
+        return states[edge_label_index].prod(dim=0).sum(dim=1).squeeze(), states
+
+
+class MarkedNodes(Encoder):
+    def __init__(self, width):
+        super().__init__(width + 1)
+
+    def forward(self, x, edge_index, edge_label_index):
+        marks = x.new_zeros(len(x), 1).index_fill(0, edge_label_index.flatten(), 1)
+        return super().forward(torch.cat([x, marks], dim=1), edge_index)
+
+
+class MarkedFromZero(MarkedNodes):
+    def __init__(self, width):
+        super().__init__(width)
+        self.score = nn.Linear(WIDTH, 1)
+        nn.init.zeros_(self.score.weight)
+
+    def forward(self, x, edge_index, edge_label_index):
+        states = super().forward(x, edge_index, edge_label_index)
+        return self.score(states[edge_label_index].prod(dim=0))
+
+
+class OwnName(Squeezed):
+    def forward(self, x, edge_index, pairs):
+        return super().forward(x, edge_index, pairs)
+
+
+class OnData(Encoder):
+    def forward(self, data):
+        return super().forward(data.x, data.edge_index)
+
+
 def enclosing_subgraph(data):
     nodes, arcs, ends, _ = k_hop_subgraph(
         data.edge_label_index[:, 0], 2, data.edge_index, True, data.num_nodes

@@ -3,6 +3,7 @@
 import itertools
 import json
 from functools import partial
+from types import SimpleNamespace
 
 import networkx as nx
 import numpy as np
@@ -13,6 +14,8 @@ import wl
 from expressivity import audit, plot, testing
 from expressivity.auditing import VERDICTS
 from expressivity.auditing.atlas import ENTRIES
+from expressivity.auditing.comparison import Comparison
+from expressivity.auditing.opening import opened
 from expressivity.auditing.procedure import audit_verdict
 from expressivity.auditing.questions.directed import DirectedQuestion
 from expressivity.auditing.questions.links import DirectedLinkQuestion, LinkQuestion
@@ -170,6 +173,10 @@ def test_models_audit_as_written(model, options, verdict):
         (zoo.Papers, {"example": zoo.library(), "unit": "link"}, "by --unit graph or node"),
         (zoo.PooledTypes, {"example": zoo.library(), "unit": "node"}, "--unit node meant"),
         (zoo.Relational(2), {"example": zoo.library()}, "no `edge_type`"),
+        (zoo.OwnName, {"unit": "link"}, "no pairs.*go by the name `edge_label_index`"),
+        (zoo.MarkedNodes, {"unit": "link"}, "one link at a time, yet gives a row for each node"),
+        (lambda: zoo.typed(), {"unit": "node"}, "give a `HeteroData` as --example"),
+        (lambda: zoo.Papers(), {"unit": "link"}, "give a `HeteroData` as --example"),
     ],
 )
 def test_a_model_of_the_wrong_kind_is_refused(model, options, message):
@@ -189,6 +196,30 @@ def test_generated_models_get_their_known_verdicts(question):
 def test_a_typed_model_that_keeps_its_first_neighbours_is_not_invariant(unit):
     recipe = Recipe(unit, True, "shop", hears="in", leak=("first neighbours", 7))
     assert audit_verdict(recipe, **recipe.options).verdict == "not-invariant"
+
+
+def test_a_model_that_reads_one_late_place_in_the_call_is_not_invariant(capsys):
+    recipe = Recipe("node", True, "papers", layers=1, leak=("node number", 20))
+    report = audit_verdict(recipe, **recipe.options)
+    fault = report.not_invariant
+    assert (report.verdict, fault.kind) == ("not-invariant", "batch")
+    assert printed_gap(fault, capsys, factory=recipe, **recipe.options) == pytest.approx(fault.gap)
+
+
+@pytest.mark.parametrize(
+    ("model", "form"),
+    [(zoo.Squeezed, "links"), (zoo.MarkedFromZero, "single"), (zoo.OnData, "nodes")],
+)
+def test_the_first_call_finds_a_link_models_form(model, form):
+    with opened(model, unit="link") as subject:
+        assert subject.domain.form == form
+
+
+def test_a_built_in_network_on_pairs_is_held_to_its_layers_on_nodes_too():
+    with opened("ppgn", unit="node", rounds=2) as subject:
+        depth = subject.domain.depth(subject, higher_order=True)
+        assert depth.hops > 2 and not subject.reads_edges
+        assert Comparison._rounds_to_hold(SimpleNamespace(subject=subject, depth=depth)) == 2
 
 
 def test_the_small_probes_are_one_example_of_each_orbit():
