@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import shutil
+import signal
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,6 +34,8 @@ os.environ["EXPRESSIVITY_MIRROR"] = "http://127.0.0.1:9"
 os.environ["NO_PROXY"] = os.environ["no_proxy"] = "127.0.0.1"
 # The suite runs one process a core.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# A job started in the background ignores Ctrl-C, and a test of stopping would then never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 _COMMON = {"deadline": None, "database": None, "suppress_health_check": [HealthCheck.too_slow]}
 settings.register_profile("seeded", max_examples=50, derandomize=True, **_COMMON)

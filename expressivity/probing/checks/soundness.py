@@ -13,7 +13,7 @@ from expressivity.probing.noise import EPSILON, SPLIT_MARGIN, MeasurementError
 from expressivity.probing.subject import OWN, Subject
 from expressivity.probing.weights import move_weights
 from expressivity.probing.wording import describe
-from gnn.models.calling import refuse_caches
+from gnn.models.calling import CallError, refuse_caches
 from wl.errors import InputError
 
 _DRAWS = 8
@@ -132,4 +132,8 @@ def _reads_input(subject: Subject[Domain], sample: Examples) -> bool:
     blanks = subject.domain.blank(sample)
     if not (taken := subject.takes(blanks)).any():
         return True
-    return differ(*torch.from_numpy(subject.rows(sample[taken] + blanks[taken])).chunk(2))
+    both = sample[taken] + blanks[taken]
+    try:
+        return differ(*torch.from_numpy(subject.rows(both)).chunk(2))
+    except CallError:  # as PyG's LSTM aggregation does on a call that has no edge at all
+        return differ(*subject.call(both).chunk(2))

@@ -200,7 +200,7 @@ def test_a_mean_with_triangle_counts_is_incomparable():
 def test_ppgn_is_stronger_at_its_measured_depth(rounds):
     report = audit(lambda width: gnn.build("ppgn", width, 8, rounds=rounds))
     assert (report.verdict, report.measured_depth) == ("stronger", rounds)
-    if rounds == 3:
+    if rounds >= 2:  # two rounds of 2-fwl split every hard probe that it ever splits
         assert (report.behaviour.test, report.behaviour.exact) == ("2-fwl", True)
     else:  # too shallow for the Fürer pairs, so a weaker test bounds it on the probes
         assert report.behaviour.test in {"subgraph-wl", "local-2-wl"}
