@@ -4,6 +4,7 @@ import multiprocessing
 import pickle
 import signal
 import sys
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager
@@ -55,6 +56,12 @@ class Pool(Generic[Key, Result]):
 
     def close(self) -> None:
         """Abandon whatever still runs."""
+        # loky prints a traceback if it is stopped before it has taken a new call off its queue.
+        deadline = time.monotonic() + 5
+        while time.monotonic() < deadline and not all(
+            call.running() or call.done() for call in self._running
+        ):
+            time.sleep(0.001)
         self._pool.shutdown(kill_workers=bool(self._running))
         for end in self._lifeline:
             end.close()

@@ -6,16 +6,19 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from contextlib import ExitStack, contextmanager, suppress
 
 import distributed
 import psutil
 import pytest
+from joblib.externals import loky
 
 import gnn
 import wl
 from gnn.models.factories import load_factory
+from gnn.training.pool import Pool
 from tests.gnn.training.samples import OWN_MODEL, QUICK, SCHEDULE, checkpoint, noisy_graphs, numbers
 
 pytestmark = pytest.mark.slow
@@ -108,6 +111,21 @@ def test_ctrl_c_stops_everything_without_a_traceback(moment, unbroken, tmp_path)
     assert child.returncode == 130
     assert "same command resumes" in errors and "Traceback" not in errors
     assert numbers(gnn.cross_validate(gnn.generated.hubs(), out=tmp_path, **LONG)) == unbroken
+
+
+def test_a_pool_that_is_closed_as_a_call_arrives_raises_nothing_in_its_thread(monkeypatch):
+    manager, raised = loky.process_executor._ExecutorManagerThread, []
+    wait = manager.wait_result_broken_or_wakeup
+    monkeypatch.setattr(
+        manager, "wait_result_broken_or_wakeup", lambda x: (wait(x), time.sleep(0.3))[0]
+    )
+    monkeypatch.setattr(threading, "excepthook", raised.append)
+    pool = Pool(2)
+    for key in range(2):
+        pool.submit(key, time.sleep, 60)
+        time.sleep(0.1)
+    pool.close()
+    assert not raised
 
 
 def test_a_worker_that_dies_gets_a_message():
