@@ -31,32 +31,69 @@ _PATTERNS = tuple(dict.fromkeys(name for question in QUESTIONS for name in quest
 
 
 def assert_verdict(model: Model, verdict: str, **options: Any) -> AuditReport:
-    """The audit ends in `verdict`."""
+    """The audit ends in `verdict`.
+
+    Args:
+        model, **options: As for `expressivity.audit`.
+        verdict: `matches`, `weaker`, `stronger`, `incomparable` or `not-invariant`.
+
+    Returns:
+        The audit's report.
+    """
     __tracebackhide__ = True
     require_choice("verdict", verdict, VERDICTS)
     return _expect(audit(model, **options), verdict)
 
 
 def assert_matches_wl(model: Model, **options: Any) -> AuditReport:
-    """The model splits what 1-WL splits within its depth, and nothing that 1-WL ties."""
+    """The model splits what 1-WL splits within its depth, and nothing that 1-WL ties.
+
+    Args:
+        model, **options: As for `expressivity.audit`.
+
+    Returns:
+        The audit's report.
+    """
     __tracebackhide__ = True
     return _expect(audit(model, **options), "matches")
 
 
 def assert_at_least_wl(model: Model, **options: Any) -> AuditReport:
-    """The model splits what 1-WL splits within its depth, and perhaps more."""
+    """The model splits what 1-WL splits within its depth, and perhaps more.
+
+    Args:
+        model, **options: As for `expressivity.audit`.
+
+    Returns:
+        The audit's report.
+    """
     __tracebackhide__ = True
     return _expect(audit(model, **options), "matches", "stronger")
 
 
 def assert_exceeds_wl(model: Model, **options: Any) -> AuditReport:
-    """The model splits what 1-WL splits within its depth, and a pair that 1-WL ties."""
+    """The model splits what 1-WL splits within its depth, and a pair that 1-WL ties.
+
+    Args:
+        model, **options: As for `expressivity.audit`.
+
+    Returns:
+        The audit's report.
+    """
     __tracebackhide__ = True
     return _expect(audit(model, **options), "stronger")
 
 
 def assert_exceeds(model: Model, test: str, **options: Any) -> AuditReport:
-    """The model splits a pair that `test` ties: `1-wl`, `2-fwl`, or a test between them."""
+    """The model splits a pair that `test` ties.
+
+    Args:
+        model, **options: As for `expressivity.audit`.
+        test: `1-wl`, `2-fwl` or a test between them; for links, `endpoints`, `marked` or `2-fwl`.
+
+    Returns:
+        The audit's report.
+    """
     __tracebackhide__ = True
     require_choice("test", test, _LEVELS)
     report = audit(model, **options)
@@ -66,7 +103,15 @@ def assert_exceeds(model: Model, test: str, **options: Any) -> AuditReport:
 
 
 def assert_within(model: Model, test: str, **options: Any) -> AuditReport:
-    """The model is invariant, and is not seen to split a pair that `test` ties."""
+    """The model is invariant, and is not seen to split a pair that `test` ties.
+
+    Args:
+        model, **options: As for `expressivity.audit`.
+        test: As for `assert_exceeds`.
+
+    Returns:
+        The audit's report.
+    """
     __tracebackhide__ = True
     require_choice("test", test, _LEVELS)
     report = audit(model, **options)
@@ -76,7 +121,15 @@ def assert_within(model: Model, test: str, **options: Any) -> AuditReport:
 
 
 def assert_counts(model: Model, pattern: str, *more: str, **options: Any) -> AuditReport:
-    """The model is invariant, and ties no pair tried that differs in a count, like `cycle-5`."""
+    """The model is invariant, and ties no pair tried that differs in these counts.
+
+    Args:
+        model, **options: As for `expressivity.audit`.
+        pattern, *more: What it must count, such as `cycle-5`, `clique-4` or `common-neighbours`.
+
+    Returns:
+        The audit's report.
+    """
     __tracebackhide__ = True
     for each in (pattern, *more):
         require_choice("pattern", each, _PATTERNS)
@@ -87,7 +140,11 @@ def assert_counts(model: Model, pattern: str, *more: str, **options: Any) -> Aud
 
 
 def assert_permutation_invariant(model: Model, **options: Any) -> None:
-    """The output depends on neither node order, edge order nor the other graphs in the batch."""
+    """The output depends on neither node order, edge order nor the other graphs in the batch.
+
+    Args:
+        model, **options: As for `expressivity.audit`.
+    """
     __tracebackhide__ = True
     if report := audit_invariance(model, **options):
         raise AssertionError(f"expected an invariant model\n\n{report}")

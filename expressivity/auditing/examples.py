@@ -15,6 +15,10 @@ class GINWithTriangles(nn.Module):
     """GIN with one more input feature: the number of triangles through each node.
 
     Message passing cannot count triangles, so this splits a hexagon from two triangles.
+
+    Args:
+        in_features, num_classes: The widths of the input and of the output.
+        rounds: The number of layers.
     """
 
     def __init__(self, in_features: int, num_classes: int = 8, rounds: int = 3) -> None:

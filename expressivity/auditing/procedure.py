@@ -66,7 +66,7 @@ def audit(
         transform: From a PyG `Data` to a `Data`; applied to each probe as a part of the model.
         edge_features: The width of one-hot edge labels; 0 for none.
         collate: From a list of PyG `Data` to what `forward` takes: one value, a tuple or a dict.
-        unit: What the model gives a row for.
+        unit: What the model gives a row for: `graph`, `node` or `link`.
         directed: Whether the probes are directed; by default, as the example is.
         rounds: The depth of 1-WL to hold the model to; by default that is measured.
         given_weights: Audit the model's own weights instead of its architecture.

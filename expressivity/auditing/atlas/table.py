@@ -68,7 +68,7 @@ def audit_entries(names: Sequence[str], seed: int = 0) -> Iterator[Row]:
         require_choice("layer", name, ENTRIES)
     needs_pyg = any(isinstance(ENTRIES[name], Convolution | Decoder) for name in names)
     if needs_pyg and importlib.util.find_spec("torch_geometric") is None:
-        raise InputError("the atlas needs PyG; install it with: pip install 'expressivity[atlas]'")
+        raise InputError("the atlas needs PyG; install it with: pip install torch-geometric")
     for name in names:
         unit = "link" if isinstance(ENTRIES[name], Decoder) else "graph"
         row = _row(name, audit, unit=unit, seed=seed)

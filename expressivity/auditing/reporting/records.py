@@ -19,18 +19,30 @@ class Witness:
 
     For `node order` and `edge order` they are one graph written down twice. For `batch` they are
     a graph, and another whose company changes its output.
+
+    Attributes:
+        kind: `missed`, `beyond`, `early`, `uncounted`, or what the model is not invariant to.
+        examples: The two in the audit's own form. `graphs` and `at` give them as plain objects.
+        edge_labelled: Whether the model gets edge features.
+        round: The first round in which the reference test splits them, if it ever does.
+        gap: The largest difference between their outputs.
+        noise: The noise floor that `gap` was held against.
+        draws: How many sets of weights were tried on them.
+        code: Python that measures the difference again.
+        proof: For a tie, how the attempt to prove it ended.
+        orders: How many node orders the outputs were averaged over, if the model is not invariant.
+            Then `noise` is their standard deviation.
     """
 
-    kind: str  # "missed", "beyond", "early", "uncounted", or what the model is not invariant to
-    examples: Examples = field(compare=False, repr=False)  # `code` spells them out
-    edge_labelled: bool = False  # whether the model gets edge features
-    round: int | None  # the first in which the reference splits them
-    gap: float  # the largest difference between their outputs
-    noise: float  # the noise floor that `gap` was held against
-    draws: int  # weight draws tried on them
-    code: str  # Python that measures the difference again
-    proof: Proof | None = None  # of a tie: how the attempt to prove it ended
-    # Where outputs were averaged over so many orders, `noise` is their standard deviation.
+    kind: str
+    examples: Examples = field(compare=False, repr=False)
+    edge_labelled: bool = False
+    round: int | None
+    gap: float
+    noise: float
+    draws: int
+    code: str
+    proof: Proof | None = None
     orders: int | None = None
 
     @property
@@ -50,6 +62,7 @@ class Witness:
         return None if self.examples.at is None else list(map(list, self.examples.places))
 
     def to_dict(self) -> dict[str, Any]:
+        """The witness as `expressivity audit --json` prints it."""
         graphs = [written(one.graphs, self.edge_labelled) for one in self.examples]
         for graph in graphs:
             graph["edges"] = list(map(list, graph["edges"]))
@@ -83,22 +96,36 @@ class Violation:
 
 @dataclass(frozen=True)
 class Level:
-    """Whether the model was shown to split a pair that a test ties."""
+    """Whether the model was shown to split a pair that a test ties.
+
+    Attributes:
+        test: The test's name, such as `spd-wl`.
+        exceeded: Whether such a pair was found.
+        witness: The smallest that was, if any.
+        refines: The names of the tests that are weaker than this one.
+    """
 
     test: str
     exceeded: bool
     witness: Witness | None
-    refines: tuple[str, ...] = ()  # the weaker levels
+    refines: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Count:
-    """Whether the model was seen to tie a pair with different numbers of a subgraph."""
+    """Whether the model was seen to tie a pair with different numbers of a subgraph.
+
+    Attributes:
+        pattern: What is counted, such as `cycle-5` or `common-neighbours`.
+        cannot: Whether such a pair was found.
+        witness: That pair, if any.
+        numbers: The count in each of its two examples. None is the distance where there is no path.
+    """
 
     pattern: str
     cannot: bool
     witness: Witness | None
-    numbers: tuple[float | None, float | None] | None  # of the pattern in the witness's two graphs
+    numbers: tuple[float | None, float | None] | None
 
     @property
     def proved(self) -> bool:
@@ -108,14 +135,23 @@ class Count:
 
 @dataclass(frozen=True)
 class Behaviour:
-    """An exact test that ties no probes that the model splits."""
+    """An exact test that ties no probes that the model splits.
+
+    Attributes:
+        test: Its name, such as `mean`.
+        rounds: How many rounds it runs; None if until it is stable.
+        readout: How it pools a graph's nodes; empty for nodes and links.
+        all_rounds: Whether it reads every round or only the last; None if that changes nothing.
+        exact: Whether the model also splits all the probes that the test splits.
+        arcs: Which arcs a node hears: `both`, `in`, `out`, or all with their directions `ignored`.
+    """
 
     test: str
-    rounds: int | None  # None: until stable
-    readout: str  # empty for nodes and links
-    all_rounds: bool | None  # every round is read, not the last alone; None if both sort alike
-    exact: bool = False  # the model also splits all the probes that the test does
-    arcs: str = "both"  # or it hears them only "in" or "out", or with their directions "ignored"
+    rounds: int | None
+    readout: str
+    all_rounds: bool | None
+    exact: bool = False
+    arcs: str = "both"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -142,11 +178,7 @@ class Coverage:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Findings:
-    """All that an audit found.
-
-    A model that is not invariant has no `missed` or `beyond`. Its `levels` and `counts` rest on
-    its outputs over many orders.
-    """
+    """All that an audit found. `AuditReport` describes the fields."""
 
     model: str
     verdict: Verdict
@@ -157,16 +189,16 @@ class Findings:
     beyond: Witness | None = None
     not_invariant: Witness | None = None
     violation: Violation | None = None
-    early: Witness | None = None  # of a match: a pair that it splits in fewer rounds than 1-WL
+    early: Witness | None = None
     levels: tuple[Level, ...] = ()
     counts: tuple[Count, ...] = ()
-    rounds: int | None = None  # of 1-WL, that the model was held to
-    rounds_passed: int | None = None  # the most, up to those, within which it missed nothing
+    rounds: int | None = None
+    rounds_passed: int | None = None
     measured_depth: int | None = None
     behaviour: Behaviour | None = None
     coverage: Coverage | None = None
     call: tuple[Argument, ...] = ()
-    left_out: tuple[str, ...] = ()  # what the user's model or example has, and the audit had not
+    left_out: tuple[str, ...] = ()
     given_weights: bool
     seed: int
     advice: tuple[str, ...] = ()
@@ -174,6 +206,7 @@ class Findings:
 
     @property
     def witnesses(self) -> tuple[Witness, ...]:
+        """Those of `not_invariant`, `missed` and `beyond` that were found."""
         return tuple(each for each in (self.not_invariant, self.missed, self.beyond) if each)
 
     @property
