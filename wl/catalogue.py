@@ -25,11 +25,16 @@ _LOCAL_TESTS = ("spd-wl", "subgraph-wl", "local-2-wl", "local-2-fwl")
 
 @dataclass(frozen=True, kw_only=True)
 class Pair:
-    """Two frozen networkx graphs on the nodes 0..n-1, and what is known about them.
+    """Two graphs that are not isomorphic, and what is known about them.
 
-    `tied_by` names every test that ties the graphs at any depth under sum readout. A pair with
-    `centres` is about those two nodes instead: `tied_by` names the tests that give them one colour
-    in round 1.
+    Attributes:
+        name, description: Its key in `PAIRS`, and one line about it.
+        graphs: Two frozen networkx graphs on the nodes 0..n-1.
+        titles, layouts: For drawing each graph: a caption, and a point for each node.
+        tied_by: Every test that ties the graphs at any depth under sum readout.
+        node_attr: The attribute that labels the nodes, if they have labels.
+        centres: A node of each graph, if the pair is about those two. `tied_by` then names the
+            tests that give them one colour in round 1.
     """
 
     name: str

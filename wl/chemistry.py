@@ -64,7 +64,7 @@ def rdkit() -> Any:
     try:
         import rdkit.Chem
     except ImportError:
-        raise InputError("molecules need RDKit: pip install 'expressivity[chem]'") from None
+        raise InputError("molecules need RDKit: pip install rdkit") from None
     return rdkit
 
 

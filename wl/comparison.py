@@ -43,20 +43,30 @@ class FollowUp:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """The outcome of `compare`. `isomorphic` and `weakest_tests` are worked out when first read."""
+    """The outcome of `compare`. `isomorphic` and `weakest_tests` are worked out when first read.
+
+    Attributes:
+        distinguished: Whether the test tells the two apart.
+        round: The first round in which they differ, or None.
+        test, rounds, readout, nodes, links, time_limit: As given to `compare`.
+        witnesses: A colour that shows the difference; one for each of two nodes or links.
+        graphs: The two graphs as one collection. Under `marked`, the links' ends are marked.
+        refinement: The nodes' colours in every round, or None for a test above 1-WL.
+        ends: The positions in `graphs` of the nodes whose colours are compared, if any are.
+    """
 
     distinguished: bool
-    round: int | None  # the first round that differs
+    round: int | None
     test: str
     rounds: int | None
     readout: str
     nodes: tuple[Hashable, Hashable] | None
     links: tuple[Link, Link] | None
-    witnesses: tuple[Witness, ...] = field(repr=False)  # one; or one for each side of `ends`
-    graphs: Graphs = field(repr=False)  # the two together, with the marks of `marked`
-    refinement: Refinement | None = field(repr=False)  # None above 1-WL
+    witnesses: tuple[Witness, ...] = field(repr=False)
+    graphs: Graphs = field(repr=False)
+    refinement: Refinement | None = field(repr=False)
     time_limit: float = field(repr=False)
-    ends: Ends | None = field(repr=False)  # the places in `graphs` whose own colours are compared
+    ends: Ends | None = field(repr=False)
     _contrast: Contrast = field(repr=False)
 
     @property
@@ -66,19 +76,25 @@ class Comparison:
 
     @property
     def incoming_only(self) -> bool:
+        """Whether only the arcs into a node counted."""
         return self._contrast.incoming_only
 
     @property
     def isomorphic(self) -> bool | None:
-        """With `nodes` or `links`, by a map that takes one to the other. None if time ran out."""
+        """Whether the graphs are isomorphic, or None if the time limit did not settle it.
+
+        With `nodes` or `links`, the isomorphism must take the one to the other.
+        """
         return False if self.distinguished else self.follow_up.isomorphic
 
     @property
     def weakest_tests(self) -> tuple[str, ...]:
+        """The names of the weakest tests that tell the two apart, each run until stable."""
         return self.follow_up.weakest_tests
 
     @cached_property
     def follow_up(self) -> FollowUp:
+        """What other tests make of the two, with the round in which each tells them apart."""
         if self.links:
             return _follow_up_of_links(self._contrast, self.time_limit)
         is_final_tie = not self.distinguished and self.rounds is None and self.readout == "sum"
@@ -139,16 +155,14 @@ def compare(
     """Whether `test` tells `g` from `h` within `rounds` rounds, or by the time that it is stable.
 
     Args:
-        g: One graph.
-        h: The other.
+        g, h: One graph each, in any form that `as_graphs` takes.
         test: One of `EXACT_TESTS`; with `links`, one of `LINK_TESTS`, by default `endpoints`.
         rounds: How many rounds to run; by default, until stable.
         readout: Compare histograms (`sum`), distributions (`mean`) or sets (`max`) of colours.
-        node_attr: The attribute that labels nodes.
-        edge_attr: The attribute that labels edges.
+        node_attr, edge_attr: The attributes that label nodes and edges.
         nodes: Compare a node of `g` with a node of `h` instead, with no readout.
         links: Compare a pair of nodes of `g` with a pair of nodes of `h` instead.
-        incoming_only: In a directed graph, hear along incoming arcs alone.
+        incoming_only: In a directed graph, let a node hear only along the arcs into it.
         time_limit: In seconds. It bounds only the follow-up to a tie.
 
     Returns:

@@ -38,6 +38,15 @@ def graph_hash(
     It is the same in every process, on every platform and in every release. Different digests
     prove the graphs different. Equal ones could be a collision: `classes` is the exact answer.
 
+    Args:
+        g: One graph, in any form that `as_graphs` takes.
+        rounds: How many rounds of 1-WL to run.
+        node_attr, edge_attr: The attributes that label nodes and edges.
+        incoming_only: In a directed graph, let a node hear only along the arcs into it.
+
+    Returns:
+        The version `wl1-`, then 32 hexadecimal digits.
+
     >>> import networkx as nx
     >>> graph_hash(nx.cycle_graph(6))
     'wl1-6f990a32370ce814b0ed3f747d88d7a0'
@@ -57,6 +66,13 @@ def graph_hashes(
     incoming_only: bool = False,
 ) -> list[str]:
     """`graph_hash` of each graph, in one pass.
+
+    Args:
+        graphs: Anything that `as_graphs` takes.
+        rounds, node_attr, edge_attr, incoming_only: As in `graph_hash`.
+
+    Returns:
+        A digest for each graph, in order.
 
     >>> import networkx as nx
     >>> len(set(graph_hashes([nx.path_graph(3), nx.star_graph(2), nx.cycle_graph(3)])))

@@ -26,7 +26,10 @@ _BYTES_PER_TUPLE = 64
 
 @dataclass(frozen=True)
 class ExactTest:
-    """A way to colour graphs that ties exactly what its definition ties.
+    """A test of graph isomorphism, such as 1-WL. `EXACT_TESTS` holds them all by name.
+
+    Attributes:
+        name: Its key in `EXACT_TESTS`.
 
     >>> test = EXACT_TESTS["2-fwl"]
     >>> test.arity, test.max_nodes, "1-wl" in test.refines
@@ -49,12 +52,12 @@ class ExactTest:
 
     @property
     def arity(self) -> int:
-        """It colours nodes (1), pairs of nodes (2) or triples (3)."""
+        """How many nodes share a colour: it colours nodes (1), pairs (2) or triples (3)."""
         return 1 if isinstance(self._method, Rule) else self._method.k
 
     @property
     def max_nodes(self) -> int | None:
-        """In one graph."""
+        """The most nodes that one graph may have, or None for no limit."""
         return None if isinstance(self._method, Rule) else self._method.max_nodes
 
     @property
@@ -68,11 +71,22 @@ class ExactTest:
         return frozenset(self._above).union(*(EXACT_TESTS[name].refines for name in self._above))
 
     def fits(self, graphs: Graphs) -> bool:
-        """Whether every graph is within the size limit."""
+        """Check graphs against `max_nodes`.
+
+        Args:
+            graphs: The collection to check.
+
+        Returns:
+            Whether every graph is within the limit.
+        """
         return self.max_nodes is None or bool(graphs.sizes.max(initial=0) <= self.max_nodes)
 
     def require_fit(self, graphs: Graphs) -> None:
-        """Refuse graphs that are too large, before anything is allocated."""
+        """Raise `InputError` if a graph is past `max_nodes`, before anything is allocated.
+
+        Args:
+            graphs: The collection to check.
+        """
         if not self.fits(graphs):
             nodes = int(graphs.sizes.max())
             needed = 2 * _BYTES_PER_TUPLE * nodes ** max(self.arity, 2)
@@ -89,7 +103,15 @@ class ExactTest:
         *,
         incoming_only: bool = False,
     ) -> NDArray[np.int64]:
-        """`wl.classes` of a `Graphs`. A test with no `rule` sees arcs both ways regardless."""
+        """Sort graphs into the classes that this test ties.
+
+        Args:
+            graphs, rounds, readout: As in `wl.classes`.
+            incoming_only: As there. A test with no `rule` sees arcs both ways regardless.
+
+        Returns:
+            A class number for each graph.
+        """
         if isinstance(self._method, Rule):
             refinement = refine(graphs, rounds, self.name, incoming_only=incoming_only)
             return refinement.classes(readout=readout)
@@ -105,7 +127,13 @@ class ExactTest:
     def colourings(
         self, graphs: Graphs, rounds: int | None = None, *, incoming_only: bool = False
     ) -> Iterator[Colouring]:
-        """The colours of all the graphs from round 0 on, until `rounds` or until stable.
+        """Run the test on all the graphs together, round by round.
+
+        Args:
+            graphs, rounds, incoming_only: As in `classes`.
+
+        Returns:
+            From round 0 on, a record with each node's or tuple's `colors`, and their `count`.
 
         >>> import networkx as nx
         >>> [each.count for each in EXACT_TESTS["2-fwl"].colourings(as_graphs(nx.cycle_graph(6)))]
@@ -180,10 +208,18 @@ def classes(
     edge_attr: str | None = None,
     incoming_only: bool = False,
 ) -> NDArray[np.int64]:
-    """One number for each graph, equal exactly where `test` ties the graphs in every round.
+    """Sort graphs into classes: two share one exactly when `test` ties them in every round.
 
-    `readout` compares the histograms of colours (`sum`), their distributions (`mean`) or their
-    sets (`max`). Classes are numbered from 0 in order of first appearance.
+    Args:
+        graphs: Anything that `as_graphs` takes.
+        test: One of `EXACT_TESTS`.
+        rounds: How many rounds to run; by default, until stable.
+        readout: Compare histograms (`sum`), distributions (`mean`) or sets (`max`) of colours.
+        node_attr, edge_attr: The attributes that label nodes and edges.
+        incoming_only: In a directed graph, let a node hear only along the arcs into it.
+
+    Returns:
+        A class for each graph, numbered from 0 in order of first appearance.
 
     >>> import networkx as nx
     >>> triangles = nx.disjoint_union(nx.cycle_graph(3), nx.cycle_graph(3))

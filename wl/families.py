@@ -32,6 +32,13 @@ _MAX_CFI_EDGES = 1_000_000
 def circulant_skip_links(nodes: int, skip: int) -> nx.Graph:
     """A cycle in which each node is also joined to the nodes `skip` steps away.
 
+    Args:
+        nodes: The length of the cycle.
+        skip: From 2 to `nodes - 2`, and not half of `nodes`.
+
+    Returns:
+        A 4-regular graph.
+
     >>> {degree for _, degree in circulant_skip_links(11, 3).degree}
     {4}
     """
@@ -54,6 +61,12 @@ def csl_graphs() -> list[nx.Graph]:
 
 def rooks_graph(side: int = 4) -> nx.Graph:
     """The squares of a board, joined when they share a row or a column.
+
+    Args:
+        side: The number of rows, and of columns.
+
+    Returns:
+        A graph on `side * side` nodes, numbered row by row.
 
     >>> nx.is_strongly_regular(rooks_graph(4))
     True
@@ -90,6 +103,12 @@ def cfi_pair(base: nx.Graph) -> tuple[nx.Graph, nx.Graph]:
     across a base edge when their subsets agree on it. In the twisted graph they must disagree on
     the first edge. Over a connected base, `k-fwl` ties the pair exactly when the base's treewidth
     exceeds k, and `1-wl` exactly when the base has a cycle.
+
+    Args:
+        base: A simple undirected graph with an edge.
+
+    Returns:
+        The plain graph and the twisted one.
 
     >>> plain, twisted = cfi_pair(nx.cycle_graph(3))
     >>> nx.number_connected_components(plain), nx.number_connected_components(twisted)
@@ -132,7 +151,14 @@ def lift(base: nx.Graph, permutations: Sequence[Sequence[int]]) -> nx.Graph:
     """Copies of `base`, rewired along each of `base.edges` by one permutation of the copies.
 
     Every node keeps the attributes and the unfolding trees of the base node beneath it, so 1-WL
-    ties any two lifts with equally many copies. Copy c of the i-th base node is `i * copies + c`.
+    ties any two lifts with equally many copies.
+
+    Args:
+        base: A simple undirected graph with an edge.
+        permutations: For each edge (u, v), the copy of v that each copy of u is joined to.
+
+    Returns:
+        A graph in which copy c of the i-th base node is `i * copies + c`.
 
     >>> nx.is_isomorphic(lift(nx.cycle_graph(3), [[0, 1], [0, 1], [1, 0]]), nx.cycle_graph(6))
     True
@@ -160,9 +186,14 @@ def lift(base: nx.Graph, permutations: Sequence[Sequence[int]]) -> nx.Graph:
 
 
 def double_cover_pair(base: nx.Graph) -> tuple[nx.Graph, nx.Graph]:
-    """Two copies of `base`; and the same with one edge of a cycle crossed between the copies.
+    """Two graphs that 1-WL ties, each with two copies of every node of `base`.
 
-    1-WL ties them. The second is connected if `base` is.
+    Args:
+        base: A simple undirected graph with a cycle.
+
+    Returns:
+        Two separate copies of `base`; and the same with one edge of a cycle crossed between the
+        copies, which is connected if `base` is.
 
     >>> [nx.girth(graph) for graph in double_cover_pair(nx.cycle_graph(4))]
     [4, 8]
@@ -177,7 +208,15 @@ def double_cover_pair(base: nx.Graph) -> tuple[nx.Graph, nx.Graph]:
 
 
 def random_lift(base: nx.Graph, degree: int, *, seed: int | None = None) -> nx.Graph:
-    """A `lift` with `degree` copies of `base`, under uniformly random permutations.
+    """A `lift` under uniformly random permutations.
+
+    Args:
+        base: A simple undirected graph with an edge.
+        degree: The number of copies.
+        seed: The same seed gives the same graph.
+
+    Returns:
+        A graph with `degree` times the nodes of `base`.
 
     >>> len(random_lift(nx.house_graph(), 3, seed=0))
     15
@@ -194,9 +233,14 @@ def _require_simple(base: nx.Graph) -> None:
 
 
 def all_graphs(nodes: int, *, labels: int = 1) -> list[nx.Graph]:
-    """One graph from each isomorphism class on exactly `nodes` nodes (at most 7), by edge count.
+    """One graph from each isomorphism class of a size.
 
-    Each node has the attribute "label", one of 0..labels-1, which isomorphisms must keep.
+    Args:
+        nodes: The number of nodes, at most 7.
+        labels: Each node has the attribute "label", one of 0..labels-1, which isomorphisms keep.
+
+    Returns:
+        The graphs, from the fewest edges to the most.
 
     >>> len(all_graphs(4)), len(all_graphs(4, labels=2))
     (11, 90)

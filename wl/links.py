@@ -29,7 +29,13 @@ _BATCH = 2**21  # nodes and arcs, or pairs, that are refined together
 
 @dataclass(frozen=True)
 class LinkTest:
-    """A way to sort links that ties exactly what its definition ties.
+    """A test that tells pairs of nodes apart. `LINK_TESTS` holds them all by name.
+
+    Attributes:
+        name, description: Its key in `LINK_TESTS`, and one sentence on what it ties.
+        colouring: The test on graphs whose colours it reads.
+        marks: Whether it refines a copy of the graph for each link, with the ends marked.
+        refines: The other link tests whose every split it makes too.
 
     >>> LINK_TESTS["marked"].refines
     frozenset({'endpoints'})
@@ -37,15 +43,22 @@ class LinkTest:
 
     name: str
     description: str
-    colouring: ExactTest  # the test whose colours it reads
+    colouring: ExactTest
     _keys: Callable[[Graphs, Ints, int | None, bool], Ints]
-    marks: bool = False  # it refines a copy of the graph for each link
+    marks: bool = False
     refines: frozenset[str] = frozenset()
 
     def classes(
         self, graphs: Graphs, links: Ints, rounds: int | None = None, *, incoming_only: bool = False
     ) -> Ints:
-        """`wl.link_classes` of a `Graphs`, and of links that have been checked."""
+        """Sort links into the classes that this test ties, without checking the arguments.
+
+        Args:
+            graphs, links, rounds, incoming_only: As in `wl.link_classes`.
+
+        Returns:
+            A class number for each link.
+        """
         tied = _by_endpoints(graphs, links, rounds, incoming_only)
         if self.refines:
             return self.split(graphs, links, tied, rounds, incoming_only=incoming_only)
@@ -61,7 +74,16 @@ class LinkTest:
         hide: bool = False,
         incoming_only: bool = False,
     ) -> Ints:
-        """[L]: the classes within `groups`. With `hide`, a link's own edge is taken out first."""
+        """Divide groups of links further.
+
+        Args:
+            graphs, links, rounds, incoming_only: As in `classes`.
+            groups: A number for each link. Links with different numbers stay apart.
+            hide: Take a link's own edge out of the graph before judging the link.
+
+        Returns:
+            A class number for each link.
+        """
         self.colouring.require_fit(graphs[np.unique(graph_of(graphs, links))])
         hidden = are_edges(graphs, links) if hide else np.zeros(len(links), bool)
         costs, leaders = self.costs(graphs, links, hidden), np.arange(len(links))
@@ -84,7 +106,15 @@ class LinkTest:
         return _numbered(leaders)
 
     def costs(self, graphs: Graphs, links: Ints, hidden: NDArray[np.bool_]) -> Ints:
-        """[L]: each link's share of the nodes and arcs, or of the pairs, that a round recolours."""
+        """Estimate the work of one round.
+
+        Args:
+            graphs, links: As in `classes`.
+            hidden: For each link, whether its own edge is taken out.
+
+        Returns:
+            Each link's share of the nodes and arcs, or of the pairs, that are recoloured.
+        """
         own = graph_of(graphs, links)
         sizes = graphs.sizes**self.colouring.arity + np.diff(graphs.indptr[graphs.node_offsets])
         sharing = np.where(hidden | self.marks, 1, np.bincount(own, ~hidden)[own])
@@ -161,9 +191,8 @@ def link_classes(
         links: Rows of two nodes' positions, numbered across all the graphs.
         test: `endpoints`, `marked` or `2-fwl`.
         rounds: How many rounds to run; by default, until stable.
-        node_attr: The attribute that labels nodes.
-        edge_attr: The attribute that labels edges.
-        incoming_only: In a directed graph, hear along incoming arcs alone.
+        node_attr, edge_attr: The attributes that label nodes and edges.
+        incoming_only: In a directed graph, let a node hear only along the arcs into it.
 
     Returns:
         The classes, numbered from 0 in order of first appearance.

@@ -27,10 +27,17 @@ _PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
 
 @dataclass(frozen=True)
 class Entry:
-    """A known name. `path` is None if it would have to be downloaded."""
+    """A data set that can be asked for by name.
+
+    Attributes:
+        name: What to call it.
+        kind: `paper`, `suite`, `molecules` or `tu`.
+        path: Where it is on this machine, or None if it would have to be downloaded.
+        url: Where it is published.
+    """
 
     name: str
-    kind: str  # paper, suite, molecules or tu
+    kind: str
     path: Path | None
     url: str
 
@@ -45,7 +52,14 @@ def cache_dir() -> Path:
 
 
 def entries(data_dir: PathLike | None = None) -> list[Entry]:
-    """Every name that we know of, and where it is at hand."""
+    """List the known data sets.
+
+    Args:
+        data_dir: As in `locate`.
+
+    Returns:
+        An entry for each, which says whether it is on this machine.
+    """
     folders = _folders(data_dir)
     return [
         Entry(source.name, kind, _search(source.name, folders), source.url)
@@ -55,7 +69,13 @@ def entries(data_dir: PathLike | None = None) -> list[Entry]:
 
 
 def find(name: str, data_dir: PathLike | None = None) -> Path | None:
-    """The file or folder that a path or a name stands for, if at hand. Nothing is downloaded.
+    """`locate` a data set, but never download it.
+
+    Args:
+        name, data_dir: As in `locate`.
+
+    Returns:
+        Its file or folder, or None if it is not on this machine.
 
     >>> find("no-such-set") is None
     True
@@ -66,11 +86,15 @@ def find(name: str, data_dir: PathLike | None = None) -> Path | None:
 
 
 def locate(name: PathLike, data_dir: PathLike | None = None) -> Path:
-    """The file or folder that `name` stands for, downloading it if need be.
+    """Find a data set, and download it if need be.
 
-    A path that exists stands for itself. A name is looked for in `data_dir` (by default
-    `EXPRESSIVITY_DATA`) and its `paper/`, `tu/`, `pairs/`, `molecules/` and `nodes/`, then in the
-    cache.
+    Args:
+        name: A path, which stands for itself if it exists, or the name of a data set.
+        data_dir: The folder to look in before the cache, by default `EXPRESSIVITY_DATA`. Its
+            `paper/`, `tu/`, `pairs/`, `molecules/` and `nodes/` are searched too.
+
+    Returns:
+        Its file or folder.
     """
     if found := find(text := os.fspath(name), data_dir):
         return found

@@ -44,7 +44,15 @@ class TreeDistance(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.incoming_only = incoming_only
 
     def fit(self, X: GraphsLike, y: object = None) -> Self:
-        """Keep the graphs `X`, and return this transformer. `y` is ignored."""
+        """Keep the graphs to measure against.
+
+        Args:
+            X: The graphs, in any form that `wl.as_graphs` takes.
+            y: Ignored.
+
+        Returns:
+            This transformer.
+        """
         graphs = converted(X, self.features, self.node_attr, self.edge_attr)
         if not len(graphs):
             raise InputError("there are no graphs to fit")
@@ -54,7 +62,14 @@ class TreeDistance(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def transform(self, X: GraphsLike) -> NDArray[np.float64]:
-        """The distances from the graphs `X`, as [graphs, fitted graphs]."""
+        """Measure graphs against the fitted ones.
+
+        Args:
+            X: The graphs, in any form that `wl.as_graphs` takes.
+
+        Returns:
+            The distances, with a row for each graph and a column for each fitted graph.
+        """
         check_is_fitted(self)
         graphs = converted(X, self.features, self.node_attr, self.edge_attr)
         # Either would change what is measured, and with it the scale that was fitted.
@@ -65,11 +80,26 @@ class TreeDistance(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self._measured(graphs, self.graphs_)
 
     def fit_transform(self, X: GraphsLike, y: object = None) -> NDArray[np.float64]:
-        """The distances among the graphs `X`, in half the time of `fit` and `transform`."""
+        """`fit` and `transform` in half the time.
+
+        Args:
+            X: The graphs, in any form that `wl.as_graphs` takes.
+            y: Ignored.
+
+        Returns:
+            The square matrix of distances among the graphs.
+        """
         return self._measured(self.fit(X).graphs_)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
-        """A column for each fitted graph, named as scikit-learn names such columns."""
+        """Name the columns.
+
+        Args:
+            input_features: Ignored.
+
+        Returns:
+            `treedistance0` and so on, one for each fitted graph.
+        """
         check_is_fitted(self)
         return np.array([f"treedistance{graph}" for graph in range(len(self.graphs_))], object)
 

@@ -20,20 +20,30 @@ def is_frame(source: object) -> bool:
 class Limits:
     """The largest input that is read. Anything larger is refused before it is built.
 
+    Attributes:
+        nodes: The most nodes in all graphs together, and also the most graphs.
+        edges: The most edges as listed, so that an edge written both ways counts twice.
+        bytes: The largest size after unpacking.
+
     >>> Limits(nodes=200_000_000).edges
     250000000
     """
 
-    nodes: int = 50_000_000  # in all graphs together; also the most graphs
-    edges: int = 250_000_000  # as listed, so an edge written both ways counts twice
-    bytes: int = 2**31  # after unpacking
+    nodes: int = 50_000_000
+    edges: int = 250_000_000
+    bytes: int = 2**31
 
     def __post_init__(self) -> None:
         if min(self.nodes, self.edges, self.bytes) < 0 or self.nodes >= MOST_NODES:
             raise InputError(f"limits cannot be negative, and nodes must be below {MOST_NODES:,}")
 
     def check(self, kind: str, amount: int, where: str) -> None:
-        """Refuse an `amount` of graphs, nodes, edges or bytes that is past its limit."""
+        """Raise `InputError` if an amount is past its limit.
+
+        Args:
+            kind, amount: `graphs`, `nodes`, `edges` or `bytes`, and how many there are.
+            where: The file to name in the message.
+        """
         field = "nodes" if kind == "graphs" else kind
         if amount > (limit := getattr(self, field)):
             raise InputError(

@@ -47,13 +47,31 @@ def read(
     node_labels: bool = True,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Graphs:
-    r"""Read a file, a folder, a zip, a DataFrame, or a data set by name (see `wl.datasets.locate`).
+    r"""Read graphs from a file, a folder, a zip, a DataFrame, or a data set by name.
 
-    `format` is one of `wl.formats.FORMATS`; by default the suffix and the content decide.
-    `node_attr` and `edge_attr` name the attributes or columns that serve as labels. Edge lists, TU
-    files and adjacency text give simple undirected graphs, unless `directed` or `multigraph`.
-    Columns in `set_aside`, such as a split, are kept as text in `graph_columns` or `node_columns`.
-    Each other keyword is the commands' option of that name, in docs/data.md or docs/molecules.md.
+    Args:
+        source: A path, a DataFrame, or a name for `wl.datasets.locate`.
+        format: One of `wl.formats.FORMATS`. By default the suffix and the content decide.
+        node_attr, edge_attr: The attributes or columns that label nodes and edges.
+            `edge_attr=False` leaves edge labels out.
+        data_dir: The folder in which a name is looked for first.
+        directed, multigraph: Keep the direction, and the repeats, of listed edges.
+        header: Whether a table's first line names its columns, where that is unclear.
+        delimiter: What parts a table's columns: one character, `tab` or `space`.
+        encoding: That of the text, if it is not UTF-8.
+        sheet: The sheet of a workbook.
+        graph_column: The column that says which graph an edge is in.
+        node_table, target_table: A row for each node, and for each graph, of an edge table.
+        smiles_column: The heading of the molecules' column, or its position from 1.
+        target: The column to predict, or several.
+        atom_features: What labels an atom: `ogb` (nine properties, the default) or `elements`.
+        no_bonds: Leave out the labels of bonds.
+        set_aside: Columns, such as a split, to keep as text in `graph_columns` or `node_columns`.
+        node_labels: False leaves out node labels that count by default.
+        limits: The largest input to accept.
+
+    Returns:
+        The graphs, with their labels, attributes and targets.
 
     >>> import tempfile
     >>> with tempfile.TemporaryDirectory() as folder:

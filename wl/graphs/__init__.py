@@ -25,10 +25,32 @@ __all__ = ["ARC_FIELDS", "Graphs", "altered", "names_of", "trusted"]
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Graphs(GraphArrays):
-    """An immutable collection of graphs, with the fields of `GraphArrays`.
+    """An immutable collection of graphs: one or millions, as flat arrays.
 
     `wl.read` and `wl.as_graphs` are the usual ways to get one. The constructor copies and checks
     what it is given. Indexing by a number, slice, mask or array gives another `Graphs`.
+
+    Nodes are numbered across the whole collection. An undirected edge is stored as an arc each way,
+    a self-loop as one arc, and parallel edges repeat.
+
+    Attributes:
+        node_offsets: Where each graph's nodes start, and then the number of nodes.
+        indptr, indices: The arcs into node v come from `indices[indptr[v]:indptr[v + 1]]`.
+        directed: Whether the direction of an arc counts.
+        node_labels, edge_labels: Each node's or arc's position in its vocabulary, or None.
+        node_vocabulary, edge_vocabulary: The distinct labels, as you gave them.
+        use_edge_labels: Whether tests and models see the edge labels.
+        node_attributes, edge_attributes: A row of real numbers for each node or arc, or None.
+        node_attribute_names, edge_attribute_names: The headings of those columns, if known.
+        node_names: What each node was called in the source, or None.
+        targets, target_names: What to predict, as a value or a row for each graph, and its
+            headings. A missing value is NaN or None.
+        graph_columns, node_columns: Other columns by heading, such as ids. They are no features.
+        source_table: The header and rows of a table of molecules. The column "row" numbers them.
+        name: The data set's name.
+        unread: What the source says of nodes or edges, and these graphs lack.
+        read_with: The keywords of `wl.read` that were given and that decide what the graphs are.
+        drawn_from: For a selection, the numbers of graphs and of nodes in the whole.
 
     >>> graphs = Graphs.from_arcs([2, 1], sources=[0, 1], destinations=[1, 0])
     >>> graphs
@@ -52,7 +74,16 @@ class Graphs(GraphArrays):
     def from_arcs(
         cls, sizes: ArrayLike, sources: ArrayLike, destinations: ArrayLike, **extras: Any
     ) -> "Graphs":
-        """Build from each graph's node count and every arc, in collection-wide node numbers."""
+        """Build a collection from arrays.
+
+        Args:
+            sizes: The number of nodes in each graph.
+            sources, destinations: The ends of every arc, numbered across the collection.
+            **extras: Other attributes of `Graphs`. Those of arcs follow the order of `sources`.
+
+        Returns:
+            The graphs, copied and checked.
+        """
         node_offsets = offsets(validation.integers("sizes", sizes, np.int32))
         tails = validation.integers("sources", sources, np.int32)
         heads = validation.integers("destinations", destinations, np.int32)
@@ -75,9 +106,13 @@ class Graphs(GraphArrays):
 
     @staticmethod
     def concatenate(parts: Iterable["Graphs"]) -> "Graphs":
-        """One collection of all the graphs in `parts`, with their vocabularies merged.
+        """Join collections, and merge their vocabularies.
 
-        It is directed if any part is. Attributes and targets are kept if every part has them.
+        Args:
+            parts: The collections, in order.
+
+        Returns:
+            One that is directed if any part is, with the attributes and targets that all have.
         """
         parts = list(parts)
         return parts[0] if len(parts) == 1 else trusted(**joining.joined_fields(parts))
@@ -85,11 +120,25 @@ class Graphs(GraphArrays):
     def with_node_labels(
         self, ids: ArrayLike | None, vocabulary: Sequence[Hashable] = ()
     ) -> "Graphs":
-        """The same graphs with node v labelled `vocabulary[ids[v]]`; None drops the labels."""
+        """Replace the node labels.
+
+        Args:
+            ids, vocabulary: Node v gets the label `vocabulary[ids[v]]`. None drops the labels.
+
+        Returns:
+            The same graphs with the new labels.
+        """
         return self._annotated(node_labels=ids, node_vocabulary=vocabulary)
 
     def with_targets(self, targets: ArrayLike | None) -> "Graphs":
-        """The same graphs with a target each, or a row of several; None drops the targets."""
+        """Replace the targets.
+
+        Args:
+            targets: A value for each graph, or a row of several. None drops the targets.
+
+        Returns:
+            The same graphs with the new targets.
+        """
         return self._annotated(targets=targets, target_names=())
 
     def without_missing_targets(self) -> "Graphs":
@@ -114,22 +163,34 @@ class Graphs(GraphArrays):
         return [exporting.to_networkx(graph) for graph in self]
 
     def to_pyg(self, *, classes: bool | Sequence[Hashable] = False) -> list[Any]:
-        """One PyG `Data` each. Needs torch-geometric.
+        """Convert to PyTorch Geometric, which must be installed.
 
-        `x` holds the node attributes, or else one-hot labels; `node_type` holds the label ids.
-        `edge_attr` and `edge_type` do the same for arcs. Targets are `y` and names `node_names`.
+        Args:
+            classes: Count `y` from 0, as `cross_entropy` needs: it is the target's position in
+                the given sequence, or for True among the sorted targets of these graphs.
 
-        With `classes`, `y` counts from 0, as `cross_entropy` needs: it is the target's position in
-        the given sequence, or for True among the sorted targets of these graphs.
+        Returns:
+            A `Data` for each graph. `x` holds the node attributes, or else one-hot labels, and
+            `node_type` the label ids; `edge_attr` and `edge_type` do the same for arcs. Targets are
+            `y`, and names `node_names`.
         """
         return exporting.to_pyg(self, classes)
 
     def write_graph6(self, path: str | PathLike[str]) -> None:
-        """Write a line for each graph, gzipped if `path` ends in `.gz`. Labels are left out."""
+        """Write simple undirected graphs in graph6, a line for each. Labels are left out.
+
+        Args:
+            path: The file to write. It is gzipped if its name ends in `.gz`.
+        """
         writing.write_graph6(self, Path(path))
 
     def write_tu(self, folder: str | PathLike[str], *, name: str | None = None) -> None:
-        """Write `NAME_A.txt` and the other TU files. `wl.read` gives back all but node names."""
+        """Write the files of a TU data set. `wl.read` gives back all but the node names.
+
+        Args:
+            folder: Where to write. An existing set of the same name is never overwritten.
+            name: The NAME of `NAME_A.txt`; by default, the collection's own.
+        """
         writing.write_tu(self, Path(folder), name or self.name or "graphs")
 
     def __repr__(self) -> str:

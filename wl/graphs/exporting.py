@@ -66,7 +66,9 @@ def to_pyg(graphs: GraphArrays, classes: bool | Sequence[Hashable]) -> list[Any]
         import torch
         from torch_geometric.data import Data
     except ImportError:
-        raise InputError("converting to PyG needs the package torch-geometric") from None
+        raise InputError(
+            "converting to PyG needs it installed: pip install torch-geometric"
+        ) from None
 
     converted = []
     for graph in graphs:

@@ -19,37 +19,31 @@ ARC_FIELDS = ("edge_labels", "edge_attributes")
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class GraphArrays:
-    """G graphs with N nodes and M arcs in all, as flat arrays.
-
-    Nodes are numbered across the collection. Row v of the CSR arrays lists the *sources* of the
-    arcs into v. An undirected edge is an arc each way, a self-loop is one arc, and parallel edges
-    repeat. Labels are ids into a vocabulary of the values as the user gave them.
-    """
+    """G graphs with N nodes and M arcs in all. `Graphs` says what each field means."""
 
     node_offsets: NDArray[np.int64]  # [G + 1]
     indptr: NDArray[np.int64]  # [N + 1]
     indices: NDArray[np.int32]  # [M]
     directed: bool = False
-    node_labels: NDArray[np.int32] | None = None  # [N]; None means all alike
+    node_labels: NDArray[np.int32] | None = None  # [N]
     node_vocabulary: tuple[Hashable, ...] = ()
     edge_labels: NDArray[np.int32] | None = None  # [M]
     edge_vocabulary: tuple[Hashable, ...] = ()
-    use_edge_labels: bool = False  # edge labels count only on request
+    use_edge_labels: bool = False
     node_attributes: NDArray[np.float64] | None = None  # [N, d]
     edge_attributes: NDArray[np.float64] | None = None  # [M, d]
-    node_attribute_names: tuple[str, ...] = ()  # [d], where the format has headings
+    node_attribute_names: tuple[str, ...] = ()  # [d]
     edge_attribute_names: tuple[str, ...] = ()
     node_names: NDArray[np.object_] | None = None  # [N]
     targets: NDArray[Any] | None = None  # [G] as given, or [G, T]; NaN or None where missing
     target_names: tuple[str, ...] = ()
-    graph_columns: Columns = field(default_factory=dict)  # each [G], such as "id" or a split
-    node_columns: Columns = field(default_factory=dict)  # each [N], and no part of the features
-    source_table: tuple[tuple[str, ...], ...] = ()  # a header, then what the column "row" numbers
+    graph_columns: Columns = field(default_factory=dict)  # each [G]
+    node_columns: Columns = field(default_factory=dict)  # each [N]
+    source_table: tuple[tuple[str, ...], ...] = ()
     name: str = ""
-    unread: tuple[str, ...] = ()  # what the source says of nodes or edges, and these graphs lack
-    # The keywords of `wl.read` that were given and that decide what the graphs are.
+    unread: tuple[str, ...] = ()
     read_with: Mapping[str, Any] = field(default_factory=dict)
-    drawn_from: tuple[int, int] | None = None  # of a selection: the graphs and nodes of the whole
+    drawn_from: tuple[int, int] | None = None
 
     def __len__(self) -> int:
         return len(self.node_offsets) - 1
@@ -114,16 +108,17 @@ class GraphArrays:
 
     @property
     def shape(self) -> tuple[int]:
-        """(G,), so that scikit-learn can split the collection."""
+        """The number of graphs as a tuple, so that scikit-learn can split the collection."""
         return (len(self),)
 
     @property
     def num_nodes(self) -> int:
+        """The number of nodes in all the graphs together."""
         return len(self.indptr) - 1
 
     @property
     def num_edges(self) -> int:
-        """An undirected edge counts once, and so does a self-loop."""
+        """The number of edges in all. An undirected edge counts once, and so does a self-loop."""
         if self.directed:
             return len(self.indices)
         heads = np.repeat(np.arange(self.num_nodes, dtype=np.int32), self.degrees)
@@ -131,17 +126,17 @@ class GraphArrays:
 
     @property
     def sizes(self) -> NDArray[np.int64]:
-        """[G]: the nodes in each graph."""
+        """The number of nodes in each graph."""
         return np.diff(self.node_offsets)
 
     @property
     def degrees(self) -> NDArray[np.int64]:
-        """[N]: the arcs into each node."""
+        """The number of arcs into each node."""
         return np.diff(self.indptr)
 
     @property
     def has_target(self) -> NDArray[np.bool_]:
-        """[G]: False where a graph's one target is missing. A row of several may have gaps."""
+        """For each graph, False if its one target is missing. A row of several may have gaps."""
         if self.targets is None or self.targets.ndim > 1:
             return np.full(len(self), self.targets is not None)
         return np.array([y is not None and y == y for y in self.targets.tolist()], bool)
@@ -164,12 +159,12 @@ class GraphArrays:
 
     @property
     def node_graph(self) -> NDArray[np.int64]:
-        """[N]: the graph that each node is in (PyG's `batch`)."""
+        """For each node, the graph that it is in (PyG's `batch`)."""
         return np.repeat(np.arange(len(self)), self.sizes)
 
     @property
     def edge_index(self) -> NDArray[np.int64]:
-        """[2, M]: sources and destinations, sorted by destination."""
+        """The arcs as two rows, of sources and of destinations, sorted by destination."""
         return np.stack([self.indices, np.repeat(np.arange(self.num_nodes), self.degrees)])
 
 

@@ -28,12 +28,17 @@ class Refinement:
 
     Colours are numbered from 0 in order of first appearance, afresh in each round. They are
     comparable across the graphs of one refinement, and mean nothing outside it.
+
+    Attributes:
+        graphs, test: What was refined, and under which rule.
+        rounds: The number asked for, or else the last round that split a colour.
+        stable: Whether a round changed nothing, so that any later round can be asked for.
     """
 
     graphs: Graphs
     test: str
-    rounds: int  # as asked for; or else the last round that split a colour
-    stable: bool  # a round was seen to change nothing, so any later round can be asked for
+    rounds: int
+    stable: bool
     _early: list[Ids]
     _counts: list[int]
     _late: SplitHistory | None
@@ -56,18 +61,39 @@ class Refinement:
         return len(self._counts) - 1
 
     def colors(self, round: int | None = None) -> NDArray[np.int32]:
-        """[N]: each node's colour after `round`, by default the last. Round 0 is the labels."""
+        """Look up the colours after a round.
+
+        Args:
+            round: Which round; by default, the last. Round 0 is the labels.
+
+        Returns:
+            A colour for each node.
+        """
         index = self._index(round)
         if self._late is None or index < len(self._early):
             return self._early[index].copy()
         return self._late.colours_after(index - len(self._early))
 
     def num_colors(self, round: int | None = None) -> int:
-        """The distinct colours after `round`, over all the graphs."""
+        """Count the colours after a round.
+
+        Args:
+            round: Which round; by default, the last. Round 0 is the labels.
+
+        Returns:
+            How many distinct ones there are, over all the graphs.
+        """
         return self._counts[self._index(round)]
 
     def histograms(self, round: int | None = None) -> "csr_array":
-        """[G, colours]: how many nodes of each graph have each colour after `round`."""
+        """Count each graph's nodes of each colour.
+
+        Args:
+            round: Which round; by default, the last. Round 0 is the labels.
+
+        Returns:
+            A sparse matrix, with a row for each graph and a column for each colour.
+        """
         from scipy.sparse import csr_array  # slow to import, and `compare` does without it
 
         colours = self.colors(round)
@@ -81,10 +107,16 @@ class Refinement:
     def classes(
         self, rounds: int | None = None, readout: str = "sum", *, all_rounds: bool = True
     ) -> NDArray[np.int64]:
-        """[G]: one number a graph, equal where the readouts agree in rounds 0 to `rounds`.
+        """Sort the graphs into classes whose readouts agree.
 
-        With `all_rounds=False` only the last of those rounds is read. That matters under the
-        merged rules alone: under the others a colour determines the ones before it.
+        Args:
+            rounds: Read rounds 0 to this one; by default, all.
+            readout: Compare histograms (`sum`), distributions (`mean`) or sets (`max`) of colours.
+            all_rounds: False reads only the last of those rounds. That matters under the merged
+                rules alone: under the others a colour determines the ones before it.
+
+        Returns:
+            A class number for each graph.
         """
         require_choice("readout", readout, READOUTS)
         last = self._index(rounds)
@@ -111,12 +143,21 @@ def refine(
     edge_attr: str | None = None,
     incoming_only: bool = False,
 ) -> Refinement:
-    """Colour the nodes of all the graphs together, for `rounds` rounds or until stable.
+    """Colour the nodes of all the graphs together.
 
     Under `1-wl`, two nodes share a colour in round k + 1 exactly when they share one in round k
-    and their neighbours' colours form the same multiset. `test` may name any rule in `RULES`.
-    In a directed graph a node hears along its arcs in and out, and tells the two apart;
-    `incoming_only` keeps to the arcs in, as networks do.
+    and their neighbours' colours form the same multiset. In a directed graph a node hears along its
+    arcs in and out, and tells the two apart.
+
+    Args:
+        graphs: Anything that `as_graphs` takes.
+        rounds: How many rounds to run; by default, until stable.
+        test: `1-wl`, `mean`, `max`, `sum-merged`, `mean-merged` or `max-merged`.
+        node_attr, edge_attr: The attributes that label nodes and edges.
+        incoming_only: Let a node hear only along the arcs into it, as networks do.
+
+    Returns:
+        The colours in every round.
 
     >>> import networkx as nx
     >>> refinement = refine(nx.path_graph(5))

@@ -42,7 +42,15 @@ class _SubtreeCounter(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.incoming_only = incoming_only
 
     def fit(self, X: GraphsLike, y: object = None) -> Self:
-        """Learn the colours of the graphs `X`. `y` is ignored."""
+        """Learn the colours of some graphs.
+
+        Args:
+            X: The graphs, in any form that `wl.as_graphs` takes.
+            y: Ignored.
+
+        Returns:
+            This transformer.
+        """
         graphs = as_graphs(X, node_attr=self.node_attr, edge_attr=self.edge_attr)
         if not len(graphs):
             raise InputError("there are no graphs to fit")
@@ -91,8 +99,11 @@ def _squares(counts: csr_array) -> NDArray[np.float64]:
 class SubtreeFeatures(_SubtreeCounter):
     """Sparse counts of 1-WL colours: a column for each fitted colour of rounds 0 to `rounds`.
 
-    With `normalize`, a row is divided by the norm of all that graph's counts, unseen colours
-    included. `rounds=None` goes on until the fitted graphs are stable.
+    Args:
+        rounds: How many rounds to run. None goes on until the fitted graphs are stable.
+        normalize: Divide a row by the norm of all that graph's counts, unseen colours included.
+        node_attr, edge_attr: The attributes that label nodes and edges.
+        incoming_only: In a directed graph, let a node hear only along the arcs into it.
 
     >>> import networkx as nx
     >>> features = SubtreeFeatures(rounds=1).fit([nx.path_graph(3)])
@@ -103,10 +114,26 @@ class SubtreeFeatures(_SubtreeCounter):
     """
 
     def transform(self, X: GraphsLike) -> csr_matrix:
-        """[graphs, fitted colours]."""
+        """Count the fitted colours.
+
+        Args:
+            X: The graphs, in any form that `wl.as_graphs` takes.
+
+        Returns:
+            A row for each graph, and a column for each fitted colour.
+        """
         return self._scaled(*self._count(X))
 
     def fit_transform(self, X: GraphsLike, y: object = None) -> csr_matrix:
+        """`fit` and `transform` in one pass.
+
+        Args:
+            X: The graphs, in any form that `wl.as_graphs` takes.
+            y: Ignored.
+
+        Returns:
+            A row for each graph, and a column for each colour.
+        """
         counts = self.fit(X).counts_
         return self._scaled(counts, _squares(counts))
 
@@ -118,7 +145,14 @@ class SubtreeFeatures(_SubtreeCounter):
         return csr_matrix((values, counts.indices, counts.indptr), counts.shape, copy=True)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
-        """Each column's round and unfolding tree. A shortened one ends in its column number."""
+        """Name the columns.
+
+        Args:
+            input_features: Ignored.
+
+        Returns:
+            Each one's round and unfolding tree. A shortened tree ends in its column number.
+        """
         check_is_fitted(self)
         refinement = self._refine(self.graphs_, self.rounds_)
         unfolder = Unfolder(self.graphs_, incoming_only=self.incoming_only)
@@ -133,10 +167,11 @@ class SubtreeFeatures(_SubtreeCounter):
 
 
 class SubtreeKernel(_SubtreeCounter):
-    """The subtree kernel: dot products of the colour histograms of rounds 0 to `rounds`.
+    """The subtree kernel, for `SVC(kernel="precomputed")`: dot products of colour histograms.
 
-    The result suits `SVC(kernel="precomputed")`. With `normalize` it is
-    k(g, h) / sqrt(k(g, g) k(h, h)), in which a new graph's unseen colours count too.
+    Args:
+        rounds, node_attr, edge_attr, incoming_only: As in `SubtreeFeatures`.
+        normalize: Give k(g, h) / sqrt(k(g, g) k(h, h)), in which unseen colours count too.
 
     >>> import networkx as nx
     >>> SubtreeKernel(rounds=1).fit_transform([nx.path_graph(3), nx.complete_graph(3)])
@@ -145,15 +180,38 @@ class SubtreeKernel(_SubtreeCounter):
     """
 
     def transform(self, X: GraphsLike) -> NDArray[np.float64]:
-        """[graphs, fitted graphs]."""
+        """Compare graphs with the fitted ones.
+
+        Args:
+            X: The graphs, in any form that `wl.as_graphs` takes.
+
+        Returns:
+            The kernel, with a row for each graph and a column for each fitted graph.
+        """
         return self._gram(*self._count(X))
 
     def fit_transform(self, X: GraphsLike, y: object = None) -> NDArray[np.float64]:
+        """`fit` and `transform` in one pass.
+
+        Args:
+            X: The graphs, in any form that `wl.as_graphs` takes.
+            y: Ignored.
+
+        Returns:
+            The square matrix of the kernel among the graphs.
+        """
         counts = self.fit(X).counts_
         return self._gram(counts, _squares(counts))
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
-        """A column for each fitted graph, named as scikit-learn names such columns."""
+        """Name the columns.
+
+        Args:
+            input_features: Ignored.
+
+        Returns:
+            `subtreekernel0` and so on, one for each fitted graph.
+        """
         check_is_fitted(self)
         return np.array([f"subtreekernel{graph}" for graph in range(len(self.graphs_))], object)
 

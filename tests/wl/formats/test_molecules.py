@@ -309,7 +309,7 @@ def test_without_rdkit_the_error_says_how_to_install_it(tmp_path):
     (tmp_path / "a.csv").write_text(TABLE)
     script = "import sys, wl; sys.modules['rdkit'] = None; wl.read(sys.argv[1])"
     done = subprocess.run([sys.executable, "-c", script, tmp_path / "a.csv"], capture_output=True)
-    assert b"InputError: molecules need RDKit: pip install 'expressivity[chem]'" in done.stderr
+    assert b"InputError: molecules need RDKit: pip install rdkit" in done.stderr
 
 
 def test_a_set_is_named_by_its_content(data_dir, read):
