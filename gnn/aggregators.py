@@ -25,10 +25,16 @@ class Aggregator(nn.Module):
         centres: Tensor | None = None,
         multiplicity: Tensor | None = None,
     ) -> Tensor:
-        """Aggregate `x` [N, d] along `edge_index` [2, E] into [C, d].
+        """Summarise the neighbours of each centre.
 
-        Sources index `x`, and destinations index `centres` [C, d], which is `x` by default.
-        `multiplicity` [E] says how many times each arc counts.
+        Args:
+            x: The nodes' features, [N, d].
+            edge_index: The arcs, [2, E]. Sources index `x`, and destinations index `centres`.
+            centres: The features of the receiving nodes, [C, d]; by default `x`.
+            multiplicity: How many times each arc counts, [E]; by default once.
+
+        Returns:
+            A row for each centre, [C, d].
         """
         if x.dim() != 2:
             raise InputError(f"x has shape {list(x.shape)}; expected [nodes, features]")
@@ -40,7 +46,17 @@ class Aggregator(nn.Module):
         return self.reduce(x.index_select(0, sources), destinations, centres, times[:, None])
 
     def reduce(self, messages: Tensor, index: Tensor, centres: Tensor, times: Tensor) -> Tensor:
-        """Reduce `messages` [E, d], each counted `times` [E, 1], by `index` [E] into [C, d]."""
+        """The one method that an aggregator defines.
+
+        Args:
+            messages: The sender's features for each arc, [E, d].
+            index: The centre that each arc leads to, [E].
+            centres: The centres' own features, [C, d].
+            times: How many times each arc counts, [E, 1].
+
+        Returns:
+            A row for each centre, [C, d].
+        """
         raise NotImplementedError
 
 
@@ -82,7 +98,11 @@ class Max(Aggregator):
 
 
 class Attention(Aggregator):
-    """a_v = sum of softmax_u(w . tanh(W [h_v, h_u])) h_u. It sees the centre and proportions."""
+    """a_v = sum of softmax_u(w . tanh(W [h_v, h_u])) h_u. It sees the centre and proportions.
+
+    Args:
+        features: The width of a node's features.
+    """
 
     def __init__(self, features: int) -> None:
         super().__init__()
@@ -100,6 +120,9 @@ class LSTM(Aggregator):
     """a_v = the last state of an LSTM that reads h_u in the order of `edge_index`.
 
     That order matters, so this is no function of the multiset.
+
+    Args:
+        features: The width of a node's features.
     """
 
     def __init__(self, features: int) -> None:

@@ -52,7 +52,14 @@ class _GraphEstimator(BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: GraphsLike) -> NDArray[Any]:
-        """A row for each graph, in the form of the training targets."""
+        """Predict the targets of new graphs.
+
+        Args:
+            X: The graphs.
+
+        Returns:
+            A row for each graph, in the form of the training targets.
+        """
         check_is_fitted(self)
         return self.result_.predictor.predict(X, **self._reading())
 
@@ -66,10 +73,19 @@ class _GraphEstimator(BaseEstimator):  # type: ignore[misc]
 
 
 class GraphClassifier(ClassifierMixin, _GraphEstimator):  # type: ignore[misc]
-    """Trains one network on all the graphs given to `fit`. The options are `cross_validate`'s.
+    """A scikit-learn classifier that trains one network on all the graphs given to `fit`.
 
-    After `fit`, `classes_` holds the classes, or with several targets a row for each, and
-    `result_` the curves and the predictor.
+    Args:
+        model: A network's name, `file.py:factory` or a factory; by default `gin-0` or `gine`.
+        features, node_attr, edge_attr: What the network reads, as in `cross_validate`.
+        epochs, steps_per_epoch, batch_size, learning_rate: The schedule, likewise.
+        hidden, rounds, readout, dropout: The shape of a built-in network, likewise.
+        engine, device: How and where it trains, likewise.
+        random_state: Decides the first weights and the minibatches.
+
+    Attributes:
+        classes_: The classes, or with several targets a row of them for each.
+        result_: The `ModelResult` of the fit, with its curves and its predictor.
 
     >>> import networkx as nx
     >>> graphs = [make(n) for make in (nx.cycle_graph, nx.star_graph) for n in range(4, 8)]
@@ -79,7 +95,14 @@ class GraphClassifier(ClassifierMixin, _GraphEstimator):  # type: ignore[misc]
     """
 
     def fit(self, X: GraphsLike, y: ArrayLike | None = None) -> Self:
-        """Train on the graphs `X`. Without `y`, their own targets are the classes."""
+        """Train the network.
+
+        Args:
+            X, y: The graphs, and their classes; by default the graphs' own targets.
+
+        Returns:
+            This classifier.
+        """
         targets = as_graphs(X).targets if y is None else y
         several = np.shape(np.asarray(targets))[1:] > (1,)
         predictor = self._fit(X, y, metric="roc-auc" if several else "accuracy").result_.predictor
@@ -93,14 +116,28 @@ class GraphClassifier(ClassifierMixin, _GraphEstimator):  # type: ignore[misc]
         return tags
 
     def predict_proba(self, X: GraphsLike) -> NDArray[np.float64]:
-        """[G, classes], in the order of `classes_`; with several targets, that of each being 1."""
+        """Estimate the probability of each class.
+
+        Args:
+            X: The graphs.
+
+        Returns:
+            A row for each graph, in the order of `classes_`. With several targets, a column holds
+            the probability that its target is 1.
+        """
         check_is_fitted(self)
         return self.result_.predictor.probabilities(X, **self._reading())
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class GraphRegressor(RegressorMixin, _GraphEstimator):  # type: ignore[misc]
-    """As `GraphClassifier`, for one number a graph or several. `metric` is `rmse` or `mae`.
+    """A scikit-learn regressor, for one number a graph or several.
+
+    Args:
+        model, features, node_attr, edge_attr, hidden, rounds, readout, dropout: The network.
+        epochs, steps_per_epoch, batch_size, learning_rate, engine, device, random_state: Its
+            training. All of these are as in `GraphClassifier`.
+        metric: `rmse` trains on the squared error, and `mae` on the absolute error.
 
     >>> import networkx as nx
     >>> paths, lengths = [nx.path_graph(n) for n in range(2, 12)], range(2, 12)
@@ -111,6 +148,13 @@ class GraphRegressor(RegressorMixin, _GraphEstimator):  # type: ignore[misc]
     metric: str = "rmse"
 
     def fit(self, X: GraphsLike, y: ArrayLike | None = None) -> Self:
-        """Train on the graphs `X`. Without `y`, their own targets are predicted."""
+        """Train the network.
+
+        Args:
+            X, y: The graphs, and their numbers; by default the graphs' own targets.
+
+        Returns:
+            This regressor.
+        """
         require_choice("metric", self.metric, [m for m in OBJECTIVES if OBJECTIVES[m].is_error])
         return self._fit(X, y)

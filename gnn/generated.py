@@ -15,6 +15,13 @@ def hubs(per_class: int = 100, *, seed: int = 0) -> Graphs:
     All have 24 nodes, 44 edges, no labels and no isolated node. From a constant feature, mean and
     max give every node one state and so score exactly chance, while sum counts neighbours.
 
+    Args:
+        per_class: How many graphs of each kind to make.
+        seed: Decides the graphs.
+
+    Returns:
+        The graphs, with the targets `hubs` and `ring`.
+
     >>> import wl
     >>> graphs = hubs(5)
     >>> [len(set(wl.classes(graphs, test=test, rounds=4))) for test in ("1-wl", "mean")]

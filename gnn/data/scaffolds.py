@@ -15,11 +15,17 @@ _EARLY = "\0early run"  # a column that marks the molecules; no file can have th
 
 
 def scaffold_split(graphs: GraphsLike) -> tuple[Positions, Positions, Positions]:
-    """The sorted positions of the training, validation and test molecules: about 80, 10 and 10%.
+    """Divide molecules into training, validation and test parts of about 80, 10 and 10%.
 
     Molecules are grouped by their Murcko scaffold, whatever its stereochemistry. The groups are
     placed from the largest down, and among equals the later first, each in the first part that has
     room. So the rarest scaffolds are held out, as in MoleculeNet.
+
+    Args:
+        graphs: Molecules, as `wl.read` gives them.
+
+    Returns:
+        The sorted positions of the molecules in each of the three parts.
     """
     graphs, groups = as_graphs(graphs), defaultdict(list)
     scaffold = _as_spelt if _EARLY in graphs.graph_columns else chemistry.scaffold

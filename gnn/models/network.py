@@ -20,6 +20,11 @@ class GraphNetwork(nn.Module):
 
     Each layer's node states, the input's too, are pooled (Eq. 4.2) and mapped to class scores of
     their own. Dropout falls on those scores, which are then added.
+
+    Args:
+        name: The model's name in `gnn.MODELS`.
+        layer: Makes one round's module from its input width and `hidden`.
+        in_features, num_classes, hidden, rounds, readout, dropout, edge_features: As in `build`.
     """
 
     _POOLED_PARTS = 1
@@ -56,10 +61,17 @@ class GraphNetwork(nn.Module):
         num_graphs: int | None = None,
         edge_attr: Tensor | None = None,
     ) -> Tensor:
-        """Class scores [G, classes] from `x` [N, features], `edge_index` [2, E] and `batch` [N].
+        """Score a batch of graphs.
 
-        `num_graphs` is needed only where the last graphs have no nodes, and `edge_attr`
-        [E, edge_features] only by a model that was built for it.
+        Args:
+            x: The nodes' features, [N, in_features].
+            edge_index: The source and the destination of each arc, [2, E].
+            batch: The graph of each node, [N]. Without it there is one graph.
+            num_graphs: Needed only where the last graphs have no nodes.
+            edge_attr: The arcs' features, [E, edge_features], if the model was built for them.
+
+        Returns:
+            The class scores, [G, num_classes].
         """
         scores = self._layer_scores(self._rows(x, edge_index, batch, num_graphs, edge_attr))
         return nn.functional.dropout(scores, self.dropout, self.training).sum(dim=0)
@@ -72,7 +84,14 @@ class GraphNetwork(nn.Module):
         num_graphs: int | None = None,
         edge_attr: Tensor | None = None,
     ) -> list[Tensor]:
-        """The input, then each layer's states [N, hidden]. Models on pairs need `batch`."""
+        """Compute each node's state after each round.
+
+        Args:
+            x, edge_index, batch, num_graphs, edge_attr: As in `forward`.
+
+        Returns:
+            The input, then each layer's states, [N, hidden].
+        """
         return self._states(self._rows(x, edge_index, batch, num_graphs, edge_attr))
 
     def embed(
@@ -83,7 +102,14 @@ class GraphNetwork(nn.Module):
         num_graphs: int | None = None,
         edge_attr: Tensor | None = None,
     ) -> Tensor:
-        """The graph vectors of Eq. 4.2: [G, features + rounds * hidden]."""
+        """Compute the graph vectors of Eq. 4.2, from which the scores are read.
+
+        Args:
+            x, edge_index, batch, num_graphs, edge_attr: As in `forward`.
+
+        Returns:
+            Each layer's pooled states side by side, the input's first: a row for each graph.
+        """
         pooled = self._pooled(self._rows(x, edge_index, batch, num_graphs, edge_attr))
         return torch.cat(pooled, dim=1)
 

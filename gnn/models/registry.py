@@ -91,9 +91,19 @@ def build(
     dropout: float = 0.0,
     edge_features: int = 0,
 ) -> GraphNetwork:
-    """A freshly initialised model. Four rounds are the paper's five layers.
+    """Make a built-in network, with fresh weights.
 
-    `edge_features` is the width of `edge_attr`. A model that reads no edge labels ignores it.
+    Args:
+        name: One of `gnn.MODELS`.
+        in_features, num_classes: The width of a node's features, and of a graph's scores.
+        hidden: The width of a layer.
+        rounds: The rounds of message passing. Four are the paper's five layers.
+        readout: How nodes are pooled: `sum`, `mean` or `max`.
+        dropout: The share of each layer's scores that training drops.
+        edge_features: The width of `edge_attr`. A model that reads no edge labels ignores it.
+
+    Returns:
+        A plain torch module.
 
     >>> import torch
     >>> model = build("gin-eps", in_features=7, num_classes=2).eval()

@@ -110,5 +110,5 @@ def _as_data(graph: GraphBatch) -> Any:
 
 
 def _pyg() -> Any:
-    with blaming("a transform needs PyG (pip install 'expressivity[atlas]'), and importing it"):
+    with blaming("a transform needs PyG (pip install torch-geometric), and importing it"):
         return importlib.import_module("torch_geometric.data")

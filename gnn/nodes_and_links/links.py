@@ -26,22 +26,38 @@ DECODERS = ("endpoints", "common-neighbours")
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LinkPrediction:
-    """What `predict_links` found. An AUC of 0.5 is chance."""
+    """What `predict_links` found.
+
+    Attributes:
+        model: The model's name.
+        auc, train_auc: The ROC-AUC on the test pairs and on the training pairs; 0.5 is chance.
+        spread: The largest gap between the states of two tied nodes, which is only rounding.
+        pairs: The examples, as rows of two nodes' positions.
+        linked, test: Whether each example is a link, and whether it was held out.
+        seen: The graph without its held-out links, over which messages passed.
+        losses: The training loss of each epoch.
+    """
 
     model: str
-    auc: float  # on the test pairs
+    auc: float
     train_auc: float
-    # The furthest apart that the network put two nodes of one colour; nothing but rounding.
     spread: float = field(repr=False)
-    pairs: Ints = field(repr=False)  # [P, 2]: the examples, by the nodes' positions
-    linked: NDArray[np.bool_] = field(repr=False)  # [P]
-    test: NDArray[np.bool_] = field(repr=False)  # [P]: held out
-    seen: Graphs = field(repr=False)  # the graph that messages passed over
+    pairs: Ints = field(repr=False)
+    linked: NDArray[np.bool_] = field(repr=False)
+    test: NDArray[np.bool_] = field(repr=False)
+    seen: Graphs = field(repr=False)
     losses: tuple[float, ...] = field(repr=False)
     _fitted: Fitted = field(repr=False)
 
     def scores(self, pairs: ArrayLike) -> NDArray[np.float64]:
-        """[P]: the log-odds of a link, for each row of two nodes' positions."""
+        """Score any pairs of nodes of the graph.
+
+        Args:
+            pairs: Rows of two nodes' positions.
+
+        Returns:
+            The log-odds of a link, for each row.
+        """
         return _scores(self._fitted, self.seen, _checked_pairs(pairs, self.seen.num_nodes))
 
     def _repr_html_(self) -> str:
@@ -67,12 +83,21 @@ def predict_links(
 ) -> LinkPrediction:
     """Train a model to score pairs of nodes of one undirected graph, and test it.
 
-    `links` are by default the graph's edges, and `non_links` as many other pairs that are no
-    edges, drawn afresh for each epoch. Each is rows of two nodes' positions. `test_share` of both
-    are held out, and a held-out link is removed from the graph before any message passes.
+    Args:
+        graph: The graph. Held-out links leave it before any feature or message is computed.
+        model: A network's name, `file.py:factory` or a factory.
+        decoder: `endpoints` reads the two ends' vectors. `common-neighbours` also reads those of
+            their common neighbours, and so can tell apart links whose ends look alike.
+        links: Rows of two nodes' positions; by default the graph's edges.
+        non_links: Likewise; by default as many pairs that are no edges, drawn afresh each epoch.
+        test_share: The share of the links, and of the non-links, that is held out.
+        node_attr, features: The attribute that labels nodes, and the kind of input.
+        hidden, rounds: The width of a layer, and the rounds of message passing.
+        epochs, learning_rate: An epoch is one step of Adam on all the training pairs.
+        seed: Decides the split, the non-links and the weights.
 
-    The `decoder` "endpoints" reads the two ends' vectors. "common-neighbours" also reads the sum of
-    their common neighbours' vectors, and so can tell apart links whose ends look alike.
+    Returns:
+        The ROC-AUC after the last epoch, and a way to score other pairs.
 
     >>> import networkx as nx
     >>> ring = nx.cycle_graph(6)

@@ -21,16 +21,27 @@ from wl.inputs import Ints
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class NodeClassification:
-    """What `classify_nodes` found. Accuracies are fractions; arrays have a row for every node."""
+    """What `classify_nodes` found.
+
+    Attributes:
+        model: The model's name.
+        accuracy, train_accuracy: The fractions of the test and training nodes that are right.
+        ceiling: The best test accuracy that the model's rule allows, if it has a rule.
+        classes: The classes, in the order of the probabilities.
+        predictions, probabilities: The predicted class, and each class's chance, for every node.
+        states: A row for every node: its input, then its state in each layer.
+        train, test: The positions of the training and test nodes.
+        losses: The training loss of each epoch.
+    """
 
     model: str
-    accuracy: float  # on the test nodes
+    accuracy: float
     train_accuracy: float
-    ceiling: float | None  # the most that the model's rule allows on the test nodes
+    ceiling: float | None
     classes: tuple[Any, ...]
     predictions: NDArray[Any] = field(repr=False)
-    probabilities: NDArray[np.float64] = field(repr=False)  # [N, classes]
-    states: NDArray[np.float64] = field(repr=False)  # the input, then each layer's states
+    probabilities: NDArray[np.float64] = field(repr=False)
+    states: NDArray[np.float64] = field(repr=False)
     train: Ints = field(repr=False)
     test: Ints = field(repr=False)
     losses: tuple[float, ...] = field(repr=False)
@@ -62,8 +73,11 @@ def classify_nodes(
         model: A name, `file.py:factory` or a factory.
         train: Nodes, by position or by mask. By default, those in no other part.
         validation: With these nodes the best epoch is kept, and without them the last.
-        test: As `train`. Without both, `test_share` of each class is held out.
-        options: The settings of `cross_validate`, such as `features`, `hidden` and `epochs`.
+        test: The nodes to score. By default those in no other part, if `train` is given.
+        test_share: The share of each class that is tested, without `train` and `test`.
+        node_attr: The attribute that labels nodes.
+        seed: Decides the split and the weights.
+        **options: The settings of `cross_validate`, such as `features`, `hidden` and `epochs`.
 
     Returns:
         The accuracies, and each node's prediction and states.
@@ -91,7 +105,7 @@ def classify_nodes(
     predictor, tested = result.predictor, parts[-1]
     if len(predictor.members) > 1:
         raise InputError("classify_nodes trains one model; cross_validate takes repeats")
-    fitted = fitted_states(learner, predictor.members[0], predictor.workspace(graphs))
+    fitted = fitted_states(learner, predictor.members[0], predictor._workspace(graphs))
     probabilities, ceiling = predictor.probabilities(graphs), None
     if fitted.leaders is not None:
         classes = np.unique(np.asarray(targets, object)[tested], return_inverse=True)[1]

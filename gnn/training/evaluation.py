@@ -139,7 +139,7 @@ def _tested(predictor: Predictor, fits: Sequence[Fit], design: Design) -> Iterat
         own, members = zip(*group, strict=True)
         examples, models = own[0].split.tested, replace(predictor, members=members)
         with isolated():
-            by_model = models.by_model(models.workspace(graphs if by_node else graphs[examples]))
+            by_model = models._by_model(models._workspace(graphs if by_node else graphs[examples]))
         rows = slice(None) if nodes is None else nodes[examples]
         for fit, estimates in zip(own, by_model, strict=True):
             yield Tested(fit.slot, examples, estimates[rows])

@@ -74,20 +74,31 @@ def cross_validate(
     """Train and score one model or several on the same folds, or on one fixed split.
 
     An option left at None is that of the run in `out`, if there is one, and otherwise follows the
-    data. Settings given as lists form a search grid. The options not listed here are `train`'s.
+    data. Settings given as lists form a search grid.
 
     Args:
         graphs: The data. Graphs with no target are skipped.
         model: A name, `file.py:factory`, a factory, or a list of these.
         targets: A target for each graph, in place of the graphs' own.
         node_target: A column's name, or a value for each node. The nodes are then the examples.
+        metric: `accuracy`, `roc-auc`, `rmse` or `mae`; by default the targets decide.
+        node_attr, edge_attr: The attributes that label nodes and edges.
+        features: A node's input: `label`, `degree`, `constant` or `attributes`.
         transform: A PyG transform or `file.py:name`, applied to each graph as part of every model.
         collate: Your function from a list of PyG `Data` to what your model's `forward` takes.
         protocol: `held-out` (the default), `paper` or `whole-set`.
         folds: A count, or each example's fold.
         group: `duplicates`, `scaffold`, `none`, a column's name, or a value for each graph.
         split: `scaffold`, a column's name, a word for each example, or three lists of positions.
+        repeats: From how many seeds each fold, or the split, is trained.
+        seed: Decides the folds, the weights and the minibatches.
+        epochs, steps_per_epoch, batch_size, learning_rate: The schedule of Adam.
+        hidden, rounds, readout, dropout: The shape of a built-in network, as in `build`.
+        engine: `auto`, `compiled`, `torch` or `per-node`.
+        device: A torch device.
+        jobs, scheduler: The local worker processes (-1 for one a core), or a Dask address.
         out: A folder that keeps the run. The numbers do not depend on it, nor on `jobs`.
+        checkpoint_seconds: The time between checkpoints.
         progress: Called as `progress(done, total)`, in tasks.
 
     Returns:

@@ -41,9 +41,12 @@ class Assessment:
 class Predictor:
     """Averages the models of a run. `result.predictor` and `gnn.load_predictor` give one.
 
-    It gives a row for each graph, or for each node if `unit` is "node". Its methods take `graphs`,
-    a torch `device`, and `node_attr` and `edge_attr`, which by default are those of training.
-    Read a file for it with `wl.read(path, **predictor.read_with)`.
+    Attributes:
+        model, members: The model's name or code, and each trained one's settings and weights.
+        encoding: What the input columns stand for.
+        classes: The classes, in the order of the probabilities.
+        unit, target_names: Whether it gives a row for each `graph` or `node`, and of what.
+        read_with: How its data was read. Read a file with `wl.read(path, **predictor.read_with)`.
 
     >>> import gnn, networkx as nx
     >>> graphs = [make(n) for make in (nx.cycle_graph, nx.star_graph) for n in range(4, 8)]
@@ -54,7 +57,7 @@ class Predictor:
 
     model: Model
     encoding: Encoding = field(repr=False)
-    classes: tuple[Any, ...]  # the original values, in the order of the probabilities
+    classes: tuple[Any, ...]
     members: tuple[Member, ...] = field(repr=False)
     # The kernel compares new graphs with these, which are labelled by their features.
     training_graphs: Graphs | None = field(repr=False)
@@ -66,11 +69,25 @@ class Predictor:
     early_format: bool = field(repr=False)
 
     def predict(self, graphs: GraphsLike, **options: Any) -> NDArray[Any]:
-        """The likeliest class, in the values of the training targets, or the predicted number."""
+        """Predict the targets of new graphs.
+
+        Args:
+            graphs, **options: As in `assess`.
+
+        Returns:
+            The likeliest class, in the values of the training targets, or the predicted number.
+        """
         return self.objective.predictions(self.assess(graphs, **options).estimates)
 
     def probabilities(self, graphs: GraphsLike, **options: Any) -> Reals:
-        """[rows, classes]: the mean over the models. For the kernel, each class's share of them."""
+        """Estimate the probability of each class.
+
+        Args:
+            graphs, **options: As in `assess`.
+
+        Returns:
+            The mean over the models, [rows, classes]. For a kernel, each class's share of them.
+        """
         return self.objective.probabilities(self.assess(graphs, **options).estimates)
 
     def assess(
@@ -81,20 +98,30 @@ class Predictor:
         edge_attr: EdgeAttr = None,
         device: str = "cpu",
     ) -> Assessment:
-        """The estimates, with the `spread` among the models and the rows that are `unseen`."""
+        """Predict, and say how far each row can be trusted.
+
+        Args:
+            graphs: The new graphs.
+            node_attr, edge_attr: The attributes that label them; by default those of training.
+            device: A torch device.
+
+        Returns:
+            For each row its `estimates`, their `spread` among the models, and whether it is
+            `unseen`: whether it has a label or degree that training never met.
+        """
         data = self.as_in_training(graphs, node_attr, edge_attr)
         by_model, unseen = np.empty((1, 0, self.objective.outputs)), np.empty(0, bool)
         if len(data):
-            workspace = self.workspace(data, device)
+            workspace = self._workspace(data, device)
             self.seen.check(workspace.encoded)
-            by_model = self.by_model(workspace)
+            by_model = self._by_model(workspace)
             unseen = self.seen.unseen_nodes(workspace.encoded, self.encoding)
         if self.unit == "graph":
             unseen = np.isin(np.arange(len(data)), data.node_graph[unseen])
         spread = self.objective.spread(by_model) * (1 if len(by_model) > 1 else np.nan)
         return Assessment(by_model.mean(axis=0), spread, unseen)
 
-    def by_model(self, workspace: Workspace) -> Reals:
+    def _by_model(self, workspace: Workspace) -> Reals:
         """[models, rows, outputs]."""
         learner = learner_for(self.model)
         return np.array(learner.estimates(self.members, self.training_graphs, workspace))
@@ -104,12 +131,12 @@ class Predictor:
         import networkx as nx  # slow, and training has no other use for it
 
         # A user's module shows the width of its output only when it is called.
-        workspace = self.workspace(as_graphs(nx.circulant_graph(12, [1, 2])))
+        workspace = self._workspace(as_graphs(nx.circulant_graph(12, [1, 2])))
         workspace.encoded = EncodedGraphs.one_hot(workspace.graphs, *self.encoding.widths)
         learner = learner_for(self.model)
         return [learner.restore(member, workspace) for member in self.members]
 
-    def workspace(self, graphs: Graphs, device: str = "cpu") -> Workspace:
+    def _workspace(self, graphs: Graphs, device: str = "cpu") -> Workspace:
         examples = WholeGraphs() if self.unit == "graph" else Nodes()
         how: dict[str, Any] = {"engine": "torch", "early_format": self.early_format}
         return Workspace(graphs, self.encoding, examples, self.objective, device=device, **how)
@@ -117,6 +144,14 @@ class Predictor:
     def as_in_training(
         self, graphs: GraphsLike, node_attr: str | None, edge_attr: EdgeAttr
     ) -> Graphs:
+        """Convert graphs as the training data was converted.
+
+        Args:
+            graphs, node_attr, edge_attr: As in `assess`.
+
+        Returns:
+            The graphs as the models would read them.
+        """
         if is_frame(graphs) and not is_matrix_frame(graphs):
             given = {"node_attr": node_attr, "edge_attr": edge_attr}
             how = {**self.read_with, **{k: v for k, v in given.items() if v is not None}}

@@ -40,26 +40,41 @@ class Curves:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ModelResult:
-    """One row of the table. Accuracy and ROC-AUC are fractions."""
+    """One model's row of the table. Accuracy and ROC-AUC are fractions.
+
+    Attributes:
+        model, metric, seed, engine: What was trained, and how.
+        folds: The score of each fold; without folds, of each seed.
+        mean, std: Of those scores. Folds count by their size, except in the authors' procedure.
+        validation: Under a fixed split, the mean score of the kept epochs there.
+        grid, choices: The settings that were tried, and each fold's choice of them and of an epoch.
+        settings, epoch: The commonest of the chosen settings, and the median epoch.
+        train_score: The mean score of the models that predict, on their training examples.
+        train_bound: The best score there that the model's test allows, if it has one.
+        core_seconds: The processor time of all its tasks.
+        capped_fits: The fits in a kernel's search that libsvm's limit on iterations stopped.
+        curves: `validation`, `training` and `loss`, each [folds, epochs]. None for a kernel.
+        predictor: The trained models, ready for new graphs.
+        tested: What each trained model said of the examples on which it was scored.
+    """
 
     model: str
     metric: str
-    mean: float  # folds count by their size, except in the authors' procedure
-    std: float  # weighted alike, with no correction for the sample
-    folds: tuple[float, ...]  # the score of each fold; without folds, of each seed
-    validation: float | None  # under a fixed split, the mean score of the kept epochs
-    # Under `held-out` each fold chooses for itself; these are the median and the commonest.
+    mean: float
+    std: float
+    folds: tuple[float, ...]
+    validation: float | None
     epoch: int | None
     settings: Schedule | KernelSettings
-    choices: tuple[Choice, ...] = field(repr=False)  # one a fold
+    choices: tuple[Choice, ...] = field(repr=False)
     grid: tuple[Schedule, ...] | tuple[KernelSettings, ...] = field(repr=False)
     seed: int
-    train_score: float  # of the models that predict, in evaluation mode, averaged
-    train_bound: float | None  # the best that the model's test allows there, if it has one
+    train_score: float
+    train_bound: float | None
     engine: str
     core_seconds: float
-    capped_fits: int  # fits in the kernel's search that libsvm's iteration cap stopped
-    curves: Curves | None = field(repr=False)  # None for the kernel
+    capped_fits: int
+    curves: Curves | None = field(repr=False)
     predictor: Predictor = field(repr=False)
     tested: tuple[Tested, ...] = field(repr=False)
 
@@ -108,35 +123,48 @@ def _cells(result: ModelResult) -> dict[str, object]:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CrossValidation:
-    """A result for each model, all on the same folds. `report["gin-0"]` is that model's."""
+    """A result for each model, all on the same folds. `report["gin-0"]` is that model's.
+
+    Attributes:
+        data, run: The data's name, and a checksum of the data and the settings.
+        procedure, group, features, seed: The protocol, as an object, and the run's options.
+        classes: The classes, if the targets are classes.
+        assignment: Each example's fold. In a split, 0 trains, 1 validates, 2 tests, -1 is left out.
+        test_copies: How many test graphs have a copy in their model's training set.
+        results: A `ModelResult` for each model.
+        differences: Each other model's mean less that of the `best`, with an interval and `p`.
+        test_predictions: The columns of `test-predictions.csv`, as headings and cells.
+    """
 
     data: str
-    run: str  # a checksum of the data and settings, which each file of a run folder carries
+    run: str
     procedure: Protocol = field(repr=False)
     group: str
     features: str
     seed: int
     classes: tuple[Any, ...]
-    # The fold that scores each example. Under a split, 0 trains, 1 validates and 2 tests; else -1.
     assignment: NDArray[np.int64] = field(repr=False)
-    test_copies: int | None  # the test graphs that have a copy in their model's training set
+    test_copies: int | None
     results: tuple[ModelResult, ...]
-    differences: dict[str, Difference] = field(repr=False)  # each other model less the `best`
-    test_predictions: list[tuple[str, NDArray[Any]]] = field(repr=False)  # headings and cells
+    differences: dict[str, Difference] = field(repr=False)
+    test_predictions: list[tuple[str, NDArray[Any]]] = field(repr=False)
 
     def __getitem__(self, model: str) -> ModelResult:
         return {result.model: result for result in self.results}[model]
 
     @property
     def protocol(self) -> str:
+        """The name of the protocol."""
         return self.procedure.name
 
     @property
     def target_names(self) -> tuple[str, ...]:
+        """The names of the predicted columns, if they have any."""
         return self.results[0].predictor.target_names
 
     @property
     def best(self) -> ModelResult:
+        """The result with the best mean score."""
         return best_of(self.results)
 
     def remarks(self) -> list[str]:
@@ -174,11 +202,12 @@ class CrossValidation:
         return caption, ["model", "difference", "95% interval", "p"], rows
 
     def part_sizes(self) -> dict[str, int]:
-        """Of a fixed split; empty without one."""
+        """The number of examples in each part of a fixed split; empty without one."""
         parts = PARTS if "split" in self.procedure.options else ()
         return {name: int(np.sum(self.assignment == part)) for part, name in enumerate(parts)}
 
     def as_dict(self) -> dict[str, Any]:
+        """What `train --json` prints."""
         gaps = {model: asdict(gap) for model, gap in self.differences.items()}
         sizes = np.bincount(self.assignment[self.assignment >= 0])
         return {

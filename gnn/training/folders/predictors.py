@@ -147,7 +147,7 @@ def _model(name: str, header: dict[str, Any], factory: Any, **helpers: Any) -> M
 
 
 def _require_unedited(predictor: Predictor, behaviour: Arrays, grid: dict[str, Any]) -> None:
-    learner, workspace = learner_for(predictor.model), predictor.workspace(as_graphs([]))
+    learner, workspace = learner_for(predictor.model), predictor._workspace(as_graphs([]))
     require_unchanged(behaviour, learner, predictor.members[0], workspace, _RESTORE)
     # An edit may show only on other graphs. A comment outside a class changes one checksum alone.
     if all(now != grid.get(key) for key, now in learner.fingerprint(workspace).items()):
