@@ -1,7 +1,6 @@
 """The paper's injective multiset functions in exact arithmetic, each with its decoder.
 
-A multiset is any iterable of naturals, so the paper's injection Z is the identity. Decoders
-return sorted tuples. `bound` is the paper's N: every multiset has fewer than N elements.
+A multiset is any iterable of naturals, so the paper's injection Z is the identity.
 
 Floats would not do. N^-Z(x) runs out of float64 digits at about 16 labels for N = 10, and
 Corollary 6 needs an irrational number.
@@ -44,6 +43,13 @@ def natural_code(multiset: Iterable[int], *, bound: int) -> int:
     The multiset is padded to N - 1 places and made strictly increasing, and that set's rank in
     the combinatorial number system is the code.
 
+    Args:
+        multiset: Natural numbers, in any order.
+        bound: The paper's N: every multiset has fewer elements.
+
+    Returns:
+        The multiset's number.
+
     >>> [natural_code(multiset, bound=3) for multiset in ([], [0], [0, 0], [1], [0, 1])]
     [0, 1, 2, 3, 4]
     """
@@ -54,6 +60,12 @@ def natural_code(multiset: Iterable[int], *, bound: int) -> int:
 
 def decode_natural(code: int, *, bound: int) -> Multiset:
     """Invert `natural_code`.
+
+    Args:
+        code, bound: What `natural_code` returned, and the bound that it was given.
+
+    Returns:
+        The multiset, sorted.
 
     >>> decode_natural(2019, bound=4)
     (16, 20, 20)
@@ -71,6 +83,13 @@ def decode_natural(code: int, *, bound: int) -> Multiset:
 def sum_code(multiset: Iterable[int], *, bound: int) -> Fraction:
     """Lemma 5: the sum of f(x) = N^-x. In base N, digit x is the multiplicity of x.
 
+    Args:
+        multiset: Natural numbers, in any order.
+        bound: The paper's N: every multiset has fewer elements.
+
+    Returns:
+        The sum, as an exact fraction.
+
     >>> float(sum_code([1, 1, 3], bound=10))
     0.201
     """
@@ -79,6 +98,12 @@ def sum_code(multiset: Iterable[int], *, bound: int) -> Fraction:
 
 def decode_sum(code: Fraction, *, bound: int) -> Multiset:
     """Invert `sum_code`, by reading its digits.
+
+    Args:
+        code, bound: What `sum_code` returned, and the bound that it was given.
+
+    Returns:
+        The multiset, sorted.
 
     >>> decode_sum(Fraction("0.201"), bound=10)
     (1, 1, 3)
@@ -93,6 +118,9 @@ def decode_sum(code: Fraction, *, bound: int) -> Multiset:
 @dataclass(frozen=True)
 class Surd:
     """The number `rational + root_two * sqrt(2)`. Two are equal only if both parts are.
+
+    Attributes:
+        rational, root_two: The two parts, as exact fractions.
 
     >>> print(Surd(Fraction(1, 2), Fraction(3)))
     1/2 + 3 sqrt(2)
@@ -117,7 +145,13 @@ def centred_code(
 ) -> Surd:
     """Corollary 6: (1 + eps) f(c) + the sum of f(x), with Lemma 5's f.
 
-    By default eps is sqrt(2) - 1. With a rational eps, different pairs can collide.
+    Args:
+        centre, multiset: The labels of a node and of its neighbours, as natural numbers.
+        bound: The paper's N: every multiset has fewer elements.
+        eps: By default sqrt(2) - 1. With a rational eps, different pairs can collide.
+
+    Returns:
+        The sum, as an exact number.
 
     >>> print(centred_code(1, [2, 2], bound=10))
     1/50 + 1/10 sqrt(2)
@@ -137,6 +171,12 @@ def decode_centred(
 ) -> tuple[int, Multiset]:
     """Invert `centred_code`: the irrational part names the centre, and the rest is Lemma 5.
 
+    Args:
+        code, bound, eps: What `centred_code` returned, and the options that it was given.
+
+    Returns:
+        The centre, and the sorted multiset.
+
     >>> decode_centred(centred_code(1, [2, 2], bound=10), bound=10)
     (1, (2, 2))
     """
@@ -154,6 +194,13 @@ def relu_sum(multiset: Iterable[int], weight: Fraction, *, bias: Fraction | int 
 
     With no bias it sees only the total, so it has no decoder.
 
+    Args:
+        multiset: Natural numbers, in any order.
+        weight, bias: The unit's w and b, as integers or fractions.
+
+    Returns:
+        The sum, as an exact fraction.
+
     >>> relu_sum([1, 1, 1, 1, 1], Fraction(3)) == relu_sum([2, 3], Fraction(3))
     True
     """
@@ -164,6 +211,13 @@ def relu_sum(multiset: Iterable[int], weight: Fraction, *, bias: Fraction | int 
 def mean_code(multiset: Iterable[int], *, bound: int) -> Fraction:
     """Corollary 8: the mean of f(x) = N^-2x. The mean of nothing is 0.
 
+    Args:
+        multiset: Natural numbers, in any order.
+        bound: The paper's N: every multiset has fewer elements.
+
+    Returns:
+        The mean, as an exact fraction.
+
     >>> mean_code([0, 1], bound=10) == mean_code([0, 0, 1, 1], bound=10) == Fraction("0.505")
     True
     """
@@ -173,6 +227,12 @@ def mean_code(multiset: Iterable[int], *, bound: int) -> Fraction:
 
 def decode_mean(code: Fraction, *, bound: int) -> Multiset:
     """The smallest multiset with the proportions behind a `mean_code`.
+
+    Args:
+        code, bound: What `mean_code` returned, and the bound that it was given.
+
+    Returns:
+        The multiset, sorted.
 
     >>> decode_mean(mean_code([0, 0, 1, 1, 1, 1], bound=10), bound=10)
     (0, 1, 1)
@@ -190,6 +250,12 @@ def decode_mean(code: Fraction, *, bound: int) -> Multiset:
 def max_code(multiset: Iterable[int]) -> tuple[int, ...]:
     """Corollary 9: the elementwise maximum of one-hot f(x), up to its last 1.
 
+    Args:
+        multiset: Natural numbers, in any order.
+
+    Returns:
+        A 1 at each number that occurs, and a 0 at the others.
+
     >>> max_code([0, 2, 2])
     (1, 0, 1)
     """
@@ -200,6 +266,12 @@ def max_code(multiset: Iterable[int]) -> tuple[int, ...]:
 
 def decode_max(code: Iterable[int]) -> Multiset:
     """The underlying set behind a `max_code`.
+
+    Args:
+        code: What `max_code` returned.
+
+    Returns:
+        The numbers that occur, sorted.
 
     >>> decode_max((1, 0, 1))
     (0, 2)

@@ -83,11 +83,22 @@ def census(
     threads: int | None = None,
     progress: Callable[[float, float], None] = lambda done, total: None,
 ) -> Census:
-    r"""Count the classes and tied pairs under `test`, and list the first few tied `groups`.
+    r"""Count the classes into which a test sorts a collection of graphs, and the tied pairs.
 
-    `source` is graphs, a path, a data set's name, or a binary stream of graph6 or sparse6 lines.
-    Such lines, in a stream or a file, are decoded a chunk at a time on `threads` threads, so
-    millions fit in memory; `progress` is told the bytes read and the size of the file.
+    Lines of graph6 or sparse6 are decoded a chunk at a time, so millions of graphs fit in memory.
+
+    Args:
+        source: Graphs, a path, a data set's name, or a binary stream of graph6 or sparse6 lines.
+        test, rounds, readout: As in `wl.compare`. By default, 1-WL until it is stable.
+        groups: How many groups of tied graphs to list.
+        node_attr, edge_attr: The attributes that label nodes and edges.
+        format, limits: As in `wl.read`.
+        threads: How many threads decode and refine lines; by default up to 4.
+        progress: Called as `progress(done, total)`, in bytes of a file of lines.
+
+    Returns:
+        A result with the counts `graphs`, `classes`, `tied_pairs`, `tied_groups` and
+        `largest_class`, and the `first_groups` of tied graphs. Isomorphic copies count as tied.
 
     >>> report = census(wl.families.all_graphs(6))
     >>> report.graphs, report.classes, report.tied_pairs

@@ -28,10 +28,17 @@ def verify(
     seed: int = 0,
     progress: Callable[[int, int], None] | None = None,
 ) -> Verification:
-    """Check the paper's claims: all of them, or those with the given ids.
+    """Check the paper's claims on generated graphs and multisets.
 
-    Each check of a claim runs on `examples` generated cases that meet its premise, or on its
-    fixed witnesses. `progress(done, total)` is called after each claim.
+    Args:
+        claims: The id of a claim, such as `lemma-5`, or several. By default all are checked.
+        examples: How many generated cases that meet its premise each check of a claim runs on.
+        seed: Decides the cases and the networks' weights.
+        progress: Called as `progress(done, total)` after each claim.
+
+    Returns:
+        A result whose `holds` says whether all held. Each of its `claims` has `id`, `statement`,
+        `holds`, `cases` and `checks`, and a check that failed has the smallest `counterexample`.
 
     >>> (claim,) = verify("lemma-7", examples=10).claims
     >>> claim.holds, claim.checks[1].text

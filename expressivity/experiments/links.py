@@ -23,6 +23,13 @@ def links_from_node_states(*, seeds: int = 5, epochs: int = 60) -> Experiment:
     edges are to be told from random pairs. Three tenths of the pairs are held out, and
     a score is on those unless its condition says otherwise.
 
+    Args:
+        seeds: How many times to repeat it, each with new data and weights.
+        epochs: How long each network trains.
+
+    Returns:
+        The ROC-AUC of each model under each condition.
+
     >>> links_from_node_states(seeds=1, epochs=1)["ring, nodes alike", "gin-0"].tolist()
     [0.5]
     """

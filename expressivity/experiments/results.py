@@ -15,14 +15,21 @@ Trial = Mapping[tuple[str, str], float]  # a score for each condition and model
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Experiment:
-    """A score for each condition, model and seed. `result[condition, model]` has the seeds'."""
+    """A score for each condition, model and seed. `result[condition, model]` has the seeds'.
+
+    Attributes:
+        title, measure: What was tried, and what the scores measure.
+        chance: The score of guessing, where there is one.
+        conditions, models: The names along the first two axes of `scores`.
+        scores: An array of shape (conditions, models, seeds).
+    """
 
     title: str
     measure: str
     chance: float | None
     conditions: tuple[str, ...]
     models: tuple[str, ...]
-    scores: NDArray[np.float64] = field(repr=False)  # [conditions, models, seeds]
+    scores: NDArray[np.float64] = field(repr=False)
 
     def __getitem__(self, key: tuple[str, str]) -> NDArray[np.float64]:
         condition, model = key

@@ -15,6 +15,13 @@ def mean_against_sum(*, seeds: int = 5, epochs: int = 60) -> Experiment:
     Half of each class trains. A role is the size of the star that a leaf hangs on; it comes once
     with a constant feature, and once with features that are pure noise.
 
+    Args:
+        seeds: How many times to repeat it, each with new data and weights.
+        epochs: How long each network trains.
+
+    Returns:
+        The test accuracy of each model under each condition.
+
     >>> result = mean_against_sum(seeds=1, epochs=1)
     >>> result["roles, one constant feature", "mean-mlp"].round(2).tolist()
     [0.33]

@@ -25,6 +25,13 @@ def max_keeps_a_skeleton(*, seeds: int = 5, epochs: int = 3) -> Experiment:
     the points that attain some maximum in the max network, with one point repeated 48 times,
     with 48 weak points near the middle, and with three far outliers. An epoch is 50 steps.
 
+    Args:
+        seeds: How many times to repeat it, each with new data and weights.
+        epochs: How long each network trains.
+
+    Returns:
+        The test accuracy of each readout under each condition.
+
     >>> result = max_keeps_a_skeleton(seeds=1, epochs=1)
     >>> bool(result["clean", "max"] == result["one point repeated", "max"])
     True

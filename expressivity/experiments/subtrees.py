@@ -25,6 +25,13 @@ def similar_subtrees(*, seeds: int = 5, epochs: int = 40) -> Experiment:
     unrelated. A colour's vector is one-hot. The trained GIN learns, on the unchanged trees, whether
     most leaves have one of the first two of four labels.
 
+    Args:
+        seeds: How many times to repeat it, each with new data and weights.
+        epochs: How long each network trains.
+
+    Returns:
+        How far each kind of vector moves, for each number of changed leaves.
+
     >>> similar_subtrees(seeds=1, epochs=1)["8 of 16 leaves changed", "1-WL colour"].tolist()
     [1.0]
     """

@@ -48,10 +48,15 @@ def ceiling(
     *,
     subset: ArrayLike | None = None,
 ) -> int:
-    """The most graphs that a function of the readouts of rounds 0 to `rounds` can get right.
+    """The most graphs that a network can classify correctly, read from a refinement.
 
-    The rule and the targets are those of `refinement`, and nothing is refined again. `subset`
-    selects graphs by index or by mask, such as a training fold.
+    Args:
+        refinement: Gives the rule and the targets. Nothing is refined again.
+        rounds, readout: The network may read rounds 0 to `rounds` (by default all) in this way.
+        subset: Selects graphs by index or by mask, such as a training fold.
+
+    Returns:
+        A number of graphs.
 
     >>> import networkx as nx, wl
     >>> graphs = wl.as_graphs([nx.complete_graph(3), nx.complete_graph(3), nx.path_graph(3)])

@@ -25,38 +25,38 @@ class Target:
 
 @dataclass(frozen=True, kw_only=True)
 class Findings:
-    """A data set's sizes, colours and bounds. A part that does not apply is empty or None."""
+    """The fields of an `Inspection`, which describes them. The wording is written against these."""
 
     name: str
     graphs: int
     nodes: int
-    edges: int  # an undirected edge counts once
+    edges: int
     directed: bool
     fewest_nodes: int
     most_nodes: int
     isolated_nodes: int
     self_loops: int
-    node_labels: int  # distinct values in use; 0 if the data has none
+    node_labels: int
     edge_labels: int
-    features: str  # what the colours start from
+    features: str
     rounds: int
-    colors: tuple[int, ...]  # distinct 1-WL colours in rounds 0 to `rounds`
-    graph_classes: tuple[int, ...]  # groups of graphs that 1-WL ties, in the same rounds
+    colors: tuple[int, ...]
+    graph_classes: tuple[int, ...]
     stable_graph_classes: int
-    stable_round: int  # the last round that splits a colour
-    useful_depth: int  # the last round that splits a group of graphs
+    stable_round: int
+    useful_depth: int
     ceilings: tuple[Ceiling, ...] = ()
     conflicts: tuple[Conflict, ...] = ()
-    twins: tuple[int, ...] | None = None  # by fold: scored graphs tied with a training graph
-    left_out: tuple[str, ...] = ()  # what the graphs carry and the colours do not start from
-    unit: str = "graph"  # or "node" or "link": what has a target
+    twins: tuple[int, ...] | None = None
+    left_out: tuple[str, ...] = ()
+    unit: str = "graph"
     targets: tuple[Target, ...] = ()
     floors: tuple[Floor, ...] = ()
     hierarchy: tuple[Level, ...] = ()
-    weakest_tests: tuple[str, ...] = ()  # that do as well as any in `hierarchy`
+    weakest_tests: tuple[str, ...] = ()
     links: LinkCounts | None = None
     link_ceilings: tuple[LinkCeiling, ...] = ()
-    link_conflicts: tuple[LinkConflict, ...] = ()  # the costliest, in that order
+    link_conflicts: tuple[LinkConflict, ...] = ()
     model: ModelFindings | None = None
 
     def costliest(self) -> list[Conflict]:

@@ -48,7 +48,27 @@ CALLING = ("transform", "collate", "edge_features", "given_weights", "trained", 
 
 @dataclass(frozen=True, kw_only=True)
 class Inspection(Findings):
-    """What `inspect` found. It has the fields of `Findings`, which are the keys of `--json`."""
+    """What `inspect` found. The fields are the keys of `--json`; one that does not apply is empty.
+
+    Attributes:
+        name, directed: The data set's name, and whether its graphs are directed.
+        graphs, nodes, edges, isolated_nodes, self_loops: Counts; an undirected edge counts once.
+        fewest_nodes, most_nodes: The sizes of the smallest and the largest graph.
+        node_labels, edge_labels: How many different labels are in use.
+        features, left_out: What the colours start from, and what else the graphs carry.
+        unit: What has a target: `graph`, `node` or `link`.
+        rounds: The greatest depth that was bounded.
+        colors, graph_classes: For rounds 0 to `rounds`, the 1-WL colours and classes of graphs.
+        stable_graph_classes: How many classes of graphs there are at any depth.
+        stable_round, useful_depth: The last round that splits a colour, and a class of graphs.
+        targets: For each target, the best of a constant prediction, of 1-WL, and of any model.
+        ceilings, floors: The best accuracy or error for each test, readout, depth and target.
+        conflicts: The groups of graphs that 1-WL ties although their targets differ.
+        twins: For each fold, how many of its graphs are tied with one of its training graphs.
+        hierarchy, weakest_tests: The bound under each test, and the weakest that reach the best.
+        links, link_ceilings, link_conflicts: The examples, bounds and conflicts of a link task.
+        model: What the model loses: its `classes`, `bounds`, `collisions` and `precision`.
+    """
 
     @property
     def answer(self) -> str:
@@ -90,18 +110,27 @@ def inspect(
     progress: Callable[[float, float], None] | None = None,
     **calling: Any,
 ) -> Inspection:
-    """Describe `data` (graphs, a path or a name) and bound every network's score on it.
+    """Describe a data set, and bound the score that any network can reach on it.
 
-    `features`, `folds`, `seed`, `metric` and `node_target` mean what they do in training, and have
-    the same defaults. Bounds cover depths 0 to `rounds`. `time_limit` is the seconds to spend on
-    telling duplicates from non-isomorphic ties, and again on the tests above 1-WL.
+    Args:
+        data: Graphs, a path, or a data set's name.
+        targets: A target for each graph, or an array with a column for each and NaN for gaps.
+        features, metric: As in `gnn.cross_validate`, and with the same defaults.
+        rounds: The greatest depth to bound, and the depth of a built-in `model`.
+        folds, seed: The folds across which ties are counted. The seed also decides a model's draws.
+        node_attr, edge_attr: The attributes that label nodes and edges.
+        time_limit: Seconds for the isomorphism checks, and again for the tests above 1-WL.
+        node_target: A column of the node table to predict. The nodes are then the examples.
+        unit: `graph`, `node` or `link`. With `link`, the examples are all pairs of nodes within a
+            graph, and an edge is a positive.
+        links: Other pairs to bound: a file, or rows of two nodes' names and a class, 1 or 0.
+        model: Anything that `audit` takes. The report then adds what that model loses here.
+        progress: Called as `progress(done, total)` while the model runs.
+        **calling: `transform`, `collate`, `edge_features`, `given_weights`, `trained`, `fold` and
+            `factory`, as in `audit`.
 
-    With `unit="link"` the examples are all pairs of nodes within a graph, and an edge is a
-    positive. `links` gives others: a file, or rows of two nodes' names and a class, 1 or 0.
-
-    `model` is whatever `audit` takes, and adds what that model loses here. `calling` has the
-    audit's `transform`, `collate`, `edge_features`, `given_weights`, `trained`, `fold` and
-    `factory`. A built-in model is `rounds` deep. `progress` is told the work done, and the total.
+    Returns:
+        The findings, which print as the command does.
 
     >>> import networkx as nx
     >>> triangle, path = nx.complete_graph(3), nx.path_graph(3)

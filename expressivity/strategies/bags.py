@@ -15,7 +15,14 @@ MultisetPair = tuple[Multiset, Multiset]
 def multisets(
     *, min_size: int = 0, max_size: int = 9, labels: int = 4
 ) -> st.SearchStrategy[Multiset]:
-    """Multisets of `min_size` to `max_size` elements.
+    """Multisets of labels.
+
+    Args:
+        min_size, max_size: The fewest and the most elements.
+        labels: How many different labels there may be.
+
+    Returns:
+        A strategy for sorted tuples of the labels 0, 1, ...
 
     >>> from hypothesis import find
     >>> find(multisets(), lambda multiset: len(set(multiset)) == 2)
@@ -31,9 +38,15 @@ def multisets(
 def multiset_pairs(
     relation: str = "any", *, max_size: int = 9, labels: int = 4
 ) -> st.SearchStrategy[MultisetPair]:
-    """Two different multisets: "any" two, or two with the "same-proportions" or the "same-set".
+    """Two different multisets.
 
-    Same proportions allows a rational factor, as in (0, 0) and (0, 0, 0).
+    Args:
+        relation: `any`, `same-set`, or `same-proportions` as in (0, 0) and (0, 0, 0).
+        max_size: The most elements in each.
+        labels: How many different labels there may be.
+
+    Returns:
+        A strategy for pairs of sorted tuples.
 
     >>> from hypothesis import find
     >>> find(multiset_pairs("same-proportions"), lambda pair: True)

@@ -20,10 +20,17 @@ from wl import families
 def lifts(
     bases: st.SearchStrategy[nx.Graph] | None = None, *, max_degree: int = 3
 ) -> st.SearchStrategy[GraphPair]:
-    """A base graph with an edge, and a random lift of it with 2 to `max_degree` copies.
+    """A base graph with an edge, and a random lift of it.
 
-    Each node of the lift has the unfolding trees of the base node beneath it. The default bases
-    are connected and have a cycle.
+    A lift is several copies of the base, with each edge rewired among the copies. Each of its
+    nodes has the unfolding trees of the base node beneath it.
+
+    Args:
+        bases: A strategy for the base graphs. By default they are connected and have a cycle.
+        max_degree: The most copies; the fewest is 2.
+
+    Returns:
+        A strategy for pairs of a base and its lift.
 
     >>> from hypothesis import find
     >>> base, lift = find(lifts(), lambda pair: nx.is_connected(pair[1]))
@@ -47,6 +54,14 @@ def wl_equivalent_pairs(
     """Two irregular graphs that 1-WL ties and that are not isomorphic, with or without labels.
 
     They are random lifts of equal degree over one irregular base graph with a cycle.
+
+    Args:
+        max_base_nodes: The most nodes of the base graph.
+        max_degree: The most copies of the base in a lift.
+        labels: How many different labels there may be.
+
+    Returns:
+        A strategy for pairs of graphs.
 
     >>> import wl
     >>> from hypothesis import find
@@ -79,9 +94,13 @@ def _lift_pairs(draw: st.DrawFn, bases: st.SearchStrategy[nx.Graph], max_degree:
 
 
 def cfi_pairs(bases: st.SearchStrategy[nx.Graph] | None = None) -> st.SearchStrategy[GraphPair]:
-    """The plain and the twisted CFI graph over a base with an edge. They are never isomorphic.
+    """The plain and the twisted Cai-Fürer-Immerman graph over a base. They are never isomorphic.
 
-    The default bases are connected and have a cycle, so 1-WL ties the pair.
+    Args:
+        bases: A strategy for base graphs. By default they have a cycle, so 1-WL ties the pair.
+
+    Returns:
+        A strategy for pairs of graphs.
 
     >>> from hypothesis import find
     >>> [nx.girth(graph) for graph in find(cfi_pairs(), lambda pair: True)]
@@ -96,6 +115,12 @@ def skip_link_pairs(*, max_nodes: int = 41) -> st.SearchStrategy[GraphPair]:
     """Two circulant skip-link graphs of one size that are not isomorphic.
 
     Sizes are primes, where skips s and t give the same graph only if t = ±s or st = ±1 (mod n).
+
+    Args:
+        max_nodes: The most nodes in each graph; at least 11.
+
+    Returns:
+        A strategy for pairs of graphs.
 
     >>> from hypothesis import find
     >>> len(find(skip_link_pairs(), lambda pair: True)[0])

@@ -17,6 +17,13 @@ def labelled_graphs(
 ) -> st.SearchStrategy[nx.Graph]:
     """Any simple graph, connected or not. `labels=1` gives unlabelled graphs.
 
+    Args:
+        min_nodes, max_nodes: The fewest and the most nodes.
+        labels: How many different labels there may be.
+
+    Returns:
+        A strategy for graphs.
+
     >>> from hypothesis import find
     >>> find(labelled_graphs(), lambda graph: graph.number_of_edges() > 0).edges
     EdgeView([(0, 1)])
@@ -48,7 +55,15 @@ def _labelled_graphs(draw: st.DrawFn, min_nodes: int, max_nodes: int, labels: in
 def connected_graphs(
     *, min_nodes: int = 1, max_nodes: int = 6, labels: int = 1, min_cycles: int = 0
 ) -> st.SearchStrategy[nx.Graph]:
-    """A tree with at least `min_cycles` more edges, so with that many independent cycles.
+    """A connected graph: a tree with some more edges.
+
+    Args:
+        min_nodes, max_nodes: The fewest and the most nodes.
+        labels: How many different labels there may be.
+        min_cycles: The fewest independent cycles.
+
+    Returns:
+        A strategy for graphs.
 
     >>> from hypothesis import find
     >>> nx.is_isomorphic(find(connected_graphs(min_cycles=1), lambda _: True), nx.cycle_graph(3))
@@ -79,7 +94,13 @@ def _connected_graphs(
 def isomorphic_copies(
     graphs: st.SearchStrategy[nx.Graph] | None = None,
 ) -> st.SearchStrategy[GraphPair]:
-    """A graph (by default from `labelled_graphs`), and a copy with its nodes renumbered.
+    """A graph, and a copy with its nodes renumbered.
+
+    Args:
+        graphs: A strategy for the first graph; by default `labelled_graphs()`.
+
+    Returns:
+        A strategy for pairs of graphs.
 
     >>> from hypothesis import find
     >>> graph, copy = find(isomorphic_copies(), lambda pair: pair[0].edges != pair[1].edges)

@@ -17,6 +17,12 @@ def regular_pairs(*, max_nodes: int = 10) -> st.SearchStrategy[GraphPair]:
 
     They shrink towards the hexagon and two triangles.
 
+    Args:
+        max_nodes: The most nodes in each graph; at least 6.
+
+    Returns:
+        A strategy for pairs of graphs.
+
     >>> from hypothesis import find
     >>> [nx.girth(graph) for graph in find(regular_pairs(), lambda pair: True)]
     [6, 3]
@@ -39,11 +45,16 @@ def _regular_pairs(draw: st.DrawFn, nodes: int, degree: int) -> GraphPair:
 def near_misses(
     graphs: st.SearchStrategy[nx.Graph] | None = None, *, edit: str = "any"
 ) -> st.SearchStrategy[GraphPair]:
-    """A graph (by default from `labelled_graphs`), and that graph after one small edit.
+    """A graph, and that graph after one small edit. The two may be isomorphic.
 
-    An "edge-swap" turns a-b and c-d into a-c and b-d, which keeps every degree. A "label-swap"
-    exchanges two nodes' labels, which keeps their counts. A "label" edit gives one node another
-    of the graph's labels, or 0 or 1. The two graphs may be isomorphic.
+    Args:
+        graphs: A strategy for the first graph; by default `labelled_graphs()`.
+        edit: `edge-swap` turns a-b and c-d into a-c and b-d, which keeps every degree.
+            `label-swap` exchanges two nodes' labels. `label` gives one node another of the graph's
+            labels, or 0 or 1. `any` is any of the three.
+
+    Returns:
+        A strategy for pairs of graphs.
 
     >>> from hypothesis import find
     >>> graph, edited = find(near_misses(edit="edge-swap"), lambda pair: True)
@@ -104,10 +115,17 @@ def _relabelled(graph: nx.Graph, changes: list[dict[int, int]]) -> st.SearchStra
 def late_pairs(
     *, min_round: int = 3, max_round: int = 6, labels: int = 1
 ) -> st.SearchStrategy[GraphPair]:
-    """Two graphs that 1-WL first splits in a round from `min_round` to `max_round`.
+    """Two graphs that 1-WL splits only after several rounds.
 
     Both are one small graph with a tail. In the second, part of the tail is cut out and closed
     into a ring, which shows once some node sees both ends of what is left.
+
+    Args:
+        min_round, max_round: The earliest and the latest round of the first split.
+        labels: How many different labels there may be.
+
+    Returns:
+        A strategy for pairs of graphs.
 
     >>> import wl
     >>> from hypothesis import find

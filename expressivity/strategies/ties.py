@@ -20,10 +20,18 @@ _MOST_NODES = 40
 def tied_pairs(
     test: str = "1-wl", *, split_by: str | None = None, max_nodes: int = _MOST_NODES
 ) -> st.SearchStrategy[GraphPair]:
-    """Two graphs that are not isomorphic, and that `test` ties at any depth; `split_by` does not.
+    """Two graphs that are not isomorphic, and that a test ties at any depth.
 
     They are graphs of up to 7 nodes, Fürer pairs over such graphs, or a pair of the catalogue, in
-    any node order, and have at most 40 nodes. They shrink towards the fewest.
+    any node order. They shrink towards the fewest nodes.
+
+    Args:
+        test: The test that ties them: a name in `wl.EXACT_TESTS`.
+        split_by: A test that must split them, if any.
+        max_nodes: The most nodes in each graph. None of the pairs has more than 40.
+
+    Returns:
+        A strategy for pairs of graphs.
 
     >>> from hypothesis import find
     >>> [len(graph) for graph in find(tied_pairs("subgraph-wl"), lambda pair: True)]

@@ -82,18 +82,28 @@ def score_suite(
     load: Callable[[Path], Graphs] | None = None,
     progress: Callable[[float, float], None] = lambda done, total: None,
 ) -> SuiteScore:
-    """How many pairs of `suite` either a `test` or a `model` distinguishes.
+    """Count the pairs of a suite that a test, or an untrained model, tells apart.
 
-    `suite` is a name (BREC, EXP, CSL, graph8c, strongly-regular, sr25), a file, a folder of files,
-    or graphs. Consecutive graphs are a pair, or with `all_pairs` every two of a file; that is the
-    default for CSL, graph8c and the strongly regular families. `load` reads a file in place of
-    `wl.read`.
+    A model splits a pair when some draw of weights puts its two outputs far further apart than
+    rounding can.
 
-    A model is anything that `audit` takes, with its `example`, `transform`, `collate` and
-    `edge_features`, and
-    `rounds` is then the depth of a built-in one. It is not trained. A pair counts when one of
-    `draws` random weight draws, or else its `given_weights`, puts the two outputs far further
-    apart than rounding can.
+    Args:
+        suite: Graphs, a file, a folder, or BREC, EXP, CSL, graph8c, strongly-regular or sr25.
+        test, readout: The test to score and its readout, as in `wl.compare`.
+        model: The model to score in place of a test: anything that `audit` takes.
+        rounds: The depth of the test or of a built-in model; by default until stable, or 4.
+        all_pairs: Pair every two graphs of a file, and not graphs 0 and 1, 2 and 3, and so on.
+            That is the default for CSL, graph8c and the strongly regular families.
+        draws, seed: How many sets of random weights to try, and what decides them.
+        given_weights, in_features, example, transform, collate, edge_features: As in `audit`.
+        node_attr, edge_attr: The attributes that label nodes and edges.
+        data_dir: The folder in which a name is looked for first.
+        load: A function that reads a file in place of `wl.read`.
+        progress: Called as `progress(done, total)`, in files.
+
+    Returns:
+        A result with the numbers of `pairs` and of those `distinguished`, and the same for each
+        file in `parts`.
 
     >>> [score_suite("CSL", test=test).distinguished for test in ("1-wl", "2-fwl")]
     [0, 45]

@@ -59,12 +59,23 @@ def score_brec(
     load: Callable[[Path], Graphs] = wl.read,
     progress: Callable[[float, float], None] = lambda done, total: None,
 ) -> BrecScore:
-    """How many pairs of `suite` a model learns to tell apart, under BREC's own protocol.
+    """Count the pairs of a suite that a model learns to tell apart, under BREC's own protocol.
 
-    `suite` is what `score_suite` takes. `model` is a built-in name or a factory, since each pair
-    gets a fresh one; it may be random. `example`, `transform`, `collate` and `edge_features` are
-    those of `audit`. The folder `out` keeps each pair's outcome, and pairs that it already holds
-    are not run again.
+    Args:
+        suite, all_pairs, data_dir, load: As in `score_suite`.
+        model: A built-in name or a factory, since each pair gets a fresh one. It may be random.
+        rounds: The depth of a built-in model; by default 4.
+        epochs, batch_size, learning_rate: How each pair is trained. The defaults are BREC's.
+        in_features, example, transform, collate, edge_features: As in `audit`.
+        seed: With the pair itself, decides its weights and relabellings.
+        device: A torch device, such as `cuda`.
+        jobs: How many worker processes to use; -1 is one for each core.
+        out: A folder that keeps each pair's outcome. Pairs that it holds are not run again.
+        progress: Called as `progress(done, total)`, in pairs.
+
+    Returns:
+        A result with the counts `pairs`, `distinguished` and `reliability_failures`, and the same
+        for each file in `parts`. It prints as the command does.
 
     >>> score = score_brec(wl.catalogue.PAIRS["c6-triangles"].graphs, "ppgn", rounds=2, epochs=2)
     >>> score.distinguished, score.reliability_failures
