@@ -20,6 +20,13 @@ Demand = Callable[[nx.Graph, nx.Graph], Faults]
 
 @dataclass(frozen=True, repr=False)
 class Feedback:
+    """What `check` says of an answer.
+
+    Attributes:
+        correct: Whether it solves the exercise.
+        reason: What is wrong with it, or else what the exercise teaches.
+    """
+
     correct: bool
     reason: str
 
@@ -130,9 +137,14 @@ _EXERCISES: dict[str, Callable[[Any], Feedback]] = {
 
 
 def check(exercise: str, answer: Any) -> Feedback:
-    """Whether `answer` solves a notebook's exercise: two networkx graphs, "none", or a number.
+    """Check an answer to a notebook's exercise, by running the tests on it.
 
-    Labels are read from the attribute "label".
+    Args:
+        exercise: The name that the notebook gives.
+        answer: Two networkx graphs, a number, or "none" where no such pair exists.
+
+    Returns:
+        Whether it is correct, and why.
 
     >>> check("second-round", (nx.path_graph(4), nx.star_graph(3)))
     Not yet: 1-wl splits A and B in round 1.

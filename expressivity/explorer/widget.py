@@ -37,9 +37,17 @@ def explore(
     time_limit: float = 1.0,
     titles: Sequence[str] | None = None,
 ) -> "Explorer":
-    """A notebook view of `wl.compare(a, b, ...)`, in which to step the rounds and edit the graphs.
+    """Show two graphs in a notebook, where you can step through a test and edit them.
 
-    `a` alone is the name of a catalogue pair, or a collection of two graphs.
+    Args:
+        a, b: The two graphs. `a` alone is the name of a catalogue pair, or a collection of two.
+        test, rounds, readout, nodes, incoming_only: As in `wl.compare`.
+        node_attr, edge_attr: The attributes that label nodes and edges.
+        time_limit: Seconds for the isomorphism search that follows a tie, after each edit.
+        titles: A title for each graph.
+
+    Returns:
+        The view, which shows itself as a cell's last value.
 
     >>> view = explore("decalin", test="2-fwl")
     >>> view.comparison.distinguished, [len(graph) for graph in view.graphs]
@@ -67,7 +75,11 @@ def explore(
 
 
 class Explorer(anywidget.AnyWidget):
-    """What `explore` returns. `test` and `round` follow the view, and setting them moves it."""
+    """What `explore` returns.
+
+    Attributes:
+        test, round: What is shown. Setting one moves the view.
+    """
 
     _esm = SCRIPT
     _css = STYLE
@@ -96,7 +108,11 @@ class Explorer(anywidget.AnyWidget):
         return self._drafts[-1].compared(self.test)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the present graphs, where they now lie, as a stand-alone page."""
+        """Write the present graphs, where they now lie, as a stand-alone page.
+
+        Args:
+            path: The file to write.
+        """
         write_file(path, pair_page(self._drafts[-1], self.test))
 
     @traitlets.validate("test")

@@ -19,7 +19,14 @@ _CHARACTER = 0.075  # the width of a typical one, in inches
 
 
 def witnesses(report: Findings, *, ax: Axes | None = None) -> Axes:
-    """Draw the verdict of `expressivity.audit`, and each pair of graphs that stands behind it.
+    """Draw an audit's verdict, and each pair of graphs that stands behind it.
+
+    Args:
+        report: What `expressivity.audit` returns.
+        ax: Where to draw; by default, on a new figure.
+
+    Returns:
+        The axes.
 
     >>> import expressivity
     >>> witnesses(expressivity.audit("lstm", rounds=1)).texts[0].get_text()

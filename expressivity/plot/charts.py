@@ -43,10 +43,16 @@ _MARKERS = "osD^vP"
 
 
 def ceilings(report: "Inspection", *, figure: FigureBase | None = None) -> FigureBase:
-    """Draw the ceilings or RMSE floors of `expressivity.inspect` by depth, a panel a readout.
+    """Draw the best accuracy or RMSE that a data set allows at each depth, for each readout.
 
-    It draws the first of several targets. With none, it draws how many graphs 1-WL tells apart.
-    For links, it draws the ceiling under `endpoints` and the positives that it confuses.
+    Of several targets it draws the first, and with none, how many graphs 1-WL tells apart.
+
+    Args:
+        report: What `expressivity.inspect` returns.
+        figure: Where to draw; by default, on a new one.
+
+    Returns:
+        The figure.
 
     >>> import expressivity, gnn
     >>> len(ceilings(expressivity.inspect(gnn.generated.hubs(10))).axes)
@@ -115,7 +121,14 @@ def _link_ceilings(report: "Inspection", name: str, figure: FigureBase | None) -
 
 
 def curves(report: "CrossValidation", *, figure: FigureBase | None = None) -> FigureBase:
-    """Draw each model's accuracy by epoch, with the spread over folds and its training ceiling.
+    """Draw each model's score by epoch, with the spread over folds and its training ceiling.
+
+    Args:
+        report: What `gnn.cross_validate` returns.
+        figure: Where to draw; by default, on a new one.
+
+    Returns:
+        The figure.
 
     >>> import gnn
     >>> report = gnn.cross_validate(gnn.generated.hubs(10), "wl-kernel", folds=2, rounds=1)
@@ -179,6 +192,13 @@ def curves(report: "CrossValidation", *, figure: FigureBase | None = None) -> Fi
 
 def experiment(result: "Experiment", *, ax: Axes | None = None) -> Axes:
     """Draw an experiment's scores: a small dot for each seed, and a large one for their mean.
+
+    Args:
+        result: What a function of `expressivity.experiments` returns.
+        ax: Where to draw; by default, on a new figure.
+
+    Returns:
+        The axes.
 
     >>> from expressivity import experiments
     >>> ax = experiment(experiments.similar_subtrees(seeds=1, epochs=1))

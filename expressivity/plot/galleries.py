@@ -37,9 +37,19 @@ def gallery(
     edge_attr: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw up to 48 graphs in the colours that `test` gives their nodes together.
+    """Draw several graphs, in the colours that a test gives their nodes together.
 
-    With `rounds=0` the nodes bear their labels.
+    Args:
+        graphs: Up to 48 graphs.
+        test: One of `wl.EXACT_TESTS`.
+        rounds: How many rounds to run; by default, until stable. With 0, nodes show their labels.
+        titles: A title for each graph.
+        columns: How many graphs stand in a row.
+        node_attr, edge_attr: The attributes that label nodes and edges.
+        ax: Where to draw; by default, on a new figure.
+
+    Returns:
+        The axes.
 
     >>> import networkx as nx
     >>> ax = gallery([nx.bull_graph(), nx.house_graph()], titles=["bull", "house"])

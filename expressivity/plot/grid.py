@@ -31,11 +31,18 @@ def catalogue(
     rounds: int = 4,
     ax: Axes | None = None,
 ) -> Axes:
-    """Run each test and model on each catalogue pair, and draw which of them split it.
+    """Run tests and models on the catalogue's pairs, and draw which of them split each pair.
 
-    Tests and built-in models get `rounds` rounds. A model is anything that `audit` takes, under
-    random weights, or `awl`, with walks of `rounds` steps. The pairs of Figure 3 compare two nodes
-    after one round, which can be read from built-in models only.
+    Args:
+        pairs: Names from `wl.catalogue.PAIRS`. Those of Figure 3 compare two nodes after one
+            round, which can be read from built-in models only.
+        tests: Names from `wl.EXACT_TESTS`.
+        models: Anything that `expressivity.audit` takes, or `awl`. They get random weights.
+        rounds: The depth of the tests and the built-in models, and the length of `awl`'s walks.
+        ax: Where to draw; by default, on a new figure.
+
+    Returns:
+        The axes.
 
     >>> ax = catalogue(pairs=["decalin"], tests=["1-wl", "2-fwl"], models=[])
     """

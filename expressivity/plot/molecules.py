@@ -24,7 +24,15 @@ _PIXELS = (720, 480)
 
 
 def conflicts(report: "Inspection", *, figure: FigureBase | None = None) -> FigureBase:
-    """Draw the six conflicts among molecules that cost most: of each, two whose targets differ."""
+    """Draw the six costliest conflicts among molecules: two that tie, with different targets.
+
+    Args:
+        report: What `expressivity.inspect` returns for molecules.
+        figure: Where to draw; by default, on a new one.
+
+    Returns:
+        The figure.
+    """
     if not (rows := _rows(report)):
         raise InputError(f"{report.name or 'the data'} has no conflicts among molecules to draw")
     if figure is None:

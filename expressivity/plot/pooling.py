@@ -31,9 +31,16 @@ _HUE_OF_LABEL = {"g": GREEN, "r": VERMILION, "a": SKY, "b": SKY}
 
 
 def multiset(elements: Iterable[Hashable] = "aaaabb", *, ax: Axes | None = None) -> Axes:
-    """Draw what can be recovered of `elements` from their sum, their mean and their maximum.
+    """Draw what a sum, a mean and a maximum keep of a multiset (the paper's Figure 2).
 
     Each panel is decoded from the exact code of Lemma 5, Corollary 8 or Corollary 9.
+
+    Args:
+        elements: Up to 60 labels.
+        ax: Where to draw; by default, on a new figure.
+
+    Returns:
+        The axes.
 
     >>> ax = multiset(["C", "C", "C", "C", "O", "O"])
     """
@@ -76,7 +83,13 @@ def multiset(elements: Iterable[Hashable] = "aaaabb", *, ax: Axes | None = None)
 
 
 def aggregators(*, ax: Axes | None = None) -> Axes:
-    """Draw the three pairs of Figure 3, and whether each aggregator tells the two centres apart.
+    """Draw the three pairs of the paper's Figure 3, and which aggregators tell each apart.
+
+    Args:
+        ax: Where to draw; by default, on a new figure.
+
+    Returns:
+        The axes.
 
     >>> [text.get_text() for text in aggregators().texts].count("fails")
     5

@@ -41,10 +41,17 @@ _NOTE_LINE = 0.19
 def pair(
     result: Comparison | str, *, titles: Sequence[str] | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Draw a result of `wl.compare`, or 1-WL on a catalogue pair, with a panel for each round.
+    """Draw two graphs and their histograms, with a panel for each round.
 
     The panels end at the first difference, which is marked, or at a round that changes nothing.
-    Of more than six, the first and the last three are shown.
+
+    Args:
+        result: What `wl.compare` returns, or the name of a catalogue pair, which gets 1-WL.
+        titles: A title for each graph.
+        ax: Where to draw; by default, on a new figure.
+
+    Returns:
+        The axes.
 
     >>> import networkx as nx, wl
     >>> ax = pair(wl.compare(nx.path_graph(4), nx.star_graph(3)), titles=["path", "star"])
@@ -67,9 +74,15 @@ def pair(
 def animation(
     result: Comparison | str, *, titles: Sequence[str] | None = None, ax: Axes | None = None
 ) -> FuncAnimation:
-    """The panels of `pair` as frames, 30 at most. Call `.save("rounds.gif")` or `.to_jshtml()`.
+    """Draw the panels of `pair` as frames. Only the last frame gives the verdict.
 
-    Only the last frame gives the verdict.
+    Args:
+        result: What `wl.compare` returns, or the name of a catalogue pair, which gets 1-WL.
+        titles: A title for each graph.
+        ax: Where to draw; by default, on a new figure.
+
+    Returns:
+        The animation. Call its `save("rounds.gif")` or `to_jshtml()`.
 
     >>> animation("decalin").to_jshtml().count("data:image/png")
     4

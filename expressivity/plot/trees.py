@@ -54,10 +54,19 @@ def unfolding(
     edge_attr: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw `graph` beside the unfolding trees of `nodes`: all that they hear in `rounds` rounds.
+    """Draw a graph beside the unfolding trees of some nodes (the paper's Figure 1).
 
-    Two nodes share a 1-WL colour exactly when their trees are alike. Trees are cut, with a note,
-    at the depth where together they would pass 48 leaves.
+    A tree is all that its node has heard. Nodes share a 1-WL colour exactly when theirs are alike.
+
+    Args:
+        graph: One graph.
+        *nodes: Up to 8 of its nodes.
+        rounds: The depth of the trees. They are cut, with a note, where they would pass 48 leaves.
+        node_attr, edge_attr: The attributes that label nodes and edges.
+        ax: Where to draw; by default, on a new figure.
+
+    Returns:
+        The axes.
 
     >>> import networkx as nx
     >>> ax = unfolding(nx.bull_graph(), 1, 2, rounds=2)
