@@ -2,11 +2,12 @@
 
 import multiprocessing
 import pickle
+import queue
 import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import Future
 from contextlib import contextmanager
 from multiprocessing import resource_tracker
 from typing import Any, Generic, TypeVar
@@ -28,6 +29,8 @@ class Pool(Generic[Key, Result]):
     def __init__(self, jobs: int, workspace: object = None) -> None:
         self._jobs = jobs
         self._running: dict[Future[Result], Key] = {}
+        # Not `futures.wait`: Ctrl-C in there can leave a future locked, and the pool stuck.
+        self._finished: queue.SimpleQueue[Future[Result]] = queue.SimpleQueue()
         self._lifeline = multiprocessing.Pipe(duplex=False)
         self._pool = loky.ProcessPoolExecutor(
             jobs,
@@ -41,11 +44,12 @@ class Pool(Generic[Key, Result]):
 
     def submit(self, key: Key, function: Callable[..., Result], *arguments: Any) -> None:
         with _interrupts_held():
-            self._running[self._pool.submit(function, *arguments)] = key
+            self._running[call := self._pool.submit(function, *arguments)] = key
+            call.add_done_callback(self._finished.put)
 
     def collect(self) -> tuple[Key, Result]:
         """Wait for one of the calls."""
-        future = wait(self._running, return_when=FIRST_COMPLETED).done.pop()
+        future = self._finished.get()
         try:
             return self._running.pop(future), future.result()
         except loky.process_executor.TerminatedWorkerError as error:

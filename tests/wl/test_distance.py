@@ -1,6 +1,7 @@
 """The tree mover's distance: beside its definition, known figures, and the laws of a metric."""
 
 import _thread
+import sys
 import threading
 import time
 
@@ -264,6 +265,24 @@ def test_a_long_run_reports_and_stops_on_ctrl_c(monkeypatch, caplog):
     with pytest.raises(KeyboardInterrupt):
         wl.distances(graphs)
     watcher.join()
+    assert threading.active_count() == threads
+
+
+def test_ctrl_c_leaves_no_lock_held_that_a_worker_needs(monkeypatch):
+    """The key is pressed just as the waiting thread has taken a lock or looked at a queue."""
+
+    def press(frame, event, function):
+        if event in ("c_return", "c_exception") and function.__name__ in ("acquire", "get"):
+            raise KeyboardInterrupt
+
+    def until_stopped(first, last):
+        while not workers.stop[0]:
+            time.sleep(0.01)
+
+    monkeypatch.setattr(progress.Progress, "report", lambda *_: sys.setprofile(press))
+    threads = threading.active_count()
+    with pytest.raises(KeyboardInterrupt), tiles._Workers(1) as workers:
+        workers.share(until_stopped, np.ones(1))
     assert threading.active_count() == threads
 
 

@@ -1,9 +1,11 @@
 """Fill the matrix tile by tile, so that no table of distances between trees outgrows memory."""
 
 import itertools
+import queue
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -133,14 +135,26 @@ class _Workers(ThreadPoolExecutor):
     def share(self, fill: Callable[[int, int], None], steps: Reals) -> None:
         """Call `fill(first, last)` on runs of the rows, which take so many `steps` each."""
         costs = steps.clip(max=_STEPS_A_TASK).astype(np.int64)
-        tasks = {
-            self.submit(fill, int(rows[0]), int(rows[-1]) + 1): steps[rows].sum()
-            for rows in pieces(np.arange(len(steps)), costs, _STEPS_A_TASK)
-        }
-        while tasks:
-            for task in wait(tasks, timeout=0.5).done:
-                task.result()
-                self._done += tasks.pop(task)
+        runs = pieces(np.arange(len(steps)), costs, _STEPS_A_TASK)
+        # Not `futures.wait`: Ctrl-C in there leaves the futures locked, and the workers stuck.
+        finished: queue.SimpleQueue[float | Exception] = queue.SimpleQueue()
+
+        def work(waiting: Iterator[Ints]) -> None:
+            try:
+                while not self.stop[0] and (rows := next(waiting, None)) is not None:
+                    fill(int(rows[0]), int(rows[-1]) + 1)
+                    finished.put(steps[rows].sum())
+            except Exception as error:
+                finished.put(error)
+
+        waiting, left = iter(runs), len(runs)
+        for _ in range(min(blocks.MAX_THREADS, left)):
+            self.submit(work, waiting)
+        while left:
+            with suppress(queue.Empty):
+                if isinstance(outcome := finished.get(timeout=0.5), Exception):
+                    raise outcome
+                self._done, left = self._done + outcome, left - 1
             self._progress.report(self._state())
 
     def _state(self) -> str:
@@ -152,4 +166,4 @@ class _Workers(ThreadPoolExecutor):
 
     def __exit__(self, *_: object) -> None:
         self.stop[0] = True
-        self.shutdown(cancel_futures=True)
+        self.shutdown()
