@@ -1,14 +1,11 @@
-"""HIV beside RDKit's parsing alone: python benchmarks/molecules.py DATA_DIR [OTHER_CHECKOUT]
+"""HIV beside RDKit's parsing alone: python benchmarks/molecules.py DATA_DIR
 
 Each side is a process of its own, start-up included, with the compiled loops already cached.
-With another checkout of this project, it compares the two at reading HIV and ten copies of it.
 """
 
 import os
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
 import wl
 
@@ -26,7 +23,6 @@ for row in csv.DictReader(open(sys.argv[1])):
             for a in molecule.GetAtoms()
         ]
 """
-READ = "import sys; sys.path.insert(0, sys.argv[2]); import wl; wl.read(sys.argv[1])"
 
 
 def cost(*arguments: str) -> tuple[float, float]:
@@ -45,27 +41,7 @@ def beside_rdkit(small: str, large: str) -> None:
     print(f"inspect {ours:.1f} s and {peak:.2f} GB; RDKit {peer:.1f} s; ratio {ours / peer:.2f}")
 
 
-def beside_checkout(small: str, large: str, other: str) -> None:
-    checkouts = str(Path(__file__).parent.parent), other
-    header, rows = Path(large).read_text().split("\n", 1)
-    for checkout in checkouts:
-        cost("-c", READ, small, checkout)
-    with tempfile.TemporaryDirectory() as scratch:
-        for copies, repeats in ((1, 3), (10, 1)):
-            (path := Path(scratch, "table.csv")).write_text(f"{header}\n{rows * copies}")
-            runs = [
-                [cost("-c", READ, str(path), each) for each in checkouts] for _ in range(repeats)
-            ]
-            (ours, peak), (peer, peer_peak) = map(min, zip(*runs, strict=True))
-            print(
-                f"HIV x {copies}: {ours:.1f} s and {peak:.2f} GB; the other {peer:.1f} s and "
-                f"{peer_peak:.2f} GB; ratio {ours / peer:.2f}",
-                flush=True,
-            )
-
-
 if __name__ == "__main__":
-    if len(sys.argv) not in (2, 3):
+    if len(sys.argv) != 2:
         sys.exit(__doc__)
-    tables = (str(wl.datasets.locate(name, sys.argv[1])) for name in ("BBBP", "HIV"))
-    (beside_checkout if sys.argv[2:] else beside_rdkit)(*tables, *sys.argv[2:])
+    beside_rdkit(*(str(wl.datasets.locate(name, sys.argv[1])) for name in ("BBBP", "HIV")))

@@ -1,8 +1,8 @@
 """The wall time from typing `expressivity train MUTAG` to the end of its first epoch.
 
-    python benchmarks/start.py DATA_FOLDER [CHECKOUT ...]
+    python benchmarks/start.py DATA_FOLDER
 
-Each checkout (default: this one) starts with numba's cache empty, and then with it full.
+It starts with numba's cache empty, and then with it full. The peer is importing PyG.
 """
 
 import os
@@ -10,7 +10,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
 
 # The engine is imported only once the command has done so itself.
 FIRST_EPOCH = """
@@ -32,19 +31,18 @@ sys.exit(app.main(["train", "MUTAG"]))
 """
 
 
-def seconds(checkout, folder, cache):
-    places = {"EXPRESSIVITY_DATA": str(Path(folder).resolve()), "NUMBA_CACHE_DIR": cache}
-    command, start = [sys.executable, "-c", FIRST_EPOCH], time.perf_counter()
-    subprocess.run(command, cwd=checkout, env=os.environ | places, check=True)
+def seconds(program, **places):
+    start = time.perf_counter()
+    subprocess.run([sys.executable, "-c", program], env=os.environ | places, check=True)
     return time.perf_counter() - start
 
 
-def main(folder, *checkouts):
-    print("| Checkout | Empty cache, s | Full cache, s |\n|---|---|---|")
-    for checkout in checkouts or [Path(__file__).parent.parent]:
-        with tempfile.TemporaryDirectory() as cache:
-            cold, warm = (seconds(checkout, folder, cache) for _ in range(2))
-        print(f"| {checkout} | {cold:.1f} | {warm:.1f} |", flush=True)
+def main(folder):
+    with tempfile.TemporaryDirectory() as cache:
+        places = {"EXPRESSIVITY_DATA": folder, "NUMBA_CACHE_DIR": cache}
+        cold, warm = (seconds(FIRST_EPOCH, **places) for _ in range(2))
+    print("| Empty cache | Full cache | Importing PyG |\n|---|---|---|")
+    print(f"| {cold:.1f} s | {warm:.1f} s | {seconds('import torch_geometric.nn'):.1f} s |")
 
 
 if __name__ == "__main__":
