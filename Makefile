@@ -7,7 +7,7 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 READY := $(VENV)/.ready
 TORCH := $(shell grep '^torch==' constraints.txt)
-PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --hypothesis-profile $(PROFILE)
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal --hypothesis-profile $(PROFILE)
 DATA := $(or $(EXPRESSIVITY_DATA),../shared/data/paper)
 
 UNSERVED = $(shell $(PYTHON) .ci/check_python.py 2>/dev/null || echo "cannot be run")
@@ -32,8 +32,8 @@ test: $(READY)
 test-slow: $(READY)
 	$(PYTEST) -m slow
 
-wheel-check: $(READY)
-	PYTHON=$(BIN)/python .ci/check-install
+wheel-check:
+	PYTHON=$(PYTHON) .ci/check-install
 
 lint: $(READY)
 	$(BIN)/ruff check .
