@@ -153,6 +153,11 @@ def scaffold(molecule: Molecule) -> str:
     return str(MurckoScaffoldSmiles(mol=molecule))
 
 
+def as_read(smiles: str) -> Molecule | None:
+    """The molecule whose atoms are the nodes that `to_graphs` makes, in their order."""
+    return _with_cip_tags(smiles) if _MARKS.search(smiles) else from_smiles(smiles)
+
+
 def _with_cip_tags(smiles: str) -> Molecule | None:
     """With what `_cip_tag` reads, and with every hydrogen implicit."""
     from rdkit.Chem.rdCIPLabeler import AssignCIPLabels
@@ -246,7 +251,7 @@ def to_graphs(
     sizes, bond_counts, begins, ends = [], [], array("i"), array("i")
     for smiles in molecules:
         is_marked = _MARKS.search(smiles) is not None
-        molecule = _with_cip_tags(smiles) if is_marked and not as_spelt else from_smiles(smiles)
+        molecule = from_smiles(smiles) if as_spelt else as_read(smiles)
         atoms, own_bonds = _parts(molecule)
         sizes.append(len(atoms))
         bond_counts.append(len(own_bonds))
