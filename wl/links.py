@@ -207,7 +207,7 @@ def link_classes(
     return chosen.classes(graphs, checked_links(links, graphs), rounds, incoming_only=incoming_only)
 
 
-def checked_links(links: ArrayLike, graphs: Graphs) -> Ints:
+def checked_links(links: ArrayLike, graphs: Graphs, *, loops: bool = False) -> Ints:
     """[L, 2], if `links` are rows of the positions of two different nodes of one graph."""
     form = "links must be rows of two nodes' positions"
     try:
@@ -224,7 +224,7 @@ def checked_links(links: ArrayLike, graphs: Graphs) -> Ints:
         )
     rows = rows.astype(np.int64)
     for wrong, cause in (
-        (rows[:, 0] == rows[:, 1], "joins a node to itself"),
+        ((rows[:, 0] == rows[:, 1]) & (not loops), "joins a node to itself"),
         (graph_of(graphs, rows) != graph_of(graphs, rows[:, ::-1]), "joins two graphs"),
     ):
         if wrong.any():

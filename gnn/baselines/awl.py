@@ -34,11 +34,7 @@ class WalkSettings:
     C: float
 
 
-@dataclass(frozen=True)
 class WalkLearner(SupportVectorLearner):
-    model: str = AWL
-    settings_type = WalkSettings
-
     def grid(self, axes: Axes, workspace: Workspace) -> Grid:
         return tuple(
             WalkSettings(rounds=steps, sigma=sigma, C=C)

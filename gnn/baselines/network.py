@@ -42,10 +42,6 @@ class Baseline(PreparedNetwork):
 class BaselineLearner(NetworkLearner):
     kind: type[Baseline]
 
-    @property
-    def settings_type(self) -> type[Passes]:
-        return self.kind.settings_type
-
     def grid(self, axes: Axes, workspace: Workspace) -> Grid:
         sized = self.kind.sized_for(workspace)
         grid = [replace(point, **sized) for point in network_grid(axes, self.settings_type)]
@@ -57,18 +53,9 @@ class BaselineLearner(NetworkLearner):
     def assemble(self, settings: Passes, workspace: Workspace) -> Baseline:
         return self.kind(workspace.encoded.in_features, workspace.objective.outputs, settings)
 
-    def reads_edge_features(self, in_features: int) -> bool:
-        return False
-
     def check(self, grid: Grid, workspace: Workspace) -> None:
         require_whole_graphs(self.model, workspace)
-        if workspace.engine == "compiled":
-            raise InputError(
-                f"the compiled engine cannot train {self.model}; use the engine 'auto'"
-            )
-
-    def fingerprint(self, workspace: Workspace) -> Mapping[str, Any]:
-        return {}
+        super().check(grid, workspace)
 
 
 def require_whole_graphs(model: str, workspace: Workspace) -> None:

@@ -145,7 +145,7 @@ def selection(name: str, given: ArrayLike, count: int, unit: str) -> Ints:
 
 def held_out(strata: Ints, share: float, random: np.random.Generator) -> NDArray[np.bool_]:
     """A mask of about `share` of each stratum, which leaves at least one of each."""
-    if not 0 < share < 1:
+    if not (isinstance(share, float | np.floating) and 0 < share < 1):
         raise InputError(f"the test share must lie between 0 and 1, not {share!r}")
     mask = np.zeros(len(strata), bool)
     for value in np.unique(strata):

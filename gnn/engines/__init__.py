@@ -1,6 +1,5 @@
 """Three ways to take the same training step: per node, per colour, and compiled."""
 
-import lazy_loader
+from gnn.engines.choice import Engine, make_engine
 
-# Lazy, so that encoding features does not import torch.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = ["Engine", "make_engine"]

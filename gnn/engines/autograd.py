@@ -1,7 +1,8 @@
-"""The two engines that train through torch, on any device."""
+"""The engines that train through torch, on any device."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -11,20 +12,23 @@ from torch import Tensor, nn
 
 from gnn.data.batch import GraphBatch
 from gnn.engines.colours import colour_tables
-from gnn.engines.dropout import dropout_factors
 from gnn.engines.statistics import measuring
 from gnn.models import GraphNetwork
+from gnn.models.prepared import PreparedNetwork
 from gnn.models.wiring import Membership, Rows, Wiring
-from gnn.objectives.objective import Codes, Objective
+from gnn.objectives.objective import Codes, Objective, Reals
 from wl.arrays import runs
 from wl.errors import InputError
 from wl.inputs import EncodedGraphs, Ints
 
-_GRAPHS_PER_EVALUATION = 128
+_GRAPHS_PER_EVALUATION, _GRAPHS_PER_PREPARATION = 128, 64
+
+# Every fold, and every stretch of it, has a new engine. They share the latest prepared rows.
+_prepared: WeakKeyDictionary[EncodedGraphs, tuple[object, Tensor]] = WeakKeyDictionary()
 
 
 class NodeEngine:
-    """A row for every node. It assumes nothing, so it takes any module."""
+    """Trains a module in place with Adam, on a row for every node. It takes any module."""
 
     name = "per-node"
 
@@ -41,6 +45,11 @@ class NodeEngine:
         self.optimiser = torch.optim.Adam(module.parameters())
 
     def train_epoch(self, batches: Ints, codes: Codes, rate: float, seed: int) -> float:
+        """Take a step for each row of graph numbers in `batches`; return the mean loss.
+
+        `codes` are their encoded targets. `seed` alone decides the dropout, so that a resumed run
+        needs no random state.
+        """
         self.module.train()
         self.optimiser.param_groups[0]["lr"] = rate
         factors: list[Tensor | None] = [None] * len(batches)
@@ -58,18 +67,20 @@ class NodeEngine:
         return float(torch.stack(losses).cpu().double().mean())  # some devices have no float64
 
     @torch.no_grad()
-    def scores(self, graphs: Ints) -> NDArray[np.float64]:
+    def scores(self, graphs: Ints) -> Reals:
+        """[len(graphs), outputs], in evaluation mode."""
         self.module.eval()
-        cuts = range(_GRAPHS_PER_EVALUATION, len(graphs), _GRAPHS_PER_EVALUATION)
-        parts = [self._scores(part, None) for part in np.split(graphs, cuts)]
+        parts = [self._scores(part, None) for part in _in_parts(graphs, _GRAPHS_PER_EVALUATION)]
         return torch.cat(parts).cpu().double().numpy()
 
     @torch.no_grad()
     def measure_statistics(self, graphs: Ints) -> None:
+        """Give each BatchNorm the statistics of these graphs, taken as one batch."""
         with measuring(self.module):
             self._scores(graphs, None)
 
     def optimiser_state(self) -> dict[str, Tensor]:
+        """With the module's `state_dict`, all that a checkpoint needs."""
         return {
             f"{parameter}.{key}": value.detach().cpu().clone()
             for parameter, entries in self.optimiser.state_dict()["state"].items()
@@ -135,6 +146,80 @@ class ColourEngine(NodeEngine):
             )
         x = self._reals(self.encoded.nodes.rows(tables.input_nodes[present[0]]))
         return Rows(x, wirings, memberships, len(graphs))
+
+
+class PreparedEngine(NodeEngine):
+    """For a network that prepares each graph once."""
+
+    module: PreparedNetwork
+
+    def __init__(
+        self,
+        module: PreparedNetwork,
+        encoded: EncodedGraphs,
+        objective: Objective,
+        device: torch.device,
+    ) -> None:
+        super().__init__(module, encoded, objective, device)
+        # These networks are small, so a loop over their parameters would be much of a step.
+        self.optimiser = torch.optim.Adam(module.parameters(), fused=True)
+        key = type(module), module.settings, self.dtype, device
+        if encoded not in _prepared or _prepared[encoded][0] != key:
+            parts = _in_parts(np.arange(len(encoded.graphs)), _GRAPHS_PER_PREPARATION)
+            _prepared[encoded] = key, torch.cat([module.prepare(self._collated(p)) for p in parts])
+        self.prepared = _prepared[encoded][1]
+
+    def _scores(self, graphs: Ints, kept: Tensor | None) -> Tensor:
+        rows = self.prepared.index_select(0, self._whole(graphs))
+        return self.module.scores(rows, lambda: self._collated(graphs))
+
+
+class WholeGraphEngine(NodeEngine):
+    """For nodes and links: every step calls `module(batch, nodes)` on the whole graph.
+
+    `nodes_of` finds the examples' nodes, at random only in training.
+    """
+
+    def __init__(
+        self,
+        module: nn.Module,
+        encoded: EncodedGraphs,
+        objective: Objective,
+        device: torch.device,
+        nodes_of: Callable[[Ints, np.random.Generator | None], Ints],
+    ) -> None:
+        super().__init__(module, encoded, objective, device)
+        self.nodes_of = nodes_of
+        self.everything = GraphBatch.of(encoded, None, self.dtype, device)
+
+    def train_epoch(self, batches: Ints, codes: Codes, rate: float, seed: int) -> float:
+        self.random = np.random.default_rng(seed)
+        return super().train_epoch(batches, codes, rate, seed)
+
+    @torch.no_grad()
+    def scores(self, examples: Ints) -> Reals:
+        self.module.eval()
+        return self._scores(examples, None).cpu().double().numpy()
+
+    def _scores(self, examples: Ints, kept: Tensor | None) -> Tensor:
+        nodes = self.nodes_of(examples, self.random if self.module.training else None)
+        scores: Tensor = self.module(self.everything, self._whole(nodes))
+        return scores
+
+
+def dropout_factors(model: GraphNetwork, batches: Ints, seed: int) -> Reals:
+    """[steps, rounds + 1, graphs, classes]: 0 for a dropped score, 1 / (1 - p) for a kept one.
+
+    Every engine draws its dropout here, so that they can be compared step by step.
+    """
+    steps, graphs = batches.shape
+    shape = (steps, model.rounds + 1, graphs, model.num_classes)
+    kept = np.random.default_rng(seed).random(shape) >= model.dropout
+    return kept.astype(np.float64) / (1 - model.dropout)
+
+
+def _in_parts(graphs: Ints, size: int) -> list[Ints]:
+    return np.split(graphs, range(size, len(graphs), size))
 
 
 @contextmanager

@@ -3,18 +3,18 @@
 import torch
 from torch import nn
 
-from gnn.engines.autograd import ColourEngine, NodeEngine
+from gnn.engines.autograd import ColourEngine, NodeEngine, PreparedEngine
 from gnn.engines.colours import share_saved
 from gnn.engines.compiled.engine import CompiledEngine
 from gnn.engines.compiled.losses import LOSSES
-from gnn.engines.prepared import PreparedEngine
-from gnn.engines.protocol import Engine
 from gnn.models import MODELS, GraphNetwork
 from gnn.models.prepared import PreparedNetwork
 from gnn.objectives.classes import Accuracy
 from gnn.objectives.objective import Objective
 from wl.errors import InputError, require_choice
 from wl.inputs import EncodedGraphs
+
+Engine = NodeEngine | CompiledEngine
 
 _CLASSES = Accuracy()
 # A row for a colour costs more than one for a node, since BatchNorm has to weight it.

@@ -1,24 +1,24 @@
-"""What gets a target: a whole graph, a node, or a pair of nodes."""
+"""What gets a target: a whole graph or a node. Each kind brings its head, engine and ties."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from torch import nn
 
 import wl
 from gnn.engines import Engine, make_engine
+from gnn.engines.autograd import WholeGraphEngine
 from gnn.engines.choice import usable_device
-from gnn.engines.whole_graph import WholeGraphEngine
 from gnn.models import GraphNetwork
-from gnn.models.heads import Body, HeadedNetwork, PairScorer, StateReader
+from gnn.models.heads import Body, HeadedNetwork, StateReader
 from gnn.objectives.objective import Objective
 from wl.errors import InputError
 from wl.graphs import Graphs
-from wl.inputs import EncodedGraphs, Ints
+from wl.inputs import EncodedGraphs, Ints, by_first_occurrence
 
 
 def node_colours(graphs: Graphs, test: str, rounds: int) -> list[Ints]:
@@ -26,35 +26,14 @@ def node_colours(graphs: Graphs, test: str, rounds: int) -> list[Ints]:
     return [refinement.colors(depth).astype(np.int64) for depth in range(rounds + 1)]
 
 
-class Examples(Protocol):
-    unit: ClassVar[str]
-    halving_epochs: ClassVar[float]  # how often the learning rate halves
-
-    @property
-    def positions(self) -> Ints | None:
-        """Which graphs or nodes the examples are, unless they are all of them."""
-
-    def network(self, body: Body, encoded: EncodedGraphs, outputs: int) -> nn.Module:
-        """`body` with whatever it lacks to give each example `outputs` scores."""
-
-    def engine(
-        self, network: nn.Module, encoded: EncodedGraphs, kind: str, device: str, goal: Objective
-    ) -> Engine: ...
-
-    def ties(self, graphs: Graphs, test: str, rounds: int, readout: str) -> Ints | None:
-        """Numbers that are equal where `test` ties examples; None if it cannot take the graphs."""
-
-    def histograms(self, refinement: wl.Refinement, depth: int) -> csr_array:
-        """[examples, colours]: the nodes of each colour in each example."""
-
-
 @dataclass(frozen=True)
 class WholeGraphs:
     unit: ClassVar[str] = "graph"
-    halving_epochs: ClassVar[float] = 50
+    halving_epochs: ClassVar[float] = 50  # how often the learning rate halves
     positions = None
 
     def network(self, body: Body, encoded: EncodedGraphs, outputs: int) -> nn.Module:
+        """`body` with whatever it lacks to give each example `outputs` scores."""
         return body if isinstance(body, GraphNetwork) else HeadedNetwork(body, encoded, outputs)
 
     def engine(
@@ -63,12 +42,14 @@ class WholeGraphs:
         return make_engine(network, encoded, kind, device, goal)
 
     def ties(self, graphs: Graphs, test: str, rounds: int, readout: str) -> Ints | None:
+        """Numbers that are equal where `test` ties examples; None if it cannot take the graphs."""
         exact = wl.EXACT_TESTS[test]
         if not exact.fits(graphs):
             return None
         return exact.classes(graphs, rounds, readout, incoming_only=True)
 
     def histograms(self, refinement: wl.Refinement, depth: int) -> csr_array:
+        """[examples, colours]: the nodes of each colour in each example."""
         return refinement.histograms(depth)
 
 
@@ -94,16 +75,16 @@ class Nodes:
 
     def ties(self, graphs: Graphs, test: str, rounds: int, readout: str) -> Ints | None:
         by_round = np.stack(node_colours(graphs, test, rounds), axis=1)
-        colours = np.unique(by_round, axis=0, return_inverse=True)[1].ravel()
-        ends = colours if self.positions is None else colours[self.positions]
-        unordered = np.sort(ends.reshape(len(ends), -1), axis=1)
-        return np.unique(unordered, axis=0, return_inverse=True)[1].ravel()
+        return self._own(by_first_occurrence(by_round)[0])
 
     def histograms(self, refinement: wl.Refinement, depth: int) -> csr_array:
         colours = refinement.colors(depth)
-        own = colours if self.positions is None else colours[self.positions]
+        own = self._own(colours)
         entries = np.ones(len(own), dtype=np.int64), own, np.arange(len(own) + 1)
         return csr_array(entries, shape=(len(own), colours.max() + 1))
+
+    def _own(self, by_node: NDArray[Any]) -> NDArray[Any]:
+        return by_node if self.positions is None else by_node[self.positions]
 
     def _head(self, width: int, outputs: int) -> nn.Module:
         return nn.Linear(width, outputs)
@@ -112,20 +93,4 @@ class Nodes:
         return examples if self.positions is None else self.positions[examples]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Links(Nodes):
-    """`positions` [examples, 2] holds the two ends, in either order."""
-
-    unit: ClassVar[str] = "link"
-
-    hidden: int
-    common_neighbours: bool = False
-    # Given the examples of a training step and their ends, it may put other ends in their place.
-    redraw: Callable[[Ints, Ints, np.random.Generator], Ints] | None = None
-
-    def _head(self, width: int, outputs: int) -> nn.Module:
-        return PairScorer(width, self.hidden, outputs, common_neighbours=self.common_neighbours)
-
-    def _nodes(self, examples: Ints, random: np.random.Generator | None) -> Ints:
-        ends = super()._nodes(examples, random)
-        return self.redraw(examples, ends, random) if self.redraw and random else ends
+Examples = WholeGraphs | Nodes

@@ -1,7 +1,6 @@
 """The baseline of Table 1: a support vector machine on the Weisfeiler-Lehman subtree kernel."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -24,11 +23,7 @@ from wl.subtrees.gram import products
 KERNEL = "wl-kernel"
 
 
-@dataclass(frozen=True)
 class KernelLearner(SupportVectorLearner):
-    model: str = KERNEL
-    settings_type = KernelSettings
-
     def grid(self, axes: Axes, workspace: Workspace) -> Grid:
         """Rounds 1 to 6 unless given, both scalings, and C from 0.001 to 1000 by decades."""
         return tuple(

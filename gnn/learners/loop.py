@@ -11,10 +11,10 @@ from torch import nn
 
 from gnn.engines import Engine
 from gnn.engines.statistics import add_statistics, batch_norms
+from gnn.learners.isolation import seed_generators
 from gnn.learners.learner import Task
 from gnn.learners.minibatches import draw_epoch
 from gnn.learners.record import Record
-from gnn.learners.seeding import seed_generators
 from gnn.learners.settings import Schedule
 from gnn.learners.weights import SCALING, Scaling, as_arrays, as_tensors, load_weights
 from gnn.learners.workspace import VALIDATION_LOSS, Workspace

@@ -1,19 +1,18 @@
 """Networks as learners: a built-in model by its name, or the user's own."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from torch import nn
 
 from gnn.data.alphabet import alphabets_of
 from gnn.learners.examples import node_colours
-from gnn.learners.learner import Grid, Member, Task
+from gnn.learners.isolation import seeded
+from gnn.learners.learner import Grid, Learner, Member, Task
 from gnn.learners.loop import Loop, Scorer, first_seed
 from gnn.learners.record import Record
-from gnn.learners.seeding import seeded
 from gnn.learners.settings import Axes, Schedule, Settings, network_grid
 from gnn.learners.weights import answer_in_target_units, load_weights, scaling_of
 from gnn.learners.workspace import Workspace
@@ -27,14 +26,8 @@ from wl.inputs import Ints, by_first_occurrence
 from wl.refinement import RULES
 
 
-@dataclass(frozen=True)
-class NetworkLearner(ABC):
-    model: Any
-    iterative: ClassVar[bool] = True
-
-    @property
-    @abstractmethod
-    def settings_type(self) -> type[Schedule]: ...
+class NetworkLearner(Learner):
+    iterative = True
 
     @abstractmethod
     def assemble(self, settings: Any, workspace: Workspace) -> nn.Module:
@@ -51,6 +44,12 @@ class NetworkLearner(ABC):
     def grid(self, axes: Axes, workspace: Workspace) -> Grid:
         return network_grid(axes, self.settings_type)
 
+    def check(self, grid: Grid, workspace: Workspace) -> None:
+        if workspace.engine == "compiled":
+            sample = workspace.sample()
+            for settings in grid:
+                sample.make_engine(self.network(settings, sample), "compiled")
+
     def network(self, settings: Schedule, workspace: Workspace, seed: int = 0) -> nn.Module:
         """Initialised from `seed`, leaving the caller's random state as it was."""
         with seeded(seed):
@@ -63,9 +62,6 @@ class NetworkLearner(ABC):
         network = self.network(settings, workspace, first_seed(task, workspace))
         twins = self._twins(settings, workspace)
         return Loop(task, workspace, network, twins, record).run(deadline)
-
-    def remembered(self, workspace: Workspace) -> None:
-        return None
 
     def estimates(
         self, members: Sequence[Member], remembered: Graphs | None, workspace: Workspace
@@ -102,29 +98,17 @@ class NetworkLearner(ABC):
         """For each example, the first that is tied with it."""
 
         def derive() -> Ints | None:
-            if (ties := self.ties(settings, workspace)) is None:
-                return None
-            ids, first = by_first_occurrence(ties)
-            return first[ids]
+            ties = self.ties(settings, workspace)
+            return None if ties is None else leaders_of(ties)
 
         return workspace.derived((self.model, settings), derive)
 
 
 class BuiltInLearner(NetworkLearner):
-    settings_type = Settings
-
     def assemble(self, settings: Settings, workspace: Workspace) -> nn.Module:
-        body = build(
-            self.model,
-            workspace.encoded.in_features,
-            workspace.objective.outputs,
-            hidden=settings.hidden,
-            rounds=settings.rounds,
-            readout=settings.readout,
-            dropout=settings.dropout,
-            edge_features=workspace.encoded.edge_features
-            * _reads_edge_labels(self.model, workspace),
-        )
+        encoded, shape = workspace.encoded, _shape(settings)
+        shape["edge_features"] = encoded.edge_features * _reads_edge_labels(self.model, workspace)
+        body = build(self.model, encoded.in_features, workspace.objective.outputs, **shape)
         network = workspace.with_head(body)
         if isinstance(network, StateReader):
             network.uses_graph_at_hand = workspace.early_format
@@ -154,18 +138,11 @@ class BuiltInLearner(NetworkLearner):
     def check(self, grid: Grid, workspace: Workspace) -> None:
         if workspace.examples.unit != "graph":
             require_choice("model for nodes", self.model, NODE_MODELS)
-        if workspace.engine == "compiled":
-            sample = workspace.sample()
-            for settings in grid:
-                sample.make_engine(self.network(settings, sample), "compiled")
-
-    def fingerprint(self, workspace: Workspace) -> Mapping[str, Any]:
-        return {}
+        super().check(grid, workspace)
 
 
 class UserLearner(NetworkLearner):
     model: UserModel
-    settings_type = Schedule
 
     def assemble(self, settings: Schedule, workspace: Workspace) -> nn.Module:
         return workspace.with_head(self.model.body(alphabets_of(workspace.encoding)))
@@ -193,15 +170,22 @@ class UserLearner(NetworkLearner):
 class TransformedLearner(UserLearner):
     """A built-in model behind a user's transform."""
 
-    settings_type = Settings
-
     def assemble(self, settings: Any, workspace: Workspace) -> nn.Module:
         if per_node := workspace.examples.unit != "graph":
             require_choice("model for nodes", self.model.name, NODE_MODELS)
-        shape = {x: getattr(settings, x) for x in ("hidden", "rounds", "readout", "dropout")}
-        shape |= self._built_with(workspace)
+        shape = _shape(settings) | self._built_with(workspace)
         body = self.model.body(alphabets_of(workspace.encoding), per_node=per_node, **shape)
         return workspace.with_head(body)
+
+
+def leaders_of(rows: Ints) -> Ints:
+    """For each row, the first that equals it."""
+    ids, first = by_first_occurrence(rows)
+    return first[ids]
+
+
+def _shape(settings: Settings) -> dict[str, Any]:
+    return {name: getattr(settings, name) for name in ("hidden", "rounds", "readout", "dropout")}
 
 
 def _reads_edge_labels(model: str, workspace: Workspace) -> bool:

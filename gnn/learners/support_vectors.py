@@ -2,15 +2,15 @@
 
 import itertools
 import time
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
 from gnn.learners import machines
-from gnn.learners.learner import Grid, Member, Task
+from gnn.learners.learner import Grid, Learner, Task
 from gnn.learners.record import Arrays, Record
 from gnn.learners.workspace import Workspace
 from gnn.objectives.objective import Reals
@@ -28,26 +28,18 @@ class Kernel:
     stored: Arrays = field(default_factory=dict)  # what predicting needs, beside the planes
 
 
-@dataclass(frozen=True)
-class SupportVectorLearner(ABC):
+class SupportVectorLearner(Learner):
     """Its settings have a `C`, and its grid lists those of one kernel together, by rising C."""
 
-    model: str
     iterative = False
 
     @abstractmethod
     def kernel(self, point: Any, grid: Grid, workspace: Workspace) -> Kernel: ...
 
-    def reads_edge_features(self, in_features: int) -> bool:
-        return False
-
     def check(self, grid: Grid, workspace: Workspace) -> None:
         if (count := len(workspace.codes)) > MAX_EXAMPLES:
             unit = workspace.examples.unit
             raise InputError(f"{self.model} takes at most {MAX_EXAMPLES:,} {unit}s, not {count:,}")
-
-    def fingerprint(self, workspace: Workspace) -> Mapping[str, Any]:
-        return {}
 
     def advance(
         self, task: Task, workspace: Workspace, record: Record | None, deadline: float
@@ -94,9 +86,6 @@ class SupportVectorLearner(ABC):
 
     def remembered(self, workspace: Workspace) -> Graphs:
         return workspace.encoded.labelled(edges=False)
-
-    def restore(self, member: Member, workspace: Workspace) -> NoReturn:
-        raise InputError(f"{self.model} is not a network")
 
 
 def _spread(coefficients: Reals, training: Ints, workspace: Workspace) -> Reals:

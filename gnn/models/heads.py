@@ -149,5 +149,11 @@ def shared_neighbours(links: Tensor, edge_index: Tensor, nodes: int) -> csr_arra
     """[P, N]: 1 where a node is next to both ends of a link. A self-loop makes no neighbour."""
     sources, destinations = edge_index[:, edge_index[0] != edge_index[1]].numpy(force=True)
     adjacency = csr_array((np.ones(len(sources)), (destinations, sources)), (nodes, nodes)).sign()
-    first, second = links.numpy(force=True).T
-    return adjacency[first] * adjacency[second]
+    ends, degrees = links.numpy(force=True), np.diff(adjacency.indptr)
+    # From the end with fewer neighbours: a hub's row would be copied for each of its links.
+    fewer, more = np.take_along_axis(ends, degrees[ends].argsort(axis=1), axis=1).T
+    shared = adjacency[fewer]
+    wanted = more.repeat(degrees[fewer]) * nodes + shared.indices
+    shared.data *= np.isin(wanted, destinations * nodes + sources)
+    shared.eliminate_zeros()
+    return shared

@@ -9,8 +9,7 @@ from types import MappingProxyType
 from gnn.aggregators import LSTM, Aggregator, Attention, Max, Mean, Sum
 from gnn.models.gine import GineLayer, GineNetwork
 from gnn.models.layers import ApartLayer, EdgelessLayer, MergedLayer, graphsage_layer
-from gnn.models.local_2_fgnn import LocalFolkloreLayer
-from gnn.models.local_2_gnn import LocalLayer
+from gnn.models.local import LocalFolkloreLayer, LocalLayer
 from gnn.models.network import POOLS, GraphNetwork, LayerFactory
 from gnn.models.pairs import PairNetwork
 from gnn.models.perceptron import Perceptron

@@ -1,25 +1,32 @@
 """Link prediction."""
 
+import math
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
 from sklearn.metrics import roc_auc_score
 
+from gnn.data.defaults import defaults_for
 from gnn.data.splits import Split, held_out
-from gnn.learners.examples import Links
+from gnn.learners.examples import Nodes
+from gnn.learners.learner import Member, Task
+from gnn.learners.settings import MAX_SEED, Settings, grid_axes, whole_number
+from gnn.learners.workspace import Workspace
 from gnn.models.factories import Factory
-from gnn.models.heads import shared_neighbours
-from gnn.nodes_and_links.fitting import Fitted, Recipe, fit
+from gnn.models.heads import PairScorer, shared_neighbours
+from gnn.nodes_and_links.states import Fitted, fitted_states, network_learner
 from gnn.objectives.classes import Accuracy
+from gnn.training.preparation import encoding_for
 from wl.arrays import offsets
 from wl.conversion import GraphsLike, as_graphs
 from wl.display import html_table
-from wl.errors import InputError, require_choice
-from wl.graphs import Graphs
+from wl.errors import InputError, note, require_choice
+from wl.graphs import Graphs, names_of
 from wl.inputs import Ints
-from wl.links import without_edges
+from wl.links import are_edges, checked_links, pair_keys, without_edges
 
 DECODERS = ("endpoints", "common-neighbours")
 
@@ -34,7 +41,7 @@ class LinkPrediction:
         spread: The largest gap between the states of two tied nodes, which is only rounding.
         pairs: The examples, as rows of two nodes' positions.
         linked, test: Whether each example is a link, and whether it was held out.
-        seen: The graph without its held-out links, over which messages passed.
+        seen: The graph without its held-out pairs, over which messages passed.
         losses: The training loss of each epoch.
     """
 
@@ -58,11 +65,36 @@ class LinkPrediction:
         Returns:
             The log-odds of a link, for each row.
         """
-        return _scores(self._fitted, self.seen, _checked_pairs(pairs, self.seen.num_nodes))
+        return _scores(self._fitted, self.seen, _checked_pairs(pairs, self.seen))
 
     def _repr_html_(self) -> str:
         row = [self.model, f"{self.auc:.3f}", f"{self.train_auc:.3f}"]
         return html_table("Link prediction", ["model", "test AUC", "training AUC"], [row])
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Links(Nodes):
+    """`positions` [examples, 2] holds the two ends."""
+
+    unit: ClassVar[str] = "link"
+
+    hidden: int
+    common_neighbours: bool
+    redrawn: NDArray[np.bool_]  # the examples for which each step draws a new pair
+    known: Ints  # the pairs that it never draws
+    nodes: int
+
+    def ties(self, graphs: Graphs, test: str, rounds: int, readout: str) -> None:
+        """Ties depend on the decoder too, so `_scores` finds them."""
+
+    def _head(self, width: int, outputs: int) -> PairScorer:
+        return PairScorer(width, self.hidden, outputs, common_neighbours=self.common_neighbours)
+
+    def _nodes(self, examples: Ints, random: np.random.Generator | None) -> Ints:
+        ends, places = super()._nodes(examples, random), np.flatnonzero(self.redrawn[examples])
+        if random and len(places):
+            ends[places] = _other_pairs(self.known, len(places), self.nodes, random)
+        return ends
 
 
 def predict_links(
@@ -84,11 +116,11 @@ def predict_links(
     """Train a model to score pairs of nodes of one undirected graph, and test it.
 
     Args:
-        graph: The graph. Held-out links leave it before any feature or message is computed.
+        graph: The graph. Held-out pairs leave it before any feature or message is computed.
         model: A network's name, `file.py:factory` or a factory.
         decoder: `endpoints` reads the two ends' vectors. `common-neighbours` also reads those of
             their common neighbours, and so can tell apart links whose ends look alike.
-        links: Rows of two nodes' positions; by default the graph's edges.
+        links: Rows of two nodes' positions; by default the graph's edges. Loops are left out.
         non_links: Likewise; by default as many pairs that are no edges, drawn afresh each epoch.
         test_share: The share of the links, and of the non-links, that is held out.
         node_attr, features: The attribute that labels nodes, and the kind of input.
@@ -109,15 +141,10 @@ def predict_links(
     1.0
     """
     require_choice("decoder", decoder, DECODERS)
-    recipe = Recipe(
-        model=model,
-        features=features,
-        hidden=hidden,
-        rounds=rounds,
-        epochs=epochs,
-        learning_rate=learning_rate,
-        seed=seed,
-    )
+    whole_number("epochs", epochs, 0, 1_000_000)
+    seed = whole_number("seed", seed, 0, MAX_SEED)
+    grid_axes({"hidden": [hidden], "rounds": [rounds], "learning_rate": [learning_rate]})
+    learner = network_learner(model)
     graphs = as_graphs(graph, node_attr=node_attr)
     if len(graphs) != 1 or graphs.directed:
         got = "a directed one" if len(graphs) == 1 else f"{len(graphs):,}"
@@ -125,26 +152,37 @@ def predict_links(
     rng = np.random.default_rng(seed)
     pairs, linked = _examples(graphs, links, non_links, rng)
     test = held_out(linked.astype(np.int64), test_share, rng)
-    seen = without_edges(graphs, pairs[test & linked])
-    nodes, yes = graphs.num_nodes, pairs[~test & linked]
-    # Training may not know the hidden links, not even as pairs to stay clear of.
-    known = np.union1d(_edge_keys(seen), _keys(yes, nodes))
-
-    def redraw(examples: Ints, ends: Ints, random: np.random.Generator) -> Ints:
-        unlinked = np.flatnonzero(~linked[examples])
-        drawn = _ends(_other_pairs(known, len(unlinked), nodes, random), nodes)
-        ends[unlinked[: len(drawn)]] = drawn
-        return ends
-
-    fresh = redraw if non_links is None else None
-    examples = Links(
-        pairs, torch.float64, hidden=hidden, common_neighbours=decoder != "endpoints", redraw=fresh
+    # A non-link may be an edge too, as in a signed graph. Left in, it would give its class away.
+    seen = without_edges(graphs, pairs[test])
+    examples = _Links(
+        pairs,
+        torch.float64,
+        hidden=hidden,
+        common_neighbours=decoder != "endpoints",
+        redrawn=~linked & (non_links is None),
+        # Training may not know the hidden links, not even as pairs to stay clear of.
+        known=_distinct(seen.edge_index.T, pairs[~test & linked]),
+        nodes=seen.num_nodes,
     )
+    encoding = encoding_for(seen, features or defaults_for(seen)["features"], [learner])
+    workspace = Workspace(seen, encoding, examples, Accuracy(), linked.astype(np.int64), seed)
     split = Split(np.flatnonzero(~test), np.flatnonzero(test))
-    fitted = fit(seen, recipe, examples, Accuracy(), linked.astype(np.int64), split)
+    settings = Settings(
+        hidden=hidden,
+        rounds=rounds,
+        epochs=epochs,
+        learning_rate=learning_rate,
+        steps_per_epoch=1,
+        batch_size=len(split.training),
+        dropout=0.0,
+    )
+    learner.check((settings,), workspace)
+    task = Task(str(learner.model), learner, (settings,), split, repeat=1)
+    record = task.run(workspace, None, math.inf)
+    fitted = fitted_states(learner, Member(settings, record.weights), workspace)
     scores = _scores(fitted, seen, pairs)
     return LinkPrediction(
-        model=fitted.model,
+        model=task.name,
         auc=float(roc_auc_score(linked[test], scores[test])),
         train_auc=float(roc_auc_score(linked[~test], scores[~test])),
         spread=fitted.spread,
@@ -152,7 +190,7 @@ def predict_links(
         linked=linked,
         test=test,
         seen=seen,
-        losses=fitted.losses,
+        losses=tuple(record.curves["loss"].tolist()),
         _fitted=fitted,
     )
 
@@ -171,62 +209,51 @@ def _scores(fitted: Fitted, graph: Graphs, pairs: Ints) -> NDArray[np.float64]:
     return (scores[:, 1] - scores[:, 0])[places.ravel()]
 
 
-def _checked_pairs(pairs: ArrayLike, nodes: int) -> Ints:
-    try:
-        rows = np.asarray(pairs)
-    except ValueError:
-        raise InputError("pairs must be rows of two nodes' positions; these are ragged") from None
-    if not rows.size:
-        return np.empty((0, 2), np.int64)
-    if rows.ndim != 2 or rows.shape[1] != 2 or rows.dtype.kind not in "iu":
-        raise InputError(
-            f"pairs must be rows of two nodes' positions; got {rows.dtype} of shape {rows.shape}"
-        )
-    if len(outside := rows[(rows < 0) | (rows >= nodes)]):
-        raise InputError(f"there is no node at position {outside[0]}; the graph has {nodes:,}")
-    return rows.astype(np.int64)
+def _checked_pairs(pairs: ArrayLike, graph: Graphs) -> Ints:
+    """Positions are easily confused with the numbers that a graph gives its own nodes."""
+    rows = checked_links(pairs, graph, loops=True)
+    position_of = {name: position for position, name in enumerate(names_of(graph))}
+    by_name = np.array([position_of.get(v, -1) for v in rows.flat], np.int64).reshape(-1, 2)
+    if (by_name >= 0).all() and (by_name != rows).any():
+        advice = "networkx's convert_node_labels_to_integers makes the two agree"
+        if len(rows) > 2 and are_edges(graph, by_name).all() and not are_edges(graph, rows).all():
+            raise InputError(f"the pairs are edges by the nodes' names, not positions; {advice}")
+        note(f"pairs are read as the nodes' positions, not as their names; {advice}")
+    return rows
 
 
-def _keys(pairs: Ints, nodes: int) -> Ints:
-    """One number for each pair, whichever end comes first."""
-    return np.asarray(pairs.min(axis=1) * nodes + pairs.max(axis=1))
-
-
-def _ends(keys: Ints, nodes: int) -> Ints:
-    return np.stack(np.divmod(keys, nodes), axis=1)
-
-
-def _edge_keys(graph: Graphs) -> Ints:
-    arcs = graph.edge_index.T
-    return np.unique(_keys(arcs[arcs[:, 0] != arcs[:, 1]], graph.num_nodes))
+def _distinct(*pairs: Ints) -> Ints:
+    """Each pair of two different nodes once, whichever end came first."""
+    ends = np.sort(np.concatenate(pairs), axis=1)
+    ends = ends[ends[:, 0] != ends[:, 1]]
+    return ends[np.unique(pair_keys(ends), return_index=True)[1]]
 
 
 def _examples(
     graph: Graphs, links: ArrayLike | None, non_links: ArrayLike | None, rng: np.random.Generator
 ) -> tuple[Ints, NDArray[np.bool_]]:
-    """Each pair once, so that none is both trained and tested on."""
-    nodes, edges = graph.num_nodes, _edge_keys(graph)
-    yes = edges if links is None else np.unique(_keys(_checked_pairs(links, nodes), nodes))
+    """No pair comes twice, to be both trained and tested on. No loop comes: it is too easy."""
+    edges = graph.edge_index.T
+    yes = _distinct(edges if links is None else _checked_pairs(links, graph))
     if non_links is None:
-        no = _other_pairs(np.union1d(edges, yes), len(yes), nodes, rng)
+        no = _other_pairs(_distinct(edges, yes), len(yes), graph.num_nodes, rng)
     else:
-        no = np.unique(_keys(_checked_pairs(non_links, nodes), nodes))
-    if len(both := np.intersect1d(yes, no)):
-        raise InputError(f"the pair {divmod(int(both[0]), nodes)} is both a link and a non-link")
+        no = _distinct(_checked_pairs(non_links, graph))
+    if both := yes[np.isin(pair_keys(yes), pair_keys(no))].tolist():
+        raise InputError(f"the pair {tuple(both[0])} is both a link and a non-link")
     if min(len(yes), len(no)) < 2:
         raise InputError(
             f"link prediction needs two links and two non-links; there are {len(yes)} and {len(no)}"
         )
-    pairs = _ends(np.concatenate([yes, no]), nodes)
-    return pairs, np.arange(len(pairs)) < len(yes)
+    return np.concatenate([yes, no]), np.repeat([True, False], [len(yes), len(no)])
 
 
 def _other_pairs(taken: Ints, count: int, nodes: int, rng: np.random.Generator) -> Ints:
-    """Up to `count` keys of two different nodes, drawn evenly from those not `taken`."""
+    """Up to `count` pairs of two different nodes, drawn evenly from those not `taken`."""
     row_starts = offsets(np.arange(nodes - 1, -1, -1))
     total = int(row_starts[-1])
     # However many of these are taken, `count` remain if the graph has that many to give.
     drawn = rng.choice(total, min(total, count + len(taken)), replace=False)
     low = np.searchsorted(row_starts, drawn, side="right") - 1
-    keys: Ints = low * nodes + low + 1 + drawn - row_starts[low]
-    return keys[~np.isin(keys, taken)][:count]
+    pairs: Ints = np.stack([low, low + 1 + drawn - row_starts[low]], axis=1)
+    return pairs[~np.isin(pair_keys(pairs), pair_keys(taken))][:count]

@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from gnn.data.splits import PARTS, held_out, selection
 from gnn.models.factories import Factory
-from gnn.nodes_and_links.fitting import fitted_states, network_learner
+from gnn.nodes_and_links.states import fitted_states, network_learner
 from gnn.objectives.classes import number_classes
 from gnn.training.experiment import cross_validate
+from gnn.training.prediction import workspace_for
 from gnn.training.preparation import Labelled
 from gnn.training.protocols import LastEpoch
 from wl.conversion import GraphsLike, as_graphs
@@ -105,7 +106,7 @@ def classify_nodes(
     predictor, tested = result.predictor, parts[-1]
     if len(predictor.members) > 1:
         raise InputError("classify_nodes trains one model; cross_validate takes repeats")
-    fitted = fitted_states(learner, predictor.members[0], predictor._workspace(graphs))
+    fitted = fitted_states(learner, predictor.members[0], workspace_for(predictor, graphs))
     probabilities, ceiling = predictor.probabilities(graphs), None
     if fitted.leaders is not None:
         classes = np.unique(np.asarray(targets, object)[tested], return_inverse=True)[1]

@@ -1,4 +1,4 @@
-"""Stretches of tasks on a Dask cluster. The data goes out, and records come back, by message."""
+"""Tasks on a Dask cluster. The data goes out, and records come back, by message."""
 
 import uuid
 from collections.abc import Iterator
@@ -11,7 +11,6 @@ import distributed
 from gnn.learners.learner import Task
 from gnn.learners.record import Record
 from gnn.learners.workspace import Workspace
-from gnn.training.stretches import run_stretch
 from wl.errors import InputError, note
 
 _LOSSES = (CancelledError, distributed.KilledWorker, distributed.comm.CommClosedError)
@@ -25,7 +24,7 @@ class _WorkspaceHolder(distributed.WorkerPlugin):  # type: ignore[misc]
 
 
 def _run_on_worker(holder: str, task: Task, record: Record | None, seconds: float) -> Record:
-    return run_stretch(distributed.get_worker().plugins[holder].workspace, task, record, seconds)
+    return task.run(distributed.get_worker().plugins[holder].workspace, record, seconds)
 
 
 class Cluster:

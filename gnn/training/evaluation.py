@@ -8,11 +8,12 @@ from dataclasses import replace
 import numpy as np
 
 from gnn.data.splits import grouped_folds
+from gnn.learners.isolation import isolated
 from gnn.learners.learner import Member
 from gnn.objectives.objective import Reals
 from gnn.training.familiarity import Seen
-from gnn.training.prediction import Predictor
-from gnn.training.protocols import Design, Fit, Outcome, Protocol, chosen_records
+from gnn.training.prediction import Predictor, by_model, workspace_for
+from gnn.training.protocols import Design, Fit, Outcome, Protocol
 from gnn.training.results import Curves, ModelResult, Tested
 from gnn.training.runner import Runner
 from gnn.training.search import Search
@@ -22,7 +23,6 @@ from gnn.training.significance import (
     paired_difference,
     seeded_difference,
 )
-from gnn.training.stretches import isolated
 from wl.inputs import Ints
 
 _BLOCKS = 20  # into which the jackknife cuts the test examples
@@ -139,14 +139,14 @@ def _tested(predictor: Predictor, fits: Sequence[Fit], design: Design) -> Iterat
         own, members = zip(*group, strict=True)
         examples, models = own[0].split.tested, replace(predictor, members=members)
         with isolated():
-            by_model = models._by_model(models._workspace(graphs if by_node else graphs[examples]))
+            found = by_model(models, workspace_for(models, graphs if by_node else graphs[examples]))
         rows = slice(None) if nodes is None else nodes[examples]
-        for fit, estimates in zip(own, by_model, strict=True):
+        for fit, estimates in zip(own, found, strict=True):
             yield Tested(fit.slot, examples, estimates[rows])
 
 
 def _curves(protocol: Protocol, search: Search, outcome: Outcome) -> Curves:
-    records = chosen_records(search, outcome.choices, outcome.searched)
+    records = search.records_at(outcome.choices, outcome.searched)
     scored, training, loss = (
         np.stack([record.curves[name] for record in records])
         for name in ("scored", "training", "loss")

@@ -110,36 +110,26 @@ class Predictor:
             `unseen`: whether it has a label or degree that training never met.
         """
         data = self.as_in_training(graphs, node_attr, edge_attr)
-        by_model, unseen = np.empty((1, 0, self.objective.outputs)), np.empty(0, bool)
+        found, unseen = np.empty((1, 0, self.objective.outputs)), np.empty(0, bool)
         if len(data):
-            workspace = self._workspace(data, device)
+            workspace = workspace_for(self, data, device)
             self.seen.check(workspace.encoded)
-            by_model = self._by_model(workspace)
+            found = by_model(self, workspace)
             unseen = self.seen.unseen_nodes(workspace.encoded, self.encoding)
         if self.unit == "graph":
             unseen = np.isin(np.arange(len(data)), data.node_graph[unseen])
-        spread = self.objective.spread(by_model) * (1 if len(by_model) > 1 else np.nan)
-        return Assessment(by_model.mean(axis=0), spread, unseen)
-
-    def _by_model(self, workspace: Workspace) -> Reals:
-        """[models, rows, outputs]."""
-        learner = learner_for(self.model)
-        return np.array(learner.estimates(self.members, self.training_graphs, workspace))
+        spread = self.objective.spread(found) * (1 if len(found) > 1 else np.nan)
+        return Assessment(found.mean(axis=0), spread, unseen)
 
     def networks(self) -> list[nn.Module]:
         """Each trained module, in evaluation mode."""
         import networkx as nx  # slow, and training has no other use for it
 
         # A user's module shows the width of its output only when it is called.
-        workspace = self._workspace(as_graphs(nx.circulant_graph(12, [1, 2])))
+        workspace = workspace_for(self, as_graphs(nx.circulant_graph(12, [1, 2])))
         workspace.encoded = EncodedGraphs.one_hot(workspace.graphs, *self.encoding.widths)
         learner = learner_for(self.model)
         return [learner.restore(member, workspace) for member in self.members]
-
-    def _workspace(self, graphs: Graphs, device: str = "cpu") -> Workspace:
-        examples = WholeGraphs() if self.unit == "graph" else Nodes()
-        how: dict[str, Any] = {"engine": "torch", "early_format": self.early_format}
-        return Workspace(graphs, self.encoding, examples, self.objective, device=device, **how)
 
     def as_in_training(
         self, graphs: GraphsLike, node_attr: str | None, edge_attr: EdgeAttr
@@ -171,3 +161,17 @@ class Predictor:
                     )
         data = as_graphs(graphs, node_attr=node_attr, edge_attr=edge_attr)
         return without_gaps(data) if self.early_format else data
+
+
+def workspace_for(predictor: Predictor, graphs: Graphs, device: str = "cpu") -> Workspace:
+    examples = WholeGraphs() if predictor.unit == "graph" else Nodes()
+    how: dict[str, Any] = {"device": device, "early_format": predictor.early_format}
+    return Workspace(
+        graphs, predictor.encoding, examples, predictor.objective, engine="torch", **how
+    )
+
+
+def by_model(predictor: Predictor, workspace: Workspace) -> Reals:
+    """Each model's estimates, [models, rows, outputs]."""
+    learner = learner_for(predictor.model)
+    return np.array(learner.estimates(predictor.members, predictor.training_graphs, workspace))

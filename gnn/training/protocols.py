@@ -1,23 +1,19 @@
 """How examples are divided, how settings and an epoch are chosen, and which models are scored."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 
 from gnn.data.splits import Split, fixed_split, outer_splits
-from gnn.learners.learner import Task
-from gnn.learners.record import Arrays, Record
+from gnn.learners.record import Record
 from gnn.learners.workspace import Workspace
 from gnn.objectives.folds import inner_split
-from gnn.objectives.objective import Reals
-from gnn.training.runner import Runner
-from gnn.training.search import Choice, Search
+from gnn.training.runner import ByFold, Runner
+from gnn.training.search import Choice, Search, end_to_end
 from wl.inputs import Ints
-
-ByFold = list[list[Record]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,12 +114,12 @@ class HeldOut(Protocol):
         ]
 
     def run(self, search: Search, design: Design, runner: Runner) -> Outcome:
-        searched, _ = _score_candidates(search, self.splits(design), runner)
-        choices = [search.choice(design.workspace.best_candidate(_end_to_end(x))) for x in searched]
+        searched, _ = search.score(self.splits(design), runner)
+        choices = [search.choice(design.workspace.best_candidate(end_to_end(x))) for x in searched]
         outer, repeats = design.outer, range(1, self.seeds(search, design) + 1)
         fits = [
             Fit(choices[fold], record, outer[fold], fold, record.curves["scored"][-1])
-            for fold, records in enumerate(_refit(search, choices, outer, repeats, runner))
+            for fold, records in enumerate(search.refit(choices, outer, repeats, runner))
             for record in records
         ]
         return Outcome(fits, choices, searched)
@@ -155,15 +151,15 @@ class Paper(Protocol):
     def run(self, search: Search, design: Design, runner: Runner) -> Outcome:
         folds, seeds = self.splits(design), self.seeds(search, design)
         splits = folds * seeds
-        searched, scores = _score_candidates(search, splits, runner)
+        searched, scores = search.score(splits, runner)
         weights = None if design.weights is None else np.tile(design.weights, seeds)
         candidate = design.workspace.best(np.average(scores, 0, weights))
         choices = [search.choice(candidate)] * len(splits)
         if search.learner.iterative and not self.as_published:
             # The peak is known only now. Repeat 0 takes the very same steps again, up to it.
-            records = [fold[0] for fold in _refit(search, choices, splits, [0], runner)]
+            records = [fold[0] for fold in search.refit(choices, splits, [0], runner)]
         else:
-            records = _chosen_models(search, choices, splits, searched, runner)
+            records = search.chosen(choices, splits, searched, runner)
         fits = [
             Fit(choices[0], record, splits[place], place % len(folds), scores[place, candidate])
             for place, record in enumerate(records)
@@ -193,13 +189,13 @@ class WholeSet(Protocol):
 
     def run(self, search: Search, design: Design, runner: Runner) -> Outcome:
         splits = self.splits(design) * self.seeds(search, design)
-        searched, scores = _score_candidates(search, splits, runner)
+        searched, scores = search.score(splits, runner)
         best = design.workspace.best(scores[0])
         choices = [search.choice(scores.shape[1] - 1 if search.learner.iterative else best)]
         choices *= len(splits)
         fits = [
             Fit(choices[0], record, splits[0], seed, record.curves["scored"][-1])
-            for seed, record in enumerate(_chosen_models(search, choices, splits, searched, runner))
+            for seed, record in enumerate(search.chosen(choices, splits, searched, runner))
         ]
         return Outcome(fits, choices, searched)
 
@@ -225,7 +221,7 @@ class FixedSplit(Protocol):
 
     def run(self, search: Search, design: Design, runner: Runner) -> Outcome:
         splits = self.splits(design) * self.seeds(search, design)
-        searched, scores = _score_candidates(search, splits, runner)
+        searched, scores = search.score(splits, runner)
         workspace, length = design.workspace, len(searched[0][0].curves["scored"])
         # [seeds, tasks]. A network has a task for each setting, and the kernel one for all.
         places = np.array([[workspace.best_candidate(x.curves) for x in own] for own in searched])
@@ -233,7 +229,7 @@ class FixedSplit(Protocol):
         peaks = np.take_along_axis(scores, places, 1).mean(axis=0)
         point = workspace.best(peaks)
         choices = [search.choice(int(at)) for at in places[:, point]]
-        records = _chosen_models(search, choices, splits, searched, runner)
+        records = search.chosen(choices, splits, searched, runner)
         fits = [
             Fit(choice, record, splits[0], seed, record.curves["test"][(choice.epoch or 1) - 1])
             for seed, (choice, record) in enumerate(zip(choices, records, strict=True))
@@ -248,57 +244,3 @@ PROTOCOLS: Mapping[str, Protocol] = {
 
 def published(name: str) -> Protocol:
     return replace(PROTOCOLS[name], as_published=True)
-
-
-def chosen_records(search: Search, choices: Sequence[Choice], searched: ByFold) -> list[Record]:
-    return [
-        fold[search.grid.index(choice.settings)]
-        for choice, fold in zip(choices, searched, strict=True)
-    ]
-
-
-def _end_to_end(records: Sequence[Record]) -> Arrays:
-    """The curves of one split's tasks, with a place for each candidate."""
-    return {name: np.concatenate([x.curves[name] for x in records]) for name in records[0].curves}
-
-
-def _score_candidates(
-    search: Search, splits: Sequence[Split], runner: Runner
-) -> tuple[ByFold, Reals]:
-    """The records, and the scores [splits, candidates]."""
-    tasks = [search.scoring_tasks(fold, split) for fold, split in enumerate(splits)]
-    records = _finish_by_fold(tasks, runner)
-    return records, np.stack([_end_to_end(fold)["scored"] for fold in records])
-
-
-def _chosen_models(
-    search: Search,
-    choices: Sequence[Choice],
-    splits: Sequence[Split],
-    searched: ByFold,
-    runner: Runner,
-) -> list[Record]:
-    if search.learner.iterative:
-        return chosen_records(search, choices, searched)
-    # The kernel's search kept none.
-    return [fold[0] for fold in _refit(search, choices, splits, [1], runner)]
-
-
-def _refit(
-    search: Search,
-    choices: Sequence[Choice],
-    splits: Sequence[Split],
-    repeats: Sequence[int],
-    runner: Runner,
-) -> ByFold:
-    tasks = [
-        [search.final_task(choices[fold], fold, split, repeat) for repeat in repeats]
-        for fold, split in enumerate(splits)
-    ]
-    return _finish_by_fold(tasks, runner)
-
-
-def _finish_by_fold(tasks: list[list[Task]], runner: Runner) -> ByFold:
-    # All the folds of one grid point run together, since they share a refinement.
-    records = runner.finish([task for point in zip(*tasks, strict=True) for task in point])
-    return [records[fold :: len(tasks)] for fold in range(len(tasks))]

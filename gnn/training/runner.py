@@ -10,6 +10,7 @@ from gnn.training.folders.folder import RunFolder
 from gnn.training.workers import Workers
 
 Progress = Callable[[float, float], None]
+ByFold = list[list[Record]]
 
 
 @dataclass
@@ -21,8 +22,10 @@ class Runner:
     progress: Progress | None
     _records: dict[str, Record] = field(default_factory=dict)
 
-    def finish(self, tasks: Sequence[Task]) -> list[Record]:
+    def finish(self, by_fold: Sequence[Sequence[Task]]) -> ByFold:
         """The finished record of each task; what the folder already holds is not repeated."""
+        # All the folds of one grid point run together, since they share a refinement.
+        tasks = [task for point in zip(*by_fold, strict=True) for task in point]
         for task in tasks:
             if self.folder and (stored := self.folder.checkpoint(task.name)):
                 self._records[task.name] = stored
@@ -42,7 +45,7 @@ class Runner:
             if not record.finished:
                 waiting.appendleft(task)
             self._report()
-        return [self._records[task.name] for task in tasks]
+        return [[self._records[task.name] for task in fold] for fold in by_fold]
 
     def _finished(self, task: Task) -> bool:
         return task.name in self._records and self._records[task.name].finished

@@ -1,15 +1,20 @@
-"""What a protocol chooses among for one model, and the tasks that score and fit a choice."""
+"""What a protocol chooses among for one model, and how its candidates are scored and fitted."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
+import numpy as np
+
 from gnn.data.splits import Split
 from gnn.learners.learner import Grid, Learner, Task
+from gnn.learners.record import Arrays, Record
 from gnn.learners.settings import KernelSettings, Schedule, grid_axes
 from gnn.learners.workspace import Workspace
+from gnn.objectives.objective import Reals
 from gnn.training.folders.folder import model_folder
 from gnn.training.folders.manifest import StoredRun
+from gnn.training.runner import ByFold, Runner
 from wl.errors import InputError, note
 
 _AXES = ("hidden", "rounds", "readout", "batch_size", "dropout", "learning_rate")
@@ -35,15 +40,17 @@ class Search:
     def tasks_per_fold(self) -> int:
         return len(self.grid) if self.learner.iterative else 1
 
-    def scoring_tasks(self, fold: int, split: Split) -> list[Task]:
-        """Their `scored` curves, end to end, hold the score of each candidate."""
+    def score(self, splits: Sequence[Split], runner: Runner) -> tuple[ByFold, Reals]:
+        """Each split's records, and the scores [splits, candidates]."""
         parts = {"search": self.grid}
         if self.learner.iterative:
             parts = {f"setting-{place}": (point,) for place, point in enumerate(self.grid)}
-        return [
-            Task(f"{self.folder}/{name}-fold-{fold}", self.learner, part, split, fold)
-            for name, part in parts.items()
+        tasks = [
+            [self._task(name, part, split, fold) for name, part in parts.items()]
+            for fold, split in enumerate(splits)
         ]
+        records = runner.finish(tasks)
+        return records, np.stack([end_to_end(fold)["scored"] for fold in records])
 
     def choice(self, candidate: int) -> Choice:
         if not self.learner.iterative:
@@ -51,11 +58,36 @@ class Search:
         point, epoch = divmod(candidate, self.grid[0].epochs)
         return Choice(self.grid[point], epoch + 1)
 
-    def final_task(self, choice: Choice, fold: int, split: Split, repeat: int) -> Task:
-        point: Any = choice.settings
-        point = replace(point, epochs=choice.epoch) if choice.epoch else point
-        name = f"{self.folder}/final-{repeat}-fold-{fold}"
-        return Task(name, self.learner, (point,), split, fold, repeat)
+    def refit(
+        self, choices: list[Choice], splits: list[Split], repeats: Sequence[int], runner: Runner
+    ) -> ByFold:
+        """Train each split's choice afresh, up to its epoch."""
+        tasks = []
+        for fold, (choice, split) in enumerate(zip(choices, splits, strict=True)):
+            point: Any = choice.settings
+            grid = (replace(point, epochs=choice.epoch) if choice.epoch else point,)
+            tasks.append([self._task(f"final-{n}", grid, split, fold, n) for n in repeats])
+        return runner.finish(tasks)
+
+    def chosen(
+        self, choices: list[Choice], splits: list[Split], searched: ByFold, runner: Runner
+    ) -> list[Record]:
+        """Each split's model from the search. A kernel's search keeps none, so it fits again."""
+        if self.learner.iterative:
+            return self.records_at(choices, searched)
+        return [fold[0] for fold in self.refit(choices, splits, [1], runner)]
+
+    def records_at(self, choices: list[Choice], searched: ByFold) -> list[Record]:
+        pairs = zip(choices, searched, strict=True)
+        return [fold[self.grid.index(choice.settings)] for choice, fold in pairs]
+
+    def _task(self, name: str, grid: Grid, split: Split, fold: int, repeat: int = 0) -> Task:
+        return Task(f"{self.folder}/{name}-fold-{fold}", self.learner, grid, split, fold, repeat)
+
+
+def end_to_end(records: Sequence[Record]) -> Arrays:
+    """The curves of one split's tasks, with a place for each candidate."""
+    return {name: np.concatenate([x.curves[name] for x in records]) for name in records[0].curves}
 
 
 def plan_searches(
@@ -72,7 +104,7 @@ def plan_searches(
         defaults = {**defaults, "dropout": 0.0}
     searches: dict[str, Search] = {}
     for position, learner in enumerate(learners):
-        name = learner.model if isinstance(learner.model, str) else learner.model.name
+        name = str(learner.model)
         if name in searches:
             name = f"{name}-{position + 1}"
         had = stored.run["grids"].get(name, {}) if stored else {}

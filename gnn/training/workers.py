@@ -1,4 +1,9 @@
-"""Where stretches of tasks run: in this process, in a pool of local ones, or on a cluster."""
+"""Where tasks run: in this process, in a pool of local ones, or on a cluster.
+
+A task trains in stretches of a few seconds, each from the record that the last one left. Workers
+keep no state that matters and write no file. So a checkpoint, a lost worker and a cluster without a
+shared disk are all one case: hand the record to whichever worker is free.
+"""
 
 from typing import Protocol
 
@@ -10,7 +15,6 @@ from gnn.learners.record import Record
 from gnn.learners.settings import whole_number
 from gnn.learners.workspace import Workspace
 from gnn.training.pool import Pool
-from gnn.training.stretches import run_stretch
 from gnn.training.worker_process import call_with_workspace
 from wl.errors import InputError
 
@@ -36,7 +40,7 @@ class ThisProcess:
         return not self._done
 
     def start(self, task: Task, record: Record | None, seconds: float) -> None:
-        self._done.append((task, run_stretch(self._workspace, task, record, seconds)))
+        self._done.append((task, task.run(self._workspace, record, seconds)))
 
     def collect(self) -> tuple[Task, Record]:
         return self._done.pop()
@@ -46,11 +50,8 @@ class ThisProcess:
 
 
 class ProcessPool(Pool[Task, Record]):
-    def __init__(self, workspace: Workspace, jobs: int) -> None:
-        super().__init__(jobs, workspace)
-
     def start(self, task: Task, record: Record | None, seconds: float) -> None:
-        self.submit(task, call_with_workspace, run_stretch, task, record, seconds)
+        self.submit(task, call_with_workspace, task.run, record, seconds)
 
 
 def workers_for(workspace: Workspace, jobs: int, scheduler: str | None, tasks: int) -> Workers:
@@ -58,7 +59,7 @@ def workers_for(workspace: Workspace, jobs: int, scheduler: str | None, tasks: i
     if scheduler is None:
         usable_device(workspace.device)
         processes = min(jobs, tasks)
-        return ThisProcess(workspace) if processes == 1 else ProcessPool(workspace, processes)
+        return ThisProcess(workspace) if processes == 1 else ProcessPool(processes, workspace)
     if jobs > 1:
         raise InputError("give either jobs or a scheduler; a cluster has its own workers")
     try:

@@ -283,7 +283,7 @@ def test_checkpoints_change_no_number():
 def test_the_rate_of_a_baseline_does_not_halve(monkeypatch):
     rates = []
     monkeypatch.setattr(
-        "gnn.engines.prepared.PreparedEngine.train_epoch",
+        "gnn.engines.autograd.PreparedEngine.train_epoch",
         lambda engine, batches, codes, rate, seed: rates.append(rate) or 0.0,
     )
     gnn.cross_validate(RINGS_AND_STARS, "dcnn", targets=KINDS, protocol="whole-set", epochs=51)
@@ -304,7 +304,7 @@ def test_sizes_follow_from_the_graphs(features, kept):
     [
         *((name, {"node_target": [0, 1] * 42}, "whole graphs") for name in ("dcnn", "awl")),
         *(("awl", {"rounds": steps}, "walks of 1 to 8 steps") for steps in (0, 9)),
-        ("dgcnn", {"engine": "compiled"}, "cannot train dgcnn"),
+        ("dgcnn", {"engine": "compiled"}, "the compiled engine trains only"),
     ],
 )
 def test_what_a_baseline_cannot_do_is_named(name, options, message):

@@ -1,6 +1,7 @@
 """Node classification and link prediction."""
 
 import itertools
+import tracemalloc
 
 import networkx as nx
 import numpy as np
@@ -10,11 +11,13 @@ import torch
 import gnn
 import wl
 from gnn.learners.network import NODE_MODELS
+from gnn.models.heads import shared_neighbours
 
 COMB = nx.corona_product(nx.cycle_graph(10), nx.empty_graph(1))
 ROLES = ["ring" if degree == 3 else "leaf" for _, degree in COMB.degree]
 CAVES = nx.planted_partition_graph(6, 12, 0.9, 0.01, seed=0)
 nx.set_node_attributes(CAVES, {node: node // 12 for node in CAVES}, "cave")
+EDGES = np.array(nx.convert_node_labels_to_integers(CAVES).edges)  # by position
 
 
 def unordered(pairs):
@@ -107,6 +110,58 @@ def test_held_out_links_are_hidden_and_non_links_are_no_edges():
     assert {len(pair) for pair in others} == {2}
 
 
+@pytest.mark.parametrize("decoder", ["endpoints", "common-neighbours"])
+def test_training_and_scores_do_not_depend_on_what_the_held_out_links_are(decoder):
+    """The same split falls on other edges, if those take the hidden ones' places in order."""
+    edges = np.array([(v, v + 20 + step) for v in range(20) for step in (0, 2)] + [(20, 22)])
+
+    def run(edges):
+        graph = nx.empty_graph(43)
+        graph.add_edges_from(edges.tolist())
+        return gnn.predict_links(graph, decoder=decoder, epochs=3)
+
+    first = run(edges)
+    second = run(edges + np.outer(first.test[first.linked], [0, 1]))
+    assert unordered(first.pairs[first.linked]) != unordered(second.pairs[second.linked])
+    assert first.losses == second.losses
+    assert (first.scores(first.pairs) == second.scores(first.pairs)).all()
+
+
+def test_held_out_non_links_that_are_edges_are_hidden_too():
+    result = gnn.predict_links(CAVES, links=EDGES[::2], non_links=EDGES[1::2], epochs=0)
+    assert unordered(result.seen.edge_index.T) == unordered(result.pairs[~result.test])
+
+
+def test_loops_and_repeats_among_the_given_links_change_nothing():
+    untidy = [*EDGES, *EDGES[:, ::-1], *zip(CAVES, CAVES, strict=True)]
+    given, plain = (gnn.predict_links(CAVES, links=links, epochs=2) for links in (untidy, None))
+    assert (given.auc, given.losses) == (plain.auc, plain.losses)
+
+
+def test_pairs_that_could_be_the_nodes_own_numbers_get_a_note(caplog):
+    gnn.predict_links(nx.cycle_graph(6), links=[(0, 1), (2, 3)], epochs=0)
+    assert "positions" not in caplog.text
+    gnn.predict_links(nx.cycle_graph([3, 0, 4, 1, 5, 2]), links=[(3, 0), (4, 1)], epochs=0)
+    assert "positions" in caplog.text
+
+
+def test_common_neighbours_are_those_of_networkx():
+    graph = nx.barabasi_albert_graph(20, 3, seed=0)
+    pairs = list(itertools.permutations(graph, 2))
+    arcs = torch.tensor([*graph.to_directed().edges] * 2 + [(0, 0), (5, 5)]).T
+    expected = [[w in nx.common_neighbors(graph, *pair) for w in graph] for pair in pairs]
+    assert (shared_neighbours(torch.tensor(pairs), arcs, 20).toarray() == expected).all()
+
+
+def test_the_links_of_a_hub_take_linear_memory():
+    arcs = torch.from_numpy(wl.as_graphs(nx.star_graph(3000)).edge_index)
+    tracemalloc.start()
+    shared = shared_neighbours(arcs.T, arcs, 3001)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert shared.nnz == 0 and peak < 10**7
+
+
 def test_a_dense_graph_gives_every_non_link_it_has():
     graph = nx.complement(nx.cycle_graph(8))
     result = gnn.predict_links(graph, epochs=1)
@@ -163,7 +218,9 @@ def test_bad_node_tasks_are_refused(options, message):
         ([COMB, COMB], {}, "got 2"),
         (nx.complete_graph(5), {}, "there are 10 and 0"),
         (nx.empty_graph(0), {}, "there are 0 and 0"),
+        (CAVES, {"links": CAVES.edges}, "edges by the nodes' names"),
         (COMB, {"decoder": "dot"}, "decoder"),
+        (COMB, {"test_share": "20%"}, "between 0 and 1"),
         (COMB, {"links": [(0, 20)]}, "position 20"),
         (COMB, {"links": [(0, -1)]}, "position -1"),
         (COMB, {"links": [("a", "b")]}, "positions"),

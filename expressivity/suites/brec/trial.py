@@ -16,11 +16,11 @@ from expressivity.suites.brec.report import Settings
 from expressivity.suites.brec.statistic import Outcome, is_noiseless, t_square
 from gnn.data.alphabet import Alphabet
 from gnn.data.batch import GraphBatch
+from gnn.learners.isolation import one_thread
 from gnn.models.calling import refuse_caches
 from gnn.models.factories import blaming
 from gnn.models.user_model import UserModel
 from gnn.training.folders.manifest import checksum
-from gnn.training.stretches import one_thread
 from wl.graphs import Graphs
 from wl.inputs import EncodedGraphs
 

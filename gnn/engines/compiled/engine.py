@@ -1,16 +1,16 @@
-"""The compiled step behind the engine protocol."""
+"""The compiled step, behind the methods of `NodeEngine`."""
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from gnn.engines.autograd import dropout_factors
 from gnn.engines.compiled import memory
 from gnn.engines.compiled.losses import CROSS_ENTROPY, LOSSES
 from gnn.engines.compiled.packing import pack
 from gnn.engines.compiled.records import Design
 from gnn.engines.compiled.step import run_batches
-from gnn.engines.dropout import dropout_factors
 from gnn.models import MODELS, GraphNetwork
 from gnn.models.gine import GineNetwork
 from gnn.models.perceptron import BatchNorm

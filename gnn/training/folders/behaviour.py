@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from gnn.learners.examples import Nodes, WholeGraphs
+from gnn.learners.isolation import isolated
 from gnn.learners.learner import Learner, Member
 from gnn.learners.network import UserLearner
 from gnn.learners.record import Arrays, within
@@ -13,7 +14,6 @@ from gnn.learners.workspace import Workspace
 from gnn.objectives.objective import Reals
 from gnn.training.folders.folder import START, RunFolder, holds_work
 from gnn.training.search import Search
-from gnn.training.stretches import isolated
 from wl.conversion import as_graphs
 from wl.errors import InputError
 from wl.features import Encoding

@@ -21,7 +21,7 @@ from gnn.training.familiarity import Seen
 from gnn.training.folders.behaviour import recorded, require_unchanged
 from gnn.training.folders.folder import RunFolder, model_folder
 from gnn.training.folders.manifest import StoredRun
-from gnn.training.prediction import Predictor
+from gnn.training.prediction import Predictor, workspace_for
 from wl.conversion import as_graphs
 from wl.errors import InputError, require_choice
 from wl.features import Encoding
@@ -147,7 +147,7 @@ def _model(name: str, header: dict[str, Any], factory: Any, **helpers: Any) -> M
 
 
 def _require_unedited(predictor: Predictor, behaviour: Arrays, grid: dict[str, Any]) -> None:
-    learner, workspace = learner_for(predictor.model), predictor._workspace(as_graphs([]))
+    learner, workspace = learner_for(predictor.model), workspace_for(predictor, as_graphs([]))
     require_unchanged(behaviour, learner, predictor.members[0], workspace, _RESTORE)
     # An edit may show only on other graphs. A comment outside a class changes one checksum alone.
     if all(now != grid.get(key) for key, now in learner.fingerprint(workspace).items()):

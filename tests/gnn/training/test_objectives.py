@@ -1,5 +1,6 @@
 """Regression, several binary targets, and nodes as examples."""
 
+import dataclasses
 import itertools
 
 import networkx as nx
@@ -174,7 +175,7 @@ def test_nodes_train_and_predict_as_graphs_do(split, tmp_path):
     roles = ["ring" if degree == 3 else "leaf" for _, degree in comb.degree]
     models = ["gin-0", "wl-kernel", f"{tmp_path}/mine.py:Net", "mean-mlp"]
     options = {"features": "constant", "epochs": 60, "learning_rate": 0.05}
-    options |= {} if split else {"folds": 2, "protocol": "paper"}
+    options |= {} if split else {"folds": 2}
     given = [None, *roles[1:20], None, *roles[21:]]
     report = gnn.cross_validate(
         comb, models, node_target=given, split=split, out=tmp_path / "run", **options
@@ -184,6 +185,28 @@ def test_nodes_train_and_predict_as_graphs_do(split, tmp_path):
     assert report["mean-mlp"].train_bound < 0.6
     for model in models[:2]:
         assert gnn.load_predictor(tmp_path / "run", model).predict(comb).tolist() == roles
+
+
+@pytest.mark.parametrize("model", ["gin-0", "wl-kernel"])
+def test_on_folds_of_nodes_a_test_fold_only_scores_the_models_that_predict(model):
+    graph = nx.karate_club_graph()
+    clubs = np.array([club == "Officer" for _, club in graph.nodes(data="club")])
+    folds, known = np.arange(34) % 3, np.arange(34) % 7 > 0
+    before, after = (
+        gnn.cross_validate(
+            graph, model, node_target=np.where(known, y, None), folds=folds, epochs=8, repeats=1
+        )
+        for y in (clubs, clubs ^ (folds == 0))
+    )
+    assert (before.protocol, before.best.choices[0]) == ("held-out", after.best.choices[0])
+    np.testing.assert_equal(*(x.best.predictor.members[0].weights for x in (before, after)))
+    predictor = before.best.predictor
+    for fold, member in enumerate(predictor.members):
+        right = dataclasses.replace(predictor, members=(member,)).predict(graph) == clubs
+        assert before.best.folds[fold] == right[known & (folds == fold)].mean()
+    rows = dict(before.test_predictions)
+    assert sorted(rows["node"]) == np.flatnonzero(known).tolist()
+    assert before.best.mean == pytest.approx(np.mean(rows["class"] == rows["predicted class"]))
 
 
 def test_a_network_for_nodes_notices_other_edges_and_edited_features():

@@ -33,7 +33,7 @@ def test_the_papers_rule_averages_the_curves_before_it_takes_the_peak():
         def finish(self, tasks):
             curves = np.array([[1.0, 0.0], [0.0, 1.0]])
             return [
-                Record(done=2, total=2, engine="", curves={"scored": row, "training": row})
+                [Record(done=2, total=2, engine="", curves={"scored": row, "training": row})]
                 for row in curves
             ]
 

@@ -12,7 +12,7 @@ import pytest
 import gnn
 import wl
 from gnn.engines.autograd import NodeEngine
-from gnn.training import workers
+from gnn.learners.learner import Task
 from gnn.training.folders.folder import RunFolder, locked
 from tests.gnn.training.samples import QUICK, checkpoint, noisy_graphs, numbers
 from tests.wl.formats.samples import with_one_bit_flipped
@@ -49,13 +49,13 @@ def run(finished, tmp_path):
 @pytest.fixture
 def stretches(monkeypatch):
     """The name of the task of each stretch that is trained from now on."""
-    names, original = [], workers.run_stretch
+    names, original = [], Task.run
 
-    def counted(workspace, task, *rest):
+    def counted(task, *rest):
         names.append(task.name)
-        return original(workspace, task, *rest)
+        return original(task, *rest)
 
-    monkeypatch.setattr(workers, "run_stretch", counted)
+    monkeypatch.setattr(Task, "run", counted)
     return names
 
 

@@ -1,26 +1,37 @@
-"""A task trains in stretches of a few seconds, each from the record that the last one left.
+"""The same numbers wherever a task runs: one thread, and one seed for the global generators."""
 
-Workers keep no state that matters and write no file. So a checkpoint, a lost worker and a cluster
-without a shared disk are all one case: hand the record to whichever worker is free.
-"""
-
+import random
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
+import numpy as np
 import scipy.linalg  # noqa: F401  (threadpoolctl limits only the libraries already loaded)
 import torch
 from threadpoolctl import threadpool_limits
 
-from gnn.learners.learner import Task
-from gnn.learners.record import Record
-from gnn.learners.seeding import seeded
-from gnn.learners.workspace import Workspace
-
 # torch's generator and the thread limits belong to the process, and a Dask worker has threads.
 _one_at_a_time = threading.RLock()
+
+
+def seed_generators(seed: int) -> None:
+    """Those on the CPU, from any of which a user's model may draw."""
+    torch.default_generator.manual_seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+    random.seed(seed)
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Afterwards the generators are as they were."""
+    of_python, of_numpy = random.getstate(), np.random.get_state()  # noqa: NPY002
+    try:
+        with torch.random.fork_rng(devices=[]):
+            seed_generators(seed)
+            yield
+    finally:
+        random.setstate(of_python)
+        np.random.set_state(of_numpy)  # noqa: NPY002
 
 
 @contextmanager
@@ -40,11 +51,3 @@ def isolated() -> Iterator[None]:
     """One thread, a seed of its own and gradients on, whatever the caller has."""
     with _one_at_a_time, one_thread(), seeded(0), torch.enable_grad():
         yield
-
-
-def run_stretch(workspace: Workspace, task: Task, record: Record | None, seconds: float) -> Record:
-    with isolated():
-        began = time.process_time()
-        advanced = task.learner.advance(task, workspace, record, time.monotonic() + seconds)
-        earlier = record.seconds if record else 0.0
-        return replace(advanced, seconds=earlier + time.process_time() - began)
