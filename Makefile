@@ -13,7 +13,7 @@ DATA := $(or $(EXPRESSIVITY_DATA),../shared/data/paper)
 UNSERVED = $(shell $(PYTHON) .ci/check_python.py 2>/dev/null || echo "cannot be run")
 CHECK_PYTHON = $(if $(UNSERVED),$(error $(PYTHON) $(UNSERVED). Name another: make PYTHON=python3.13))
 
-.PHONY: demo test test-slow lint wheel-check torch
+.PHONY: demo docs test test-slow lint wheel-check torch
 
 demo: $(READY)
 	$(BIN)/expressivity verify

@@ -1,81 +1,107 @@
-"""The manual's examples run, and its links lead somewhere."""
+"""The manual's examples run and print what it shows. `make docs` checks its links."""
 
 import doctest
+import inspect
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-import expressivity
-import gnn
-import wl
+from docs.extensions import interface
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("results/*.md")]
-by_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-
-
-def anchors(page):
-    titles = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
-    return {re.sub(r"[^\w\- ]", "", title).lower().replace(" ", "-") for title in titles}
-
-
-@by_page
-def test_links_lead_somewhere(page):
-    prose = re.sub(r"(?s)```.*?```", "", page.read_text(encoding="utf-8"))  # a SMILES has `](`
-    for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose):
-        path, _, anchor = link.partition("#")
-        target = page.parent / path if path else page
-        assert target.exists(), link
-        assert not anchor or anchor in anchors(target), link
-
-
-@by_page
-def test_sessions_give_what_they_show(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    assert doctest.testfile(str(page), module_relative=False, encoding="utf-8").failed == 0
+README, TUTORIAL = ROOT / "README.md", ROOT / "docs" / "tutorial.md"
+PAGES = [README, *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
 
 
-@pytest.mark.slow
-@by_page
-def test_scripts_run(page, data_dir, tmp_path, monkeypatch):
+def scripts(page):
+    return [block for block in blocks(page, "python") if not block.startswith(">>>")]
+
+
+def pages_with(examples, pages=PAGES):
+    return pytest.mark.parametrize("page", list(filter(examples, pages)), ids=lambda p: p.name)
+
+
+@pytest.fixture(autouse=True)
+def in_a_new_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pages_with(lambda page: "\n>>> " in page.read_text(encoding="utf-8"))
+def test_sessions_give_what_they_show(page):
+    assert doctest.testfile(str(page), module_relative=False, encoding="utf-8").failed == 0
+
+
+@pytest.mark.slow
+@pages_with(scripts, [page for page in PAGES if page not in (README, TUTORIAL)])
+def test_scripts_run(page, data_dir, monkeypatch):
     monkeypatch.setenv("EXPRESSIVITY_DATA", str(data_dir))
     names = {}
-    for script in blocks(page, "python"):
-        if not script.startswith(">>>"):
-            exec(script, names)
+    for script in scripts(page):
+        exec(script, names)
 
 
-@pytest.mark.parametrize("number", [0, pytest.param(1, marks=pytest.mark.slow)])
-def test_the_readme_shows_real_output(number, cli, tmp_path, monkeypatch, request):
-    if number:
-        monkeypatch.setenv("EXPRESSIVITY_DATA", str(request.getfixturevalue("data_dir")))
-    monkeypatch.chdir(tmp_path)
-    Path("my_layer.py").write_text(blocks(PAGES[0], "python")[0])
-    command, _, shown = blocks(PAGES[0], "console")[number].partition("\n")
-    printed = cli(*command.split()[2:]).out
+def follow(page, cli):
+    """Save the page's files and type its commands. Yields each with its shown and real output."""
+    for script in scripts(page):
+        with Path(re.match(r"# (\S+\.py)", script)[1]).open("a") as file:
+            file.write(script)
+    for session in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.M)[1:]:
+        command, _, shown = session.replace("\\\n", "").partition("\n")
+        program, *arguments = shlex.split(command)
+        if program == "python":
+            run = subprocess.run(
+                [sys.executable, *arguments], capture_output=True, text=True, timeout=300
+            )
+            assert run.returncode == 0, run.stderr
+            yield command, shown, run.stdout
+        else:
+            outcome = cli(*arguments)
+            assert outcome.status == 0, outcome.err
+            yield command, shown, outcome.out
+
+
+def assert_shows(shown, printed):
     flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
     assert doctest.OutputChecker().check_output(shown, printed, flags), printed
 
 
+def test_the_readme_shows_real_output(cli):
+    ((_, shown, printed),) = follow(README, cli)
+    assert_shows(shown, printed)
+
+
 @pytest.mark.slow
-def test_the_readme_commands_run_and_print_what_they_promise(data_dir, nauty, tmp_path):
+def test_the_tutorial_shows_real_output(cli):
+    *exact, (command, shown, printed) = follow(TUTORIAL, cli)
+    for _, *outputs in exact:
+        assert_shows(*outputs)
+    # Training rounds differently on each kind of processor, so its figures are only near.
+    assert command.startswith("expressivity train")
+    assert_shows(*(re.sub(r"[\d.]*\d|─+", "0", text) for text in (shown, printed)))
+    said, got = (list(map(float, re.findall(r"([\d.]+) ±", text))) for text in (shown, printed))
+    assert len(got) == 2
+    assert got == pytest.approx(said, abs=5)
+
+
+@pytest.mark.slow
+def test_the_readme_commands_run_and_print_what_they_promise(data_dir, nauty):
     nauty("geng")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {"PATH": path, "EXPRESSIVITY_DATA": str(data_dir)}
-    for line in blocks(PAGES[0], "sh")[1].splitlines():
+    for line in blocks(README, "sh")[-1].splitlines():
         command, _, remark = line.partition("#")
         command += " --epochs 2" * ("train" in command)
         run = subprocess.run(
-            command, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True
+            command, shell=True, env=environment, capture_output=True, text=True, timeout=600
         )
         assert run.returncode == 0, run.stderr
         assert all(figure in run.stdout for figure in re.findall(r"\d+[.,]\d+", remark))
@@ -83,5 +109,36 @@ def test_the_readme_commands_run_and_print_what_they_promise(data_dir, nauty, tm
 
 def test_the_python_page_lists_every_export():
     text = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
-    exports = [f"{p.__name__}.{name}" for p in (wl, gnn, expressivity) for name in p.__all__]
+    packages = [module for module in interface.modules() if module.__name__ in interface.PACKAGES]
+    exports = [f"{package.__name__}.{name}" for package in packages for name in package.__all__]
     assert [name for name in exports if f"`{name}`" not in text] == []
+
+
+def gaps(thing):
+    """What its docstring leaves out. One without parameters says what it returns in a sentence."""
+    if not (text := inspect.getdoc(thing)):
+        return ["a docstring"]
+    if interface.is_property(thing) or (inspect.isclass(thing) and issubclass(thing, Exception)):
+        return []
+    signature = inspect.signature(thing)
+    parameters = [name for name in signature.parameters if name != "self" and name[0] != "_"]
+    sections = re.findall(r"^(?:Args|Attributes):\n((?:    .*\n?)+)", text, re.M)
+    listed = re.findall(r"\w+", " ".join(re.findall(r"^    (\S.*?):", "".join(sections), re.M)))
+    missing = [name for name in parameters if name not in listed]
+    returns = not inspect.isclass(thing) and signature.return_annotation not in (None, "None")
+    if parameters and returns and not re.search(r"^(Returns|Yields):", text, re.M):
+        missing.append("Returns")
+    return missing
+
+
+def test_each_documented_function_lists_its_parameters_and_what_it_returns():
+    documented = {
+        f"{module.__name__}.{name}": thing
+        for module in interface.modules()
+        for name, thing in interface.exports(module).items()
+        if inspect.isclass(thing) or inspect.isroutine(thing)
+    }
+    for name, kind in list(documented.items()):
+        if inspect.isclass(kind):
+            documented |= {f"{name}.{key}": each for key, each in interface.members(kind).items()}
+    assert {name: gaps(thing) for name, thing in documented.items() if gaps(thing)} == {}

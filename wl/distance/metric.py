@@ -34,7 +34,7 @@ def distances(
 ) -> Reals:
     """The tree mover's distance between every two graphs (Chuang and Jegelka, 2022).
 
-    Nodes with the vectors x and x' are d_0 = |x - x'| apart, and after round k they are
+    Nodes with the vectors x and x' are `d_0 = |x - x'|` apart, and after round k they are
     d_k = d_0 + w_k * M(their neighbours; d_(k-1)) apart. M is the cost of the cheapest one-to-one
     matching, once the smaller side is padded with blank trees. Two graphs are M(their nodes; d_R)
     apart. Unless a vector is zero, that is 0 exactly when R rounds of 1-WL tie them.
