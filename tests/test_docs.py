@@ -118,14 +118,17 @@ def gaps(thing):
     """What its docstring leaves out. One without parameters says what it returns in a sentence."""
     if not (text := inspect.getdoc(thing)):
         return ["a docstring"]
-    if interface.is_property(thing) or (inspect.isclass(thing) and issubclass(thing, Exception)):
+    is_class = inspect.isclass(thing)
+    if interface.is_property(thing) or (is_class and not interface.is_ours(thing.__init__)):
         return []
     signature = inspect.signature(thing)
-    parameters = [name for name in signature.parameters if name != "self" and name[0] != "_"]
+    fields = getattr(thing, "__dataclass_fields__", {}).values()
+    internal = {"self", *(field.name for field in fields if not field.repr)}
+    parameters = [name for name in signature.parameters if name not in internal and name[0] != "_"]
     sections = re.findall(r"^(?:Args|Attributes):\n((?:    .*\n?)+)", text, re.M)
     listed = re.findall(r"\w+", " ".join(re.findall(r"^    (\S.*?):", "".join(sections), re.M)))
     missing = [name for name in parameters if name not in listed]
-    returns = not inspect.isclass(thing) and signature.return_annotation not in (None, "None")
+    returns = not is_class and signature.return_annotation not in (None, "None")
     if parameters and returns and not re.search(r"^(Returns|Yields):", text, re.M):
         missing.append("Returns")
     return missing
