@@ -1,13 +1,15 @@
 """Downloads. A file enters the cache only once it is whole and checked."""
 
+import hashlib
 import time
 import zipfile
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
 
-import pooch
+import requests
 from rich.console import Console
-from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
+from rich.progress import track
 
 from wl.archives import check_directory
 from wl.datasets.sources import Source
@@ -16,35 +18,16 @@ from wl.files import whole_file
 from wl.formats.options import DEFAULT_LIMITS
 
 _PATIENCE_SECONDS = 20
+_PIECE = 1 << 16
 RETRY_PAUSES = (0.5, 2.0)  # seconds before the second and the third try
 
 
 class _FetchError(Exception):
-    """A busy server, a lost connection or a damaged file may pass; a refusal will not."""
+    """`status` is the server's answer, or None for a lost connection or a damaged file."""
 
     def __init__(self, cause: str, status: int | None = None) -> None:
         super().__init__(cause)
         self.status = status
-        self.may_pass = status is None or status >= 500 or status in (408, 429)
-
-
-class _Bar:
-    """A rich progress bar with the interface that pooch expects of tqdm."""
-
-    def __init__(self, progress: Progress, url: str) -> None:
-        self._progress, self._task, self._url = progress, progress.add_task("", total=None), url
-        self.total = self._done = 0
-
-    def update(self, size: int) -> None:
-        self._done += size
-        DEFAULT_LIMITS.check("bytes", max(self._done, self.total), self._url)
-        self._progress.update(self._task, completed=self._done, total=self.total or None)
-
-    def reset(self) -> None:
-        self._done = 0
-
-    def close(self) -> None:
-        self._progress.stop()
 
 
 def download(source: Source, cache: Path) -> Path:
@@ -75,35 +58,37 @@ def _fetch_patiently(source: Source, path: Path) -> None:
         try:
             return _fetch(source, path)
         except _FetchError as error:
-            if not error.may_pass:
-                raise
+            if error.status and error.status < 500 and error.status not in (408, 429):
+                raise  # a busy server or a lost connection may pass, but a refusal will not
             note(f"{error}; trying again")
             time.sleep(pause)
     return _fetch(source, path)
 
 
 def _fetch(source: Source, path: Path) -> None:
-    console = Console(stderr=True)
-    console.quiet = not console.is_terminal
-    columns = BarColumn(), DownloadColumn(), TimeRemainingColumn()
-    with Progress(*columns, console=console, transient=True, disable=console.quiet) as bar:
-        fetch = pooch.HTTPDownloader(
-            progressbar=_Bar(bar, source.url), chunk_size=1 << 16, timeout=_PATIENCE_SECONDS
-        )
-        try:
-            fetch(source.url, str(path), None)
-        except OSError as error:
-            if not hasattr(error, "request"):  # the disk's fault, not the connection's
-                raise
-            status = getattr(getattr(error, "response", None), "status_code", None)
-            cause = (
-                f"the server answered {status}" if status else "the connection failed or broke off"
-            )
-            raise _FetchError(cause, status) from error
+    try:
+        with requests.get(source.url, stream=True, timeout=_PATIENCE_SECONDS) as response:
+            if not response.ok:
+                status = response.status_code
+                raise _FetchError(f"the server answered {status}", status)
+            _save(response, path)
+    except requests.RequestException as error:
+        raise _FetchError("the connection failed or broke off") from error
     if source.sha256 is None:
         _check_zip(path)
-    elif pooch.file_hash(str(path)) != source.sha256:
+    elif hashlib.sha256(path.read_bytes()).hexdigest() != source.sha256:
         raise _FetchError("what came has the wrong checksum")
+
+
+def _save(response: requests.Response, path: Path) -> None:
+    stated, console = int(response.headers.get("Content-Length", 0)), Console(stderr=True)
+    pieces: Iterable[bytes] = response.iter_content(_PIECE)
+    if console.is_terminal:
+        pieces = track(pieces, "", stated / _PIECE or None, console=console, transient=True)
+    with path.open("wb") as file:
+        for piece in pieces:
+            DEFAULT_LIMITS.check("bytes", max(stated, file.tell() + len(piece)), response.url)
+            file.write(piece)
 
 
 def _check_zip(path: Path) -> None:

@@ -3,9 +3,10 @@
 import difflib
 import os
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+from platformdirs import user_cache_path
 
 from wl.datasets.sources import MOLECULES, PAPER, SUITES, TU, Source, spelling_key, tu_source
 from wl.errors import InputError, note
@@ -44,11 +45,8 @@ class Entry:
 
 def cache_dir() -> Path:
     """Where downloads are kept: `EXPRESSIVITY_CACHE`, or the system's folder for caches."""
-    if chosen := os.environ.get("EXPRESSIVITY_CACHE"):
-        return Path(chosen).expanduser()
-    import pooch
-
-    return Path(pooch.os_cache("expressivity"))
+    chosen = os.environ.get("EXPRESSIVITY_CACHE")
+    return Path(chosen).expanduser() if chosen else user_cache_path("expressivity")
 
 
 def entries(data_dir: PathLike | None = None) -> list[Entry]:
@@ -134,19 +132,15 @@ def _folders(data_dir: PathLike | None) -> list[Path]:
 
 
 def _search(name: str, folders: list[Path]) -> Path | None:
-    for folder in _then_cache(folders, name):
+    cache = cache_dir()
+    # A download of BREC that stopped between two of its files is not BREC.
+    if spelling_key(name) != "brec" or all(_within(cache, part.name) for part in _BREC_PARTS):
+        folders = [*folders, cache]
+    for folder in folders:
         for stored in (name, *_ALSO_STORED_AS.get(spelling_key(name), ())):
             if found := _within(folder, stored):
                 return found
     return None
-
-
-def _then_cache(folders: list[Path], name: str) -> Iterator[Path]:
-    yield from folders
-    cache = cache_dir()
-    # A download of BREC that stopped between two of its files is not BREC.
-    if spelling_key(name) != "brec" or all(_within(cache, part.name) for part in _BREC_PARTS):
-        yield cache
 
 
 def _within(folder: Path, name: str) -> Path | None:

@@ -13,6 +13,35 @@ _MATLANG = f"{_GITHUB}/balcilar/gnn-matlang/0d90cb17056c1599bbd627f9c6cd994b160f
 _ATTENTIVE = f"{_GITHUB}/OpenDrugAI/AttentiveFP/dda6708342ffe255ded73c459ad64214a4615542/data"
 _TU = "https://www.chrsmrrs.com/graphkerneldatasets"
 
+_SHA256 = {
+    "MUTAG": "5897dae243f6c773aab54ec99e86551c3b1e8601acef254714073042c632d30e",
+    "PTC": "711729eaf2a5308752aa7c11062dd99f645f978afc400909a5927051b314ec55",
+    "NCI1": "415d2e0861484c2baef1e40ee3ca62dd13c06d6b99549fb25774f43533e9321d",
+    "PROTEINS": "ed0730f9bf9da68aa6a8c80f2f2b6ecea5d05791ca254c709f3efab3b45d937b",
+    "IMDB-BINARY": "1068c698677c07c04f3ad56fc4a175cb2161523c840abfdaf50e101ecc30504f",
+    "IMDB-MULTI": "f4cc1b32112303bf1b16a8351df8b8073978fdead823775fbe79e60cf94e7009",
+    "COLLAB": "013dad1337eccb6d48d698be154ea9a5b5a041feedecd69f824199ba344907b7",
+    "REDDIT-BINARY": "982dc64ddade42a6365ba9c93f5080d0b9d315df0df492b57fd9fbb7e40dbe16",
+    "REDDIT-MULTI-5K": "68587783c33d54dd6107a1fc101594fd2b9d1af4e99cafe733636f383ae0c8ee",
+    "brec/basic": "adef7f761b803026b515d94172399f5db72fe73859b0e489a1edfaa5874aeec2",
+    "brec/regular": "e9e85ff2003f50676e2a2ac7ef70b8ad919598c3042aaf8f5f6f43184bfdc663",
+    "brec/strongly-regular": "6de58d99b80b7ace4529d17cf8fe3d000b496b3c2a7ab7f59fe3f28f61746d6f",
+    "brec/extension": "9b76b59842f997a502a83724daba033d793c5fbc9c2aa758834beb78d2309d4a",
+    "brec/cfi": "e8d56d7c0a22768da8dfdcaae800bc8dc815fb10b1bf1b52dc7893ed68c4e92f",
+    "brec/4-vertex-condition": "a9e593c485f3fa08d3db967d7c545a4f5cf7f417f016c9a77a5c1cc646786cea",
+    "brec/distance-regular": "11b861e1439ddee4c58fa04b523e874c25fdbb4ba867f3ac9104711cb3739d89",
+    "EXP": "16f24a5ad96400b2d53eb5cd2843fb2006e50ed67821f6c4abe5ae23100bf899",
+    "graph8c": "0002354f1ab3344a2706626a037ad15367bf23a2163aa68f552c3a169ca9a036",
+    "sr25": "f55f86eb48cd61c3315c62341cc3a8c59289c58504edb3ab859d7ef2068b9aa4",
+    "ESOL": "8c06a76f0c6487d29ab0f903e6a7a7139f189ab3c1178f159c8be8964602f189",
+    "FreeSolv": "ab5895d914ee87cb563bd7b9611e869527bba45bec6b014d34dc495a0f9dcb72",
+    "BBBP": "34c10e0f0b15dbc178c3ce4ad9774decc6a202776a31763f5a899309c97497ee",
+    "Tox21": "7d7e7facd853a63e79ddce4e9c3fcb7a0d83a1c300b603031c0f2c64fbe77761",
+    "HIV": "9ffa7fe57dc86c342627ee1d5255e937e2ab812393c73c4d16c697022f6e1d22",
+    "Lipophilicity": "aed41590cb30609d51d8e08ad3ff06495a76e80e211358801f596b10da69bacd",
+    "BACE": "f3fb9ce90bada3e2bd6148b0df13f8f8145a357bf87df0dd5b391ede974fc737",
+}
+
 
 @dataclass(frozen=True)
 class Source:
@@ -31,175 +60,68 @@ class Source:
         return f"{mirror.rstrip('/')}/{self.file_name}" if mirror else self.published_at
 
 
+def _source(name: str, published_at: str) -> Source:
+    return Source(name, published_at, _SHA256.get(name))
+
+
 def tu_source(name: str) -> Source:
-    return Source(name, f"{_TU}/{name}.zip")
+    return _source(name, f"{_TU}/{name}.zip")
+
+
+def _dgcnn_source(name: str) -> Source:
+    stem = name.replace("-", "")
+    return _source(name, f"{_DGCNN}/{stem}/{stem}.txt")
 
 
 PAPER = (
-    Source(
-        "MUTAG",
-        f"{_DGCNN}/MUTAG/MUTAG.txt",
-        "5897dae243f6c773aab54ec99e86551c3b1e8601acef254714073042c632d30e",
-    ),
-    Source(
-        "PTC",
-        f"{_DGCNN}/PTC/PTC.txt",
-        "711729eaf2a5308752aa7c11062dd99f645f978afc400909a5927051b314ec55",
-    ),
-    Source(
-        "NCI1",
-        f"{_DGCNN}/NCI1/NCI1.txt",
-        "415d2e0861484c2baef1e40ee3ca62dd13c06d6b99549fb25774f43533e9321d",
-    ),
-    Source(
-        "PROTEINS",
-        f"{_DGCNN}/PROTEINS/PROTEINS.txt",
-        "ed0730f9bf9da68aa6a8c80f2f2b6ecea5d05791ca254c709f3efab3b45d937b",
-    ),
-    Source(
-        "IMDB-BINARY",
-        f"{_DGCNN}/IMDBBINARY/IMDBBINARY.txt",
-        "1068c698677c07c04f3ad56fc4a175cb2161523c840abfdaf50e101ecc30504f",
-    ),
-    Source(
-        "IMDB-MULTI",
-        f"{_DGCNN}/IMDBMULTI/IMDBMULTI.txt",
-        "f4cc1b32112303bf1b16a8351df8b8073978fdead823775fbe79e60cf94e7009",
-    ),
-    Source(
-        "COLLAB",
-        f"{_DGCNN}/COLLAB/COLLAB.txt",
-        "013dad1337eccb6d48d698be154ea9a5b5a041feedecd69f824199ba344907b7",
-    ),
-    Source(
-        "REDDIT-BINARY",
-        f"{_TU}/REDDIT-BINARY.zip",
-        "982dc64ddade42a6365ba9c93f5080d0b9d315df0df492b57fd9fbb7e40dbe16",
-    ),
-    Source(
-        "REDDIT-MULTI-5K",
-        f"{_TU}/REDDIT-MULTI-5K.zip",
-        "68587783c33d54dd6107a1fc101594fd2b9d1af4e99cafe733636f383ae0c8ee",
-    ),
+    *map(_dgcnn_source, ("MUTAG", "PTC", "NCI1", "PROTEINS")),
+    *map(_dgcnn_source, ("IMDB-BINARY", "IMDB-MULTI", "COLLAB")),
+    *map(tu_source, ("REDDIT-BINARY", "REDDIT-MULTI-5K")),
 )
-
 SUITES = (
-    Source(
-        "brec/basic",
-        f"{_BREC}/basic.npy",
-        "adef7f761b803026b515d94172399f5db72fe73859b0e489a1edfaa5874aeec2",
-    ),
-    Source(
-        "brec/regular",
-        f"{_BREC}/regular.npy",
-        "e9e85ff2003f50676e2a2ac7ef70b8ad919598c3042aaf8f5f6f43184bfdc663",
-    ),
-    Source(
-        "brec/strongly-regular",
-        f"{_BREC}/str.npy",
-        "6de58d99b80b7ace4529d17cf8fe3d000b496b3c2a7ab7f59fe3f28f61746d6f",
-    ),
-    Source(
-        "brec/extension",
-        f"{_BREC}/extension.npy",
-        "9b76b59842f997a502a83724daba033d793c5fbc9c2aa758834beb78d2309d4a",
-    ),
-    Source(
-        "brec/cfi",
-        f"{_BREC}/cfi.npy",
-        "e8d56d7c0a22768da8dfdcaae800bc8dc815fb10b1bf1b52dc7893ed68c4e92f",
-    ),
-    Source(
-        "brec/4-vertex-condition",
-        f"{_BREC}/4vtx.npy",
-        "a9e593c485f3fa08d3db967d7c545a4f5cf7f417f016c9a77a5c1cc646786cea",
-    ),
-    Source(
-        "brec/distance-regular",
-        f"{_BREC}/dr.npy",
-        "11b861e1439ddee4c58fa04b523e874c25fdbb4ba867f3ac9104711cb3739d89",
-    ),
-    Source(
-        "EXP",
-        f"{_RNI}/EXP/GRAPHSAT.txt",
-        "16f24a5ad96400b2d53eb5cd2843fb2006e50ed67821f6c4abe5ae23100bf899",
-    ),
-    Source(
-        "graph8c",
-        f"{_MATLANG}/graph8c/raw/graph8c.g6",
-        "0002354f1ab3344a2706626a037ad15367bf23a2163aa68f552c3a169ca9a036",
-    ),
-    Source(
-        "sr25",
-        f"{_MATLANG}/sr25/raw/sr251256.g6",
-        "f55f86eb48cd61c3315c62341cc3a8c59289c58504edb3ab859d7ef2068b9aa4",
-    ),
+    _source("brec/basic", f"{_BREC}/basic.npy"),
+    _source("brec/regular", f"{_BREC}/regular.npy"),
+    _source("brec/strongly-regular", f"{_BREC}/str.npy"),
+    _source("brec/extension", f"{_BREC}/extension.npy"),
+    _source("brec/cfi", f"{_BREC}/cfi.npy"),
+    _source("brec/4-vertex-condition", f"{_BREC}/4vtx.npy"),
+    _source("brec/distance-regular", f"{_BREC}/dr.npy"),
+    _source("EXP", f"{_RNI}/EXP/GRAPHSAT.txt"),
+    _source("graph8c", f"{_MATLANG}/graph8c/raw/graph8c.g6"),
+    _source("sr25", f"{_MATLANG}/sr25/raw/sr251256.g6"),
 )
-
-
-@dataclass(frozen=True, kw_only=True)
-class MoleculeSource(Source):
-    """A table of MoleculeNet (Wu et al., 2018), and the headings that matter in it."""
-
-    targets: tuple[str, ...]
-    others: tuple[str, ...] = ()  # what else could be taken for a target
-
-
-_TOX21_ASSAYS = """
-    NR-AR NR-AR-LBD NR-AhR NR-Aromatase NR-ER NR-ER-LBD NR-PPAR-gamma
-    SR-ARE SR-ATAD5 SR-HSE SR-MMP SR-p53
-"""
+# Tables of MoleculeNet (Wu et al., 2018).
 MOLECULES = (
-    MoleculeSource(
-        "ESOL",
-        f"{_ATTENTIVE}/delaney-processed.csv",
-        "8c06a76f0c6487d29ab0f903e6a7a7139f189ab3c1178f159c8be8964602f189",
-        targets=("measured log solubility in mols per litre",),
-        others=(
-            *("ESOL predicted log solubility in mols per litre", "Minimum Degree"),
-            *("Molecular Weight", "Number of H-Bond Donors", "Number of Rings"),
-            *("Number of Rotatable Bonds", "Polar Surface Area"),
-        ),
-    ),
-    MoleculeSource(
-        "FreeSolv",
-        f"{_ATTENTIVE}/SAMPL.csv",
-        "ab5895d914ee87cb563bd7b9611e869527bba45bec6b014d34dc495a0f9dcb72",
-        targets=("expt",),
-        others=("calc",),
-    ),
-    MoleculeSource(
-        "BBBP",
-        f"{_ATTENTIVE}/BBBP.csv",
-        "34c10e0f0b15dbc178c3ce4ad9774decc6a202776a31763f5a899309c97497ee",
-        targets=("BBBP",),
-    ),
-    MoleculeSource(
-        "Tox21",
-        f"{_ATTENTIVE}/tox21.csv",
-        "7d7e7facd853a63e79ddce4e9c3fcb7a0d83a1c300b603031c0f2c64fbe77761",
-        targets=tuple(_TOX21_ASSAYS.split()),
-    ),
-    MoleculeSource(
-        "HIV",
-        f"{_ATTENTIVE}/HIV.csv",
-        "9ffa7fe57dc86c342627ee1d5255e937e2ab812393c73c4d16c697022f6e1d22",
-        targets=("HIV_active",),
-        others=("activity",),
-    ),
-    MoleculeSource(
-        "Lipophilicity",
-        f"{_ATTENTIVE}/Lipophilicity.csv",
-        "aed41590cb30609d51d8e08ad3ff06495a76e80e211358801f596b10da69bacd",
-        targets=("exp",),
-    ),
-    MoleculeSource(
-        "BACE",
-        f"{_ATTENTIVE}/bace.csv",
-        "f3fb9ce90bada3e2bd6148b0df13f8f8145a357bf87df0dd5b391ede974fc737",
-        targets=("Class",),
-    ),
+    _source("ESOL", f"{_ATTENTIVE}/delaney-processed.csv"),
+    _source("FreeSolv", f"{_ATTENTIVE}/SAMPL.csv"),
+    _source("BBBP", f"{_ATTENTIVE}/BBBP.csv"),
+    _source("Tox21", f"{_ATTENTIVE}/tox21.csv"),
+    _source("HIV", f"{_ATTENTIVE}/HIV.csv"),
+    _source("Lipophilicity", f"{_ATTENTIVE}/Lipophilicity.csv"),
+    _source("BACE", f"{_ATTENTIVE}/bace.csv"),
 )
+TARGETS = {
+    "ESOL": ("measured log solubility in mols per litre",),
+    "FreeSolv": ("expt",),
+    "BBBP": ("BBBP",),
+    "Tox21": (
+        *("NR-AR", "NR-AR-LBD", "NR-AhR", "NR-Aromatase", "NR-ER", "NR-ER-LBD", "NR-PPAR-gamma"),
+        *("SR-ARE", "SR-ATAD5", "SR-HSE", "SR-MMP", "SR-p53"),
+    ),
+    "HIV": ("HIV_active",),
+    "Lipophilicity": ("exp",),
+    "BACE": ("Class",),
+}
+# The columns beside those, by which a changed copy of the table is known.
+OTHER_COLUMNS = {
+    "ESOL": (
+        *("ESOL predicted log solubility in mols per litre", "Minimum Degree", "Molecular Weight"),
+        *("Number of H-Bond Donors", "Number of Rings", "Number of Rotatable Bonds"),
+        "Polar Surface Area",
+    ),
+    "FreeSolv": ("calc",),
+    "HIV": ("activity",),
+}
 
 # Any name can be fetched from TUDataset. These are the ones that a spelling is checked against.
 _TU_NAMES = """

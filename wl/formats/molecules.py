@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wl import chemistry
-from wl.datasets.sources import MOLECULES, MoleculeSource
+from wl.datasets.sources import MOLECULES, OTHER_COLUMNS, TARGETS
 from wl.errors import InputError, note
 from wl.formats import tables
 from wl.formats.edge_columns import named_ends
@@ -102,8 +102,8 @@ def read_table(file: File) -> Graphs:
     else:
         table = tables.read_headed(file, [heading], "graphs", comments=False)
     checksum = hashlib.sha256(file.binary()).hexdigest()
-    known = next((source for source in MOLECULES if source.sha256 == checksum), None)
-    return _molecules(table, table.require(heading), options, known)
+    name = next((source.name for source in MOLECULES if source.sha256 == checksum), "")
+    return _molecules(table, table.require(heading), options, name)
 
 
 def read_list(file: File) -> Graphs:
@@ -134,23 +134,23 @@ def read_sdf(file: File) -> Graphs:
             records[line] = smiles, block.partition("\n")[0].strip(), fields
         line += block.count("\n") + 1
     keys = list(dict.fromkeys(key for *_, fields in records.values() for key in fields))
-    rows: list[Row] = [(0, ["smiles", "title", *keys])]
-    for line, (smiles, title, fields) in records.items():
-        rows.append((line, [smiles or "?", title, *(fields.get(key, "") for key in keys)]))
-    table = tables.of_rows(rows, file.where)
-    table.cells[table.cells[:, 0] == "?", 0] = ""  # a damaged record still counts as a row
-    table = table.below(0)
+    cells = np.empty((len(records), 2 + len(keys)), object)
+    for row, (smiles, title, fields) in zip(cells, records.values(), strict=True):
+        row[:] = smiles, title, *(fields.get(key, "") for key in keys)
+    table = Table(file.where, ",", cells, np.array([*records])).under(["smiles", "title", *keys])
     return _molecules(table, table.left.pop(0), file.options)
 
 
-def _molecules(
-    table: Table, smiles: Column, options: Options, known: MoleculeSource | None = None
-) -> Graphs:
+def _molecules(table: Table, smiles: Column, options: Options, name: str = "") -> Graphs:
+    """`name` is that of the named set that the table is, if it is one."""
     options.limits.check("graphs", len(table), table.where)
+    if reserved := {"row", "line"}.intersection(options.set_aside) & {*table.header}:
+        cause = f"{min(reserved)!r} stands for a molecule's place in the file"
+        raise InputError(f"{table.where}: {cause}; give that column another heading")
     columns: dict[str, NDArray[Any]] = {c.heading: c.words for c in [smiles, *table.left]}
-    columns |= {heading: table.require(heading).words for heading in options.set_aside}
+    aside = {heading: table.require(heading).words for heading in options.set_aside}
     chosen = None if options.target is None else list(map(table.require, options.target))
-    columns |= _take_id(table, smiles)
+    columns |= _take_id(table, smiles) | aside
     columns |= {"smiles": smiles.words, "row": np.arange(len(table)), "line": table.lines}
     check = partial(options.limits.check, where=table.where)
     graphs = chemistry.to_graphs(smiles.words, options.atom_features, options.no_bonds, check)
@@ -166,7 +166,7 @@ def _molecules(
     # A row of units or totals is no molecule, and its other cells do not matter.
     targeted = [
         replace(column, words=np.where(parses, column.words, ""))
-        for column in (_usual_targets(table, known) if chosen is None else chosen)
+        for column in (_usual_targets(table, name) if chosen is None else chosen)
     ]
     try:
         targets = target_fields(table, targeted)
@@ -176,7 +176,6 @@ def _molecules(
         note(f"{error}; so no target is read")
         targets = {}
     source = tuple(map(tuple, [table.header, *table.cells]))
-    name = known.name if known else ""
     return altered(graphs, graph_columns=columns, source_table=source, name=name, **targets)[parses]
 
 
@@ -191,10 +190,10 @@ def _take_id(table: Table, smiles: Column) -> dict[str, NDArray[Any]]:
     return {}
 
 
-def _usual_targets(table: Table, known: MoleculeSource | None) -> list[Column]:
+def _usual_targets(table: Table, name: str) -> list[Column]:
     """Those of a named set, if the table is one or has its very columns; or the only one left."""
     present = {column.heading for column in table.left}
-    for source in MOLECULES:
-        if source is known or present == {*source.targets, *source.others}:
-            return list(map(table.require, source.targets))
+    for known, targets in TARGETS.items():
+        if known == name or present == {*targets, *OTHER_COLUMNS.get(known, ())}:
+            return list(map(table.require, targets))
     return only_target(table)
