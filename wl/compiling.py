@@ -62,6 +62,7 @@ class _Watcher(event.Listener):  # type: ignore[misc]
 
     due: float | None = None
     depth, collecting = 0, False
+    started = spent = 0.0  # when the latest compilation began, and the seconds that all took
 
     def on_start(self, compilation: Any) -> None:
         module = compilation.data["dispatcher"].py_func.__module__ or ""
@@ -71,11 +72,14 @@ class _Watcher(event.Listener):  # type: ignore[misc]
                 # Searching the compiler's many objects for garbage would take a tenth of the time.
                 self.collecting = gc.isenabled()
                 gc.disable()
+                self.started = time.monotonic()
             self.depth += 1
 
     def on_end(self, compilation: Any) -> None:
-        if self.depth == 1 and self.collecting:
-            gc.enable()
+        if self.depth == 1:
+            self.spent += time.monotonic() - self.started
+            if self.collecting:
+                gc.enable()
         self.depth = max(self.depth - 1, 0)
 
     def say(self, message: str, once: bool = False) -> None:
@@ -88,3 +92,8 @@ class _Watcher(event.Listener):  # type: ignore[misc]
 _watcher = _Watcher()
 event.register("numba:compile", _watcher)
 report_progress = _watcher.say
+
+
+def working_time() -> float:
+    """A clock in seconds that leaves out compiling, which is no sign that the work is long."""
+    return time.monotonic() - _watcher.spent

@@ -1,5 +1,6 @@
 import threading
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from types import SimpleNamespace
 
 import networkx as nx
 import numpy as np
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 
 import wl
 from tests.wl.plain_higher_order import ARITY, numbered, plain_classes, plain_rounds
-from wl import EXACT_TESTS
+from wl import EXACT_TESTS, compiling
 from wl.exact_tests import weakest
 from wl.higher_order import local, progress, sorting
 from wl.higher_order import rounds as tuples
@@ -137,6 +138,20 @@ def test_a_long_refinement_says_how_far_it_is(monkeypatch, caplog, test):
     assert f"{test} is at graph 1 of 2, round 1" in caplog.text
     assert "possible tie 1 of 1, round" in caplog.text
     assert "with 0% of it checked" in caplog.text
+
+
+def test_compiling_does_not_make_a_refinement_look_long(monkeypatch, caplog):
+    clock = [0.0]
+    monkeypatch.setattr(compiling, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+    monkeypatch.setattr(compiling, "_watcher", watcher := compiling._Watcher())
+    running = progress.Progress("spd-wl")
+    watcher.on_start(compilation := SimpleNamespace(data={"dispatcher": local._hash}))
+    clock[0] += 60
+    watcher.on_end(compilation)
+    running.report("round 1")
+    clock[0] += 60
+    running.report("round 2")
+    assert "round 1" not in caplog.text and "spd-wl is at round 2" in caplog.text
 
 
 def test_an_abandoned_thread_stops_refining():

@@ -1,12 +1,12 @@
 """Cut long work into pieces, between which it can be interrupted and can say how far it is."""
 
 import threading
-import time
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 
 import numpy as np
 
+from wl.compiling import working_time
 from wl.errors import note
 from wl.higher_order.hashing import Ints
 
@@ -25,14 +25,14 @@ class Progress:
 
     def __init__(self, test: str) -> None:
         self.test, self.graphs = test, ""
-        self._due = time.monotonic() + FIRST_NOTE
+        self._due = working_time() + FIRST_NOTE
 
     def report(self, doing: str) -> None:
         if hasattr(_this_thread, "abandoned") and _this_thread.abandoned.is_set():
             raise CancelledError
-        if time.monotonic() >= self._due:
+        if working_time() >= self._due:
             note(f"{self.test} is at {self.graphs}{doing}")
-            self._due = time.monotonic() + LATER_NOTES
+            self._due = working_time() + LATER_NOTES
 
     def batches(self, members: Ints, costs: Ints, most: int, what: str) -> Iterator[Ints]:
         done = 0
