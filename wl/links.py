@@ -18,9 +18,9 @@ from wl.errors import InputError, require_choice
 from wl.exact_tests import EXACT_TESTS, ExactTest, checked_test
 from wl.graphs import ARC_FIELDS, Graphs, altered
 from wl.higher_order.colouring import Colouring
-from wl.higher_order.hashing import Ints
 from wl.higher_order.progress import Progress
 from wl.higher_order.sorting import first_alike
+from wl.inputs import Ints, by_first_occurrence
 from wl.refinement import refine
 from wl.refinement.rounds import label_colours
 
@@ -62,7 +62,7 @@ class LinkTest:
         tied = _by_endpoints(graphs, links, rounds, incoming_only)
         if self.refines:
             return self.split(graphs, links, tied, rounds, incoming_only=incoming_only)
-        return _numbered(tied)
+        return by_first_occurrence(tied)[0]
 
     def split(
         self,
@@ -103,7 +103,7 @@ class LinkTest:
             leaders, room = leaders[leaders], 2 * room
             is_divided = (first_batch != last_batch)[groups[undecided]]
             undecided = undecided[is_divided & (leaders[undecided] == undecided)]
-        return _numbered(leaders)
+        return by_first_occurrence(leaders)[0]
 
     def costs(self, graphs: Graphs, links: Ints, hidden: NDArray[np.bool_]) -> Ints:
         """Estimate the work of one round.
@@ -304,8 +304,3 @@ def _have_company(groups: Ints) -> NDArray[np.bool_]:
 
 def _dense(keys: Ints) -> Ints:
     return np.unique(keys, return_inverse=True)[1]
-
-
-def _numbered(keys: Ints) -> Ints:
-    """From 0, in order of first appearance."""
-    return _dense(first_alike(np.arange(len(keys)), keys))

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from wl.conversion import GraphsLike
@@ -14,7 +14,7 @@ from wl.errors import InputError
 from wl.graphs import Graphs, altered
 
 
-class TreeDistance(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class TreeDistance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Each graph's distance to every fitted graph, for estimators with `metric="precomputed"`.
 
     Args:
@@ -91,17 +91,9 @@ class TreeDistance(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """
         return self._measured(self.fit(X).graphs_)
 
-    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
-        """Name the columns.
-
-        Args:
-            input_features: Ignored.
-
-        Returns:
-            `treedistance0` and so on, one for each fitted graph.
-        """
-        check_is_fitted(self)
-        return np.array([f"treedistance{graph}" for graph in range(len(self.graphs_))], object)
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.graphs_)
 
     def _measured(self, *sides: Graphs) -> NDArray[np.float64]:
         return tiling([*sides], self.weights_, self.features_, self.incoming_only).matrix()

@@ -56,7 +56,7 @@ def _headed(headings: Iterable[Any], columns: list[list[str]]) -> Iterator[Row]:
 
 def _text(value: Any) -> str:
     if isinstance(value, float):
-        return "" if value != value else repr(value).removesuffix(".0")
+        return "" if value != value else str(value).removesuffix(".0")
     if chemistry.is_molecule(value):
         return chemistry.canonical_smiles(value)
     if isinstance(value, bytes):  # as Impala and older Spark store text

@@ -20,8 +20,8 @@ from wl.formats.edge_columns import GRAPH_HEADINGS, named_ends, take_ends, with_
 from wl.formats.files import File
 from wl.formats.numbers import number_or_word
 from wl.formats.options import PathLike
-from wl.formats.tables import MISSING, MISSING_NUMBER, SPACE, TITLE_ROWS, Column, Table
-from wl.formats.targets import only_target, target_fields
+from wl.formats.tables import SPACE, TITLE_ROWS, Column, Table
+from wl.formats.targets import are_classes_as_typed, only_target, target_fields
 from wl.graphs import Graphs
 
 _NODE_HEADINGS = ("node", "nodeid", "id", "vertex", "nodename", "name")
@@ -29,9 +29,6 @@ _NODE_TABLES = ("nodes", "vertices")
 _TARGET_TABLES = ("targets", "graphs", "labels")
 _SAYS_DIRECTED = re.compile(r"\b(directed|asym)\b", re.IGNORECASE)
 _REMARK = re.compile(r"[#%][#%=*-]*\s")
-_NO_CLASS = re.compile(
-    rf"{MISSING_NUMBER.pattern}|[#<>].*|[-+]?(inf|[0-9]*[.,][0-9]+)", re.IGNORECASE
-)
 
 _Numbering = defaultdict[Any, int]  # numbers its keys in the order in which they are first met
 
@@ -148,15 +145,9 @@ def _targets(file: File, graph: Column | None, graph_ids: _Numbering) -> dict[st
     if file.options.target is not None:
         return fields | target_fields(table, list(map(table.require, file.options.target)))
     columns = table.left if len(table.left) == 1 else only_target(table)
-    # Unasked, any words are classes as typed, `NA` and `007` too, and so are numbers among them.
-    for column in columns:
-        words = {value for value in column.values() if isinstance(value, str)}
-        if all(column.words) and not all(_NO_CLASS.fullmatch(word) for word in words):
-            if gap := min(filter(MISSING.fullmatch, words), default=None):
-                note(f"{file.where}: {gap!r} is read as a class; with --target it is no value")
-            if len(words) < len(set(column.words)):
-                note(f"{file.where}: {min(words)!r:.60} is not a number, so targets are words")
-            return fields | {"targets": column.words.astype(str), "target_names": (column.heading,)}
+    if columns and are_classes_as_typed(columns[0]):
+        classes, heading = columns[0].words.astype(str), columns[0].heading
+        return fields | {"targets": classes, "target_names": (heading,)}
     return fields | target_fields(table, columns)
 
 

@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wl.errors import InputError, note
-from wl.formats.files import File, single_file
+from wl.formats.cells import as_file
+from wl.formats.edge_columns import GRAPH_HEADINGS
+from wl.formats.files import File
 from wl.formats.numbers import number_or_word
-from wl.formats.options import Options, PathLike
+from wl.formats.options import Options, PathLike, is_frame
 from wl.formats.tables import heading_key, read_headed
 from wl.graphs import Graphs, names_of
 from wl.links import pair_keys
@@ -35,40 +37,30 @@ def read_links(links: LinksLike, graphs: Graphs) -> tuple[NDArray[np.int64], NDA
     >>> read_links([("a", "c", 1)], wl.as_graphs(nx.path_graph("abc")))
     (array([[0, 2]]), array([ True]))
     """
+    given: Any = links
+    is_headed = is_frame(given) and any(heading_key(str(own)) in _SOURCES for own in given.columns)
+    if is_headed or isinstance(given, str | os.PathLike):
+        given = as_file(given, Options())
+    if isinstance(given, File):
+        return _of_table(given, graphs)
+    given = given.astype(object).to_numpy() if hasattr(given, "iloc") else given
+    rows = given if isinstance(given, Iterable) else [given]
+    rows = [row.tolist() if hasattr(row, "tolist") else row for row in rows]
     width = 3 + (len(graphs) > 1)
-    if isinstance(links, str | os.PathLike):
-        links = single_file(links, Options())
-    if isinstance(links, File):
-        table = read_headed(links, _SOURCES, "edges")
-        columns = [table.require(*_SOURCES), table.require(*_TARGETS)]
-        graph = (
-            table.require("graph", "graph id") if width == 4 else table.take("graph", "graph id")
-        )
-        if graph and width == 3 and len(named := {*graph.words}) > 1:
-            raise InputError(f"{table.where} names {len(named):,} graphs, but the data has one")
-        only = table.left[0] if len(table.left) == 1 else table.require("class", "label", "y")
-        columns += [only, graph] if graph and width == 4 else [only]
-        return _located(zip(*(each.filled() for each in columns), strict=True), graphs, table.at)
-    rows = _in_order(links) if hasattr(links, "itertuples") else links
-    rows = list(rows) if isinstance(rows, Iterable) else [rows]
-    if any(np.ndim(row) == 0 or len(row) != width for row in map(_plain, rows)):
+    if not all(isinstance(row, tuple | list) and len(row) == width for row in rows):
         raise InputError(f"links are rows of source, target, class{', graph' * (width == 4)}")
-    return _located(map(_plain, rows), graphs, lambda row: f"links, row {row}")
+    return _located(rows, graphs, "links, row {}".format)
 
 
-def _in_order(frame: Any) -> Any:
-    """A DataFrame's rows. Columns with the headings of a file are taken by those."""
-    ranks = dict.fromkeys(_SOURCES, 0) | dict.fromkeys(_TARGETS, 1) | {"graph": 3, "graphid": 3}
-    places = [ranks.get(heading_key(str(heading)), 2) for heading in frame.columns]
-    if {0, 1} <= {*places}:
-        frame = frame.iloc[:, np.argsort(places, kind="stable")]
-    return frame.itertuples(index=False)
-
-
-def _plain(row: Any) -> Any:
-    """Arrays and tensors as Python's numbers. A node's name may be a tuple."""
-    row = row.tolist() if hasattr(row, "tolist") else row
-    return np.fromiter(row, object) if isinstance(row, tuple | list) else None
+def _of_table(file: File, graphs: Graphs) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+    table, is_several = read_headed(file, _SOURCES, "edges"), len(graphs) > 1
+    columns = [table.require(*_SOURCES), table.require(*_TARGETS)]
+    graph = table.require(*GRAPH_HEADINGS) if is_several else table.take(*GRAPH_HEADINGS)
+    if graph and not is_several and len(named := {*graph.words}) > 1:
+        raise InputError(f"{table.where} names {len(named):,} graphs, but the data has one")
+    only = table.left[0] if len(table.left) == 1 else table.require("class", "label", "y")
+    columns += [only, graph] if graph and is_several else [only]
+    return _located(zip(*(each.filled() for each in columns), strict=True), graphs, table.at)
 
 
 def _located(
@@ -78,6 +70,8 @@ def _located(
     graph_called = {str(name): graph for graph, name in enumerate(ids)}
     names = zip(graphs.node_graph.tolist(), names_of(graphs), strict=True)
     node_called = {name: place for place, name in enumerate(names)}
+    # A table holds text, also where a node's name is a tuple.
+    node_called = {(g, str(name)): at for (g, name), at in node_called.items()} | node_called
 
     def place(row: int, graph: int, name: Hashable) -> int:
         for spelling in (name, str(name), number_or_word(str(name))):

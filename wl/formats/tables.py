@@ -138,8 +138,11 @@ class Table:
 
     def take(self, *headings: str) -> Column | None:
         """The column with the first of these headings that any has."""
-        for key in map(heading_key, headings):
+        for heading in headings:
+            key = heading_key(heading)
             matches = [column for column in self.left if heading_key(column.heading) == key]
+            # Signs may be all that tells two headings apart, as in `ER+` and `ER-`.
+            matches = [own for own in matches if own.heading.lower() == heading.lower()] or matches
             if len(matches) > 1:
                 raise InputError(f"{self.where} has two columns called {matches[0].heading!r}")
             if matches:

@@ -17,6 +17,8 @@ _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}(,[0-9]{3})+")
 _TRUTH = {"false": 0, "true": 1}
 _NUMBER_OR_TRUTH = re.compile(r"(?i)\W?[0-9][-+0-9.,e]*|true|false")
 _SHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
+_AMOUNT = re.compile(r"(?i)[-+]?[0-9]*[.,\s][0-9][-+0-9.,e\s]*")  # with a decimal or thousands mark
+_NO_CLASS = re.compile(rf"{MISSING_NUMBER.pattern}|[#<>].*|[-+]?inf", re.IGNORECASE)
 _ROW_NUMBER = re.compile(r"unnamed\d*|index|idx|level0|row|s?no|nr|")
 _PART_OF_SPLIT = re.compile(r"(?i)train(ing)?|val(id(ation)?)?|dev|test(ing)?")
 
@@ -101,6 +103,19 @@ def _is_no_target(column: Column) -> bool:
         return is_unique or key.startswith("unnamed")
     is_names = is_unique and not any(map(_NUMBER_OR_TRUTH.fullmatch, words))
     return is_names or all(map(_PART_OF_SPLIT.fullmatch, words))
+
+
+def are_classes_as_typed(column: Column) -> bool:
+    """Whether a column is full and holds words, and no amounts. Then `NA` and `007` are classes."""
+    cells, where = set(column.words), column.table.where
+    words = {value for value in column.values() if isinstance(value, str)}
+    if "" in cells or any(map(_AMOUNT.fullmatch, cells)) or all(map(_NO_CLASS.fullmatch, words)):
+        return False
+    if gap := min(filter(MISSING.fullmatch, words), default=None):
+        note(f"{where}: {gap!r} is read as a class; with --target it is no value")
+    if words != cells:
+        note(f"{where}: {min(words)!r:.60} is not a number, so targets are words")
+    return True
 
 
 def target_fields(table: Table, columns: list[Column]) -> dict[str, Any]:

@@ -20,17 +20,21 @@ def joined_fields(parts: Sequence[GraphArrays]) -> dict[str, Any]:
         raise InputError(f"together the graphs have more than the {MOST_NODES:,} nodes that fit")
     indices = np.concatenate([np.empty(0, np.int32), *(part.indices for part in parts)])
     indices += np.repeat(first_node[:-1].astype(np.int32), arc_counts)
-    return dict(
+    fields: dict[str, Any] = {"use_edge_labels": any(part.use_edge_labels for part in parts)}
+    if any(part.node_labels is not None for part in parts):
+        fields |= _merge_labels("node", parts, node_counts)
+    if fields["use_edge_labels"] or _common(parts, "edge_labels", arc_counts) is not None:
+        fields |= _merge_labels("edge", parts, arc_counts)
+    if any(part.node_names is not None for part in parts):
+        fields["node_names"] = np.concatenate([names_of(part) for part in parts])
+    return fields | dict(
         node_offsets=_join_offsets([part.node_offsets for part in parts]),
         indptr=_join_offsets([part.indptr for part in parts]),
         indices=indices,
         directed=any(part.directed for part in parts),
-        **_node_labels(parts, node_counts),
-        **_edge_labels(parts, arc_counts),
         node_attributes=_common(parts, "node_attributes", node_counts),
         edge_attributes=_common(parts, "edge_attributes", arc_counts),
         targets=_common(parts, "targets", [len(part) for part in parts]),
-        node_names=_names(parts),
         unread=tuple(dict.fromkeys(name for part in parts for name in part.unread)),
         graph_columns=_common_columns([part.graph_columns for part in parts]),
         node_columns=_common_columns([part.node_columns for part in parts]),
@@ -61,19 +65,6 @@ def _join_offsets(pieces: list[NDArray[np.int64]]) -> NDArray[np.int64]:
     shifts = offsets([piece[-1] for piece in pieces])[:-1]
     joined[1:] += np.repeat(shifts, [len(piece) - 1 for piece in pieces])
     return joined
-
-
-def _node_labels(parts: Sequence[GraphArrays], counts: list[int]) -> dict[str, Any]:
-    if all(part.node_labels is None for part in parts):
-        return {}
-    return _merge_labels("node", parts, counts)
-
-
-def _edge_labels(parts: Sequence[GraphArrays], counts: list[int]) -> dict[str, Any]:
-    in_use = any(part.use_edge_labels for part in parts)
-    if not in_use and _common(parts, "edge_labels", counts) is None:
-        return {}
-    return _merge_labels("edge", parts, counts) | {"use_edge_labels": in_use}
 
 
 def _merge_labels(kind: str, parts: Sequence[GraphArrays], counts: list[int]) -> dict[str, Any]:
@@ -112,9 +103,3 @@ def _common(parts: Sequence[GraphArrays], field: str, counts: list[int]) -> NDAr
     kinds = {piece.dtype.kind for piece in pieces}
     # NumPy would turn numbers into words to join the two.
     return np.concatenate(pieces, dtype=object if len(kinds) > 1 and kinds - set("iuf") else None)
-
-
-def _names(parts: Sequence[GraphArrays]) -> NDArray[np.object_] | None:
-    if all(part.node_names is None for part in parts):
-        return None
-    return np.concatenate([names_of(part) for part in parts])

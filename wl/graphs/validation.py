@@ -70,6 +70,8 @@ def owned(field: str, value: Any) -> Any:
         return vocabulary
     if field.endswith("attributes"):
         return _array(field, value, np.float64).copy()
+    if field == "drawn_from":
+        return tuple(map(int, value))
     if field == "node_names":
         return _vector(field, value).astype(object)
     return _targets(value) if field == "targets" else str(value)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from wl.arrays import offsets
 from wl.graphs import Graphs
 
 
@@ -25,8 +26,7 @@ class Neighbourhoods:
         nodes = len(self.indptr) - 1
         order = np.argsort(self.sources, kind="stable")
         listeners = np.repeat(np.arange(nodes, dtype=np.int32), np.diff(self.indptr))
-        indptr = np.zeros(nodes + 1, np.int64)
-        np.cumsum(np.bincount(self.sources, minlength=nodes), out=indptr[1:])
+        indptr = offsets(np.bincount(self.sources, minlength=nodes))
         kinds = self.kinds[order] if len(self.kinds) else self.kinds
         return Neighbourhoods(indptr, listeners[order], kinds)
 

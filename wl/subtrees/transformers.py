@@ -6,12 +6,12 @@ number is a colour that was not seen.
 """
 
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, csr_matrix, hstack
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from wl.conversion import GraphsLike, as_graphs
@@ -24,8 +24,10 @@ from wl.unfolding import Unfolder
 
 _MAX_NAME_LENGTH = 200
 
+_Matrix = TypeVar("_Matrix")
 
-class _SubtreeCounter(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+
+class _SubtreeCounter(TransformerMixin, BaseEstimator, Generic[_Matrix]):  # type: ignore[misc]
     def __init__(
         self,
         rounds: int | None = 4,
@@ -61,11 +63,28 @@ class _SubtreeCounter(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.counts_ = hstack(_histograms(refinement), format="csr")
         return self
 
-    def _refine(self, graphs: Graphs, rounds: int | None) -> Refinement:
-        return refine(graphs, rounds, incoming_only=self.incoming_only)
+    def fit_transform(self, X: GraphsLike, y: object = None) -> _Matrix:
+        """`fit` and `transform` in one pass.
 
-    def _count(self, X: GraphsLike) -> tuple[csr_array, NDArray[np.float64]]:
-        """The counts of fitted colours in `X`, and squared norms that include the unseen."""
+        Args:
+            X, y: As in `fit`.
+
+        Returns:
+            What `transform` gives for the fitted graphs.
+        """
+        counts = self.fit(X).counts_
+        return self._matrix(counts, _squares(counts))
+
+    def transform(self, X: GraphsLike) -> _Matrix:
+        """Describe graphs by the colours that were fitted.
+
+        Args:
+            X: The graphs, in any form that `wl.as_graphs` takes.
+
+        Returns:
+            A row for each graph. The features have a column for each fitted colour, and the kernel
+            one for each fitted graph.
+        """
         check_is_fitted(self)
         fitted = self.graphs_
         graphs = as_graphs(X, node_attr=self.node_attr, edge_attr=self.edge_attr)
@@ -79,7 +98,14 @@ class _SubtreeCounter(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         together = self._refine(Graphs.concatenate([fitted, graphs]), self.rounds_)
         new = [counts[len(fitted) :] for counts in _histograms(together)]
         seen = [counts[:, :known] for counts, known in zip(new, self.num_colors_, strict=True)]
-        return hstack(seen, format="csr"), _squares(hstack(new, format="csr"))
+        return self._matrix(hstack(seen, format="csr"), _squares(hstack(new, format="csr")))
+
+    def _refine(self, graphs: Graphs, rounds: int | None) -> Refinement:
+        return refine(graphs, rounds, incoming_only=self.incoming_only)
+
+    def _matrix(self, counts: csr_array, squares: NDArray[np.float64]) -> _Matrix:
+        """From the counts of fitted colours, and squared norms that include the unseen ones."""
+        raise NotImplementedError
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -96,7 +122,7 @@ def _squares(counts: csr_array) -> NDArray[np.float64]:
     return squares
 
 
-class SubtreeFeatures(_SubtreeCounter):
+class SubtreeFeatures(_SubtreeCounter[csr_matrix]):
     """Sparse counts of 1-WL colours: a column for each fitted colour of rounds 0 to `rounds`.
 
     Args:
@@ -113,31 +139,7 @@ class SubtreeFeatures(_SubtreeCounter):
     array([[4., 3., 0.]])
     """
 
-    def transform(self, X: GraphsLike) -> csr_matrix:
-        """Count the fitted colours.
-
-        Args:
-            X: The graphs, in any form that `wl.as_graphs` takes.
-
-        Returns:
-            A row for each graph, and a column for each fitted colour.
-        """
-        return self._scaled(*self._count(X))
-
-    def fit_transform(self, X: GraphsLike, y: object = None) -> csr_matrix:
-        """`fit` and `transform` in one pass.
-
-        Args:
-            X: The graphs, in any form that `wl.as_graphs` takes.
-            y: Ignored.
-
-        Returns:
-            A row for each graph, and a column for each colour.
-        """
-        counts = self.fit(X).counts_
-        return self._scaled(counts, _squares(counts))
-
-    def _scaled(self, counts: csr_array, squares: NDArray[np.float64]) -> csr_matrix:
+    def _matrix(self, counts: csr_array, squares: NDArray[np.float64]) -> csr_matrix:
         values = counts.data.astype(np.float64)
         if self.normalize:
             values /= np.repeat(np.sqrt(squares), np.diff(counts.indptr))
@@ -166,7 +168,7 @@ class SubtreeFeatures(_SubtreeCounter):
         return np.array(names, dtype=object)
 
 
-class SubtreeKernel(_SubtreeCounter):
+class SubtreeKernel(ClassNamePrefixFeaturesOutMixin, _SubtreeCounter[NDArray[np.float64]]):  # type: ignore[misc]
     """The subtree kernel, for `SVC(kernel="precomputed")`: dot products of colour histograms.
 
     Args:
@@ -179,43 +181,11 @@ class SubtreeKernel(_SubtreeCounter):
            [12., 18.]])
     """
 
-    def transform(self, X: GraphsLike) -> NDArray[np.float64]:
-        """Compare graphs with the fitted ones.
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.graphs_)
 
-        Args:
-            X: The graphs, in any form that `wl.as_graphs` takes.
-
-        Returns:
-            The kernel, with a row for each graph and a column for each fitted graph.
-        """
-        return self._gram(*self._count(X))
-
-    def fit_transform(self, X: GraphsLike, y: object = None) -> NDArray[np.float64]:
-        """`fit` and `transform` in one pass.
-
-        Args:
-            X: The graphs, in any form that `wl.as_graphs` takes.
-            y: Ignored.
-
-        Returns:
-            The square matrix of the kernel among the graphs.
-        """
-        counts = self.fit(X).counts_
-        return self._gram(counts, _squares(counts))
-
-    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
-        """Name the columns.
-
-        Args:
-            input_features: Ignored.
-
-        Returns:
-            `subtreekernel0` and so on, one for each fitted graph.
-        """
-        check_is_fitted(self)
-        return np.array([f"subtreekernel{graph}" for graph in range(len(self.graphs_))], object)
-
-    def _gram(self, counts: csr_array, squares: NDArray[np.float64]) -> NDArray[np.float64]:
+    def _matrix(self, counts: csr_array, squares: NDArray[np.float64]) -> NDArray[np.float64]:
         gram = products(counts, self.counts_)
         if self.normalize:
             fitted_squares = _squares(self.counts_)
