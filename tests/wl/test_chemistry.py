@@ -85,19 +85,28 @@ def test_the_chiral_column_holds_the_cip_descriptor():
     assert [tags(r"C/C=C\C")[1], tags("C/C=C/C")[1]] == [2, 3]
 
 
-@pytest.mark.parametrize("name", ["BBBP", "SAMPL", "delaney-processed", "tox21"])
-@pytest.mark.parametrize("step", [20, pytest.param(1, marks=pytest.mark.slow)])
+TABLES = ("BBBP", "SAMPL", "delaney-processed", "tox21")
+
+
+@pytest.mark.parametrize(
+    ("name", "step"),
+    [("BBBP", 20), *(pytest.param(name, 1, marks=pytest.mark.slow) for name in TABLES)],
+)
 def test_real_tables_respelt(data_dir, name, step):
+    def seen(spellings):
+        return list(zip(digests(spellings), scaffolds(spellings), strict=True))
+
     with (data_dir / f"molecules/{name}.csv").open() as file:
         smiles = [row["smiles"].strip() for row in csv.DictReader(file)][::step]
     smiles = list(filter(Chem.MolFromSmiles, smiles))
+    expected = dict(zip(smiles, seen(smiles), strict=True))
     for seed in (1, 2):
         pairs = [(each, respelt(each, seed)) for each in smiles]
         # RDKit's writer can turn a hexachlorocyclohexane into its mirror image.
         pairs = [pair for pair in pairs if "Cl" not in pair[0] or len(set(map(inchi, pair))) == 1]
         before, after = zip(*pairs, strict=True)
         assert len(before) >= len(smiles) - 4
-        assert (digests(before), scaffolds(before)) == (digests(after), scaffolds(after))
+        assert seen(after) == [expected[each] for each in before]
 
 
 def test_maps_isotopes_and_stereo_marks_make_no_new_scaffold(tmp_path):

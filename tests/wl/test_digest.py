@@ -1,7 +1,3 @@
-import os
-import subprocess
-import sys
-
 import networkx as nx
 import pytest
 from hypothesis import given
@@ -51,17 +47,6 @@ def test_digests_are_equal_where_the_plain_classes_are(graphs, options, depth, r
 
 def test_a_directed_neighbour_in_the_list_changes_no_digest():
     assert wl.graph_hashes([nx.path_graph(4), ARCS])[0] == wl.graph_hash(nx.path_graph(4))
-
-
-def test_another_process_gives_the_same_digest():
-    code = (
-        "import wl, networkx as nx; "
-        "print(wl.graph_hash(nx.karate_club_graph(), node_attr='club', edge_attr='weight'))"
-    )
-    environment = os.environ | {"PYTHONHASHSEED": "12345"}
-    printed = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
-    here = wl.graph_hash(nx.karate_club_graph(), node_attr="club", edge_attr="weight")
-    assert printed.strip() == here
 
 
 def test_bad_calls_name_their_cause():

@@ -3,7 +3,6 @@
 import errno
 import os
 import stat
-import threading
 
 import pytest
 
@@ -53,8 +52,9 @@ def test_a_link_stays_a_link_and_a_private_file_private(old):
 def test_a_named_pipe_is_written_to_and_not_replaced(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     require_writable(pipe)
-    threading.Thread(target=write_file, args=(pipe, "new"), daemon=True).start()
-    assert pipe.read_text() == "new"
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        write_file(pipe, "new")
+        assert reader.read() == "new"
     assert pipe.is_fifo()
 
 

@@ -101,7 +101,7 @@ def test_indexing_is_that_of_an_array(graphs, key):
         assert node_labels(chosen) == [x for i in positions for x in ["ab", "", "cab", "z"][i]]
         assert chosen.targets.tolist() == (positions + 10).tolist()
         assert chosen.node_vocabulary == tuple("abcz")
-        wl.Graphs(**vars(chosen))
+        assert wl.Graphs(**vars(chosen)).drawn_from == (4, 6)
 
 
 @pytest.mark.parametrize("key", [4, -5, [4], [[0]], "a"])

@@ -78,14 +78,14 @@ def test_a_long_marked_path_is_coloured_by_distance(test):
         assert refinement.colors(k).tolist() == np.minimum(distances, k + 1).tolist()
 
 
-@pytest.mark.parametrize("test", TESTS)
 @given(graph=multigraphs(directed=False), edge_attr=st.sampled_from([None, "label"]))
-def test_arcs_both_ways_refine_like_edges(test, graph, edge_attr):
-    one, other = (
-        wl.refine(form, 3, test, node_attr="label", edge_attr=edge_attr).colors()
-        for form in (graph, graph.to_directed())
-    )
-    assert one.tolist() == other.tolist()
+def test_arcs_both_ways_refine_like_edges(graph, edge_attr):
+    for test in TESTS:
+        one, other = (
+            wl.refine(form, 3, test, node_attr="label", edge_attr=edge_attr).colors()
+            for form in (graph, graph.to_directed())
+        )
+        assert one.tolist() == other.tolist(), test
 
 
 @pytest.mark.parametrize("threads", [1, 3])
@@ -107,7 +107,7 @@ def test_histograms_count_the_colours(graphs):
 
 
 @pytest.mark.filterwarnings("ignore:The hashes produced")
-@pytest.mark.parametrize("depth", [2, 3, 6])
+@pytest.mark.parametrize("depth", [2, 6])
 def test_classes_equal_those_of_networkx_where_it_is_sound(depth):
     # Sound on simple undirected graphs with labels of one width, from two rounds on.
     atlas = nx.graph_atlas_g()

@@ -18,6 +18,7 @@ from rdkit import Chem
 import gnn
 import wl
 from tests.wl.formats.samples import content, put, refusal, zipped
+from wl.formats.links import read_links
 
 MOLECULES = pd.DataFrame(
     {
@@ -183,6 +184,17 @@ def test_molecules_in_memory():
         wl.as_graphs(["C", "C1CC"])
 
 
+def test_numpys_numbers_in_a_column_of_objects():
+    frame = pd.DataFrame({"smiles": ["C", "N"], "y": pd.Series([np.float64(0.5), 2], dtype=object)})
+    assert wl.read(frame, target="y").targets.tolist() == [0.5, 2]
+
+
+def test_a_frame_of_links_is_a_table_like_any_other():
+    frame = pd.DataFrame({"to": [(0, 1)], "from": [(1, 0)], "note": ["x"], "class": [True]})
+    ends, is_link = read_links(frame, wl.as_graphs(nx.grid_2d_graph(2, 2)))
+    assert (ends.tolist(), is_link.tolist()) == ([[2, 1]], [True])
+
+
 def test_a_frame_is_edges_or_a_matrix_and_never_a_guess():
     graph = nx.star_graph(3)
     for frame in (nx.to_pandas_adjacency(graph), nx.to_pandas_edgelist(graph)):
@@ -212,7 +224,8 @@ def test_text_is_read_without_the_other_formats_libraries(tmp_path):
         "import sys, wl; wl.read(sys.argv[1]); "
         "sys.exit(len({'openpyxl', 'pyarrow', 'pandas', 'rdkit'} & set(sys.modules)))"
     )
-    subprocess.run([sys.executable, "-c", script, stored(EDGES, tmp_path, "csv")], check=True)
+    command = [sys.executable, "-c", script, stored(EDGES, tmp_path, "csv")]
+    subprocess.run(command, check=True, timeout=300)
 
 
 def test_a_predictor_reads_a_frame_as_its_run_read_one():

@@ -104,7 +104,7 @@ def test_damage_gives_valid_graphs_or_an_input_error(tmp_path, kind):
     for _ in range(CASES):
         path = rng.choice(originals)
         original = path.read_bytes()
-        path.write_bytes(damaged(original, rng))
+        put(tmp_path, path.name, damaged(original, rng))
         options = {key: value for key, value in OPTIONS.items() if rng.random() < 0.1}
         try:
             graphs = wl.read(
@@ -114,5 +114,5 @@ def test_damage_gives_valid_graphs_or_an_input_error(tmp_path, kind):
             refused += 1
         else:
             wl.Graphs(**vars(graphs))  # the readers skip the constructor's checks
-        path.write_bytes(original)
+        put(tmp_path, path.name, original)
     assert refused

@@ -367,6 +367,9 @@ def test_tables_that_go_unread_get_a_note(tmp_path, caplog):
         ("nodes.csv", "graph,node,label\nm1,a,C\nm1,b,\n", "line 3: column 'label' is empty"),
         ("nodes.csv", "m1,a\n", "nodes.csv needs a header"),
         ("targets.csv", "graph,y\nm1,0\nm2,1\n", "targets.csv has no row for the graph 'm3'"),
+        ("targets.csv", 'graph,y\nm1,0.5\nm2,"1,300.5"\nm3,1\n', "'1,300.5' is not a number"),
+        ("targets.csv", "graph,y\nm1,900\nm2,1 300\nm3,1\n", "'1 300' is not a number"),
+        ("targets.csv", "graph,y\nm1,0.5\nm2,about 2\nm3,1\n", "'about 2' is not a number"),
         ("targets.csv", "graph,y\nm1,0\nm1,1\n", "line 3: the graph 'm1' is listed twice"),
         (
             "targets.csv",
@@ -402,6 +405,7 @@ def test_a_blank_weight_is_one_missing_cell(read, gap):
     [
         ("graph,class\ng,1\nh,\ni,0\n", [1, None, 0]),
         ("graph,class\ng,a\nh,\ni,b\n", ["a", None, "b"]),
+        ("graph,stage\ng,1\nh,2a\ni,007\n", ["1", "2a", "007"]),
         ("graph,split,y\ng,train,1\nh,test,2\ni,test,0\n", [1, 2, 0]),
         ("graph,target,pIC50\ng,EGFR,1.5\nh,HER2,2\ni,EGFR,0\n", None),
     ],

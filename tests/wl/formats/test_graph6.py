@@ -33,7 +33,8 @@ def test_sparse6_keeps_loops_and_parallel_edges():
 
 def test_sparse6_of_nauty_is_its_graph6(nauty):
     def decoded(flag):
-        return graph6.decode(subprocess.check_output([nauty("geng"), "-q", flag, "8", "0:9"]))
+        command = [nauty("geng"), "-q", flag, "8", "0:9"]
+        return graph6.decode(subprocess.check_output(command, timeout=60))
 
     assert np.array_equal(decoded("-s").edge_index, decoded("-g").edge_index)
 

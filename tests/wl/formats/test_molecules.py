@@ -1,7 +1,6 @@
 import gzip
 import itertools
 import re
-import subprocess
 import sys
 
 import numpy as np
@@ -200,6 +199,17 @@ def test_bad_tables_name_the_cause(read, table, options, message):
         read(table, **options)
 
 
+def test_a_column_that_is_set_aside_is_never_replaced_by_one_of_ours(read):
+    table = "smiles,id,name,line\nC,p,methane,HeLa\nN,p,ammonia,HeLa\n"
+    assert column(read(table, set_aside=["id"]), "id") == ["p", "p"]
+    with pytest.raises(wl.InputError, match="'line' stands for a molecule's place"):
+        read(table, set_aside=["line"])
+
+
+def test_headings_that_differ_only_in_a_sign(read):
+    assert read("smiles,ER+,ER-\nC,1,2\n", target="er-").targets.tolist() == [2]
+
+
 def test_part_of_a_cell_is_never_taken_for_the_molecule(read):
     graphs = read("smiles,y\nCC O,1\nCC\N{EN DASH}O,2\nCCO,3\n")
     assert graphs.targets.tolist() == [3]
@@ -305,11 +315,11 @@ def test_compare_takes_smiles(cli):
     assert "'C1CC' is not a SMILES" in outcome.err
 
 
-def test_without_rdkit_the_error_says_how_to_install_it(tmp_path):
-    (tmp_path / "a.csv").write_text(TABLE)
-    script = "import sys, wl; sys.modules['rdkit'] = None; wl.read(sys.argv[1])"
-    done = subprocess.run([sys.executable, "-c", script, tmp_path / "a.csv"], capture_output=True)
-    assert b"InputError: molecules need RDKit: pip install rdkit" in done.stderr
+def test_without_rdkit_the_error_says_how_to_install_it(read, monkeypatch):
+    monkeypatch.setitem(sys.modules, "rdkit.Chem", None)
+    chemistry.rdkit.cache_clear()
+    with pytest.raises(wl.InputError, match="molecules need RDKit: pip install rdkit"):
+        read(TABLE)
 
 
 def test_a_set_is_named_by_its_content(data_dir, read):

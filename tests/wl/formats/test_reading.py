@@ -120,7 +120,7 @@ def test_input_past_the_default_limits_is_refused_under_a_memory_cap(tmp_path):
         tu_folder(tmp_path / "tu", graph_indicator="2000000000\n"),
     ]
     command = [sys.executable, "-c", CAPPED, put(tmp_path, "fine.txt", ADJACENCY), *paths]
-    messages = subprocess.check_output(command, text=True).splitlines()
+    messages = subprocess.check_output(command, text=True, timeout=300).splitlines()
     assert ["past the limit" in message for message in messages] == [True] * len(paths)
 
 

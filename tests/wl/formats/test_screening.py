@@ -7,7 +7,7 @@ import pytest
 import wl
 from tests.wl.formats.samples import put, refusal, zipped
 
-NODES = 30_000  # of a path; enough for each file to be screened
+NODES = 3_000  # of a path
 EDGES = [(node, node + 1) for node in range(1, NODES)]
 IDS = range(1, NODES + 1)
 FILES = {
@@ -37,6 +37,12 @@ FILES = {
         )
     },
 }
+
+
+@pytest.fixture(autouse=True)
+def small_files_count_as_large(monkeypatch):
+    monkeypatch.setattr("wl.formats.files._QUICKLY_PARSED", 2**14)
+    monkeypatch.setattr("wl.formats.files._PIECE", 2**13)
 
 
 def folder(path, files):
