@@ -84,9 +84,11 @@ class Laboratory:
     aggregators: Mapping[str, type[Aggregator]] = field(default_factory=POOLS.copy)
     _subjects: dict[tuple[str, int], Subject[Domain]] = field(default_factory=dict, init=False)
 
-    def colours(self, graphs: Sequence[nx.Graph], rule: str = "1-wl") -> Partitions:
-        """What `rule` ties."""
-        refinement = self.refine(encoded(graphs), ROUNDS, rule)
+    def colours(
+        self, graphs: Sequence[nx.Graph], rule: str = "1-wl", **options: bool
+    ) -> Partitions:
+        """What `rule` ties. The options go to `refine`."""
+        refinement = self.refine(encoded(graphs), ROUNDS, rule, **options)
         return [*map(refinement.colors, range(ROUNDS + 1)), refinement.classes(ROUNDS)]
 
     def first_split(self, pair: Sequence[nx.Graph], rule: str = "1-wl") -> int | None:
@@ -100,7 +102,7 @@ class Laboratory:
 
     def require_matches(self, model: str, graphs: Sequence[nx.Graph], exact: Partitions) -> None:
         """No weight draw splits what `exact` ties, and some draw splits each other pair."""
-        missing = [~_together(classes) for classes in exact]
+        missing = [~together(classes) for classes in exact]
         for measured in self._measurements(model, graphs):
             shown = self._shown_splits(model, measured, graphs, exact)
             missing = [pairs & ~split for pairs, split in zip(missing, shown, strict=True)]
@@ -146,17 +148,11 @@ class Laboratory:
         self, model: str, measured: Measurement, graphs: Sequence[nx.Graph], by: Partitions
     ) -> list[NDArray[np.bool_]]:
         """For each layer and the readout, which pairs the network splits; none that `by` ties."""
-        # Otherwise a faint leak of the node numbers would pass for noise.
-        rounding = EPSILON * measured.size
-        require(measured.noise <= SPLIT_MARGIN * rounding, f"{model} depends on the node order")
         *firsts, nodes = np.cumsum([0, *map(len, graphs)])
         starts = FEATURES + self.network(model).hidden * np.arange(ROUNDS + 1)
         *layers, readout = np.split(measured.vectors[:nodes], starts, axis=1)
-        shown = [
-            cdist(rows, rows, "chebyshev") > SPLIT_MARGIN * measured.noise
-            for rows in (*layers, readout[firsts])
-        ]
-        wrong = [split & _together(classes) for split, classes in zip(shown, by, strict=True)]
+        shown = [split_rows(model, measured, rows) for rows in (*layers, readout[firsts])]
+        wrong = [split & together(classes) for split, classes in zip(shown, by, strict=True)]
         if any(pairs.any() for pairs in wrong):
             raise AssertionError(f"{model} splits {_name_first(wrong, graphs)}")
         return shown
@@ -171,6 +167,14 @@ class Laboratory:
 
         measured = measure_nodes(forward, encoded(stars), len(f))
         return bool(measured.splits(0, len(stars[0])))
+
+
+def split_rows(name: str, measured: Measurement, rows: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """[R, R]: which of these rows of a measurement are further apart than rounding can put them."""
+    # Otherwise a leak of the node numbers would pass for noise, and hide every split.
+    rounding = EPSILON * measured.size
+    require(measured.noise <= SPLIT_MARGIN * rounding, f"{name} depends on the node order")
+    return np.asarray(cdist(rows, rows, "chebyshev") > SPLIT_MARGIN * measured.noise)
 
 
 def measure_nodes(
@@ -206,7 +210,7 @@ def same_partition(first: Iterable[object], second: Iterable[object]) -> bool:
     return len(pairs) == len({a for a, _ in pairs}) == len({b for _, b in pairs})
 
 
-def _together(classes: NDArray[np.integer]) -> NDArray[np.bool_]:
+def together(classes: NDArray[np.integer]) -> NDArray[np.bool_]:
     return np.asarray(classes[:, None] == classes)
 
 

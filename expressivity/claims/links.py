@@ -1,12 +1,13 @@
 """Links and directed graphs: the blind spots of the usual decoders and layers."""
 
 import itertools
+from collections import Counter
 
 import networkx as nx
 import numpy as np
 import torch
 from hypothesis import strategies as st
-from scipy.spatial.distance import cdist
+from numpy.typing import NDArray
 from torch import Tensor
 
 from expressivity import strategies
@@ -16,17 +17,19 @@ from expressivity.claims.laboratory import (
     FEATURES,
     ROUNDS,
     Laboratory,
-    Partitions,
     encoded,
     same_partition,
+    split_rows,
+    together,
 )
 from expressivity.probing.batches import evaluate
 from expressivity.probing.examples import Examples, Ints
 from expressivity.probing.isolation import isolated
-from expressivity.probing.noise import SPLIT_MARGIN, measure
+from expressivity.probing.noise import measure
 from expressivity.strategies.graphs import GraphPair, relabelled
 from gnn.data.batch import GraphBatch
-from wl.links import are_edges
+
+Relation = NDArray[np.bool_]  # [L, L]
 
 _ENCODERS = ("gin-eps", "gine", "gcn")
 _HIDDEN = 16
@@ -45,19 +48,32 @@ _SYMMETRIC = st.one_of(
 )
 
 
-def _non_edges(graph: nx.Graph) -> Ints:
-    """[L, 2], each in both orders."""
-    links = np.array([*itertools.permutations(range(len(graph)), 2)]).reshape(-1, 2)
-    return links[~are_edges(encoded([graph]), links)]
+def _links(graph: nx.Graph) -> Ints:
+    """[L, 2]: every two nodes in both orders, whether or not an edge joins them."""
+    return np.array([*itertools.permutations(graph, 2)])
 
 
-def _common(graph: nx.Graph, links: Ints) -> Ints:
-    adjacency = nx.to_numpy_array(graph, dtype=np.int64)
-    return np.asarray((adjacency @ adjacency)[links[:, 0], links[:, 1]])
+def _common(graph: nx.Graph) -> Ints:
+    return np.array([len({*graph[u]} & {*graph[v]}) for u, v in _links(graph)])
 
 
-def _split_by_a_decoder(lab: Laboratory, model: str, links: Examples) -> Ints:
-    """[L, L]: whether the scores of two links are further apart than rounding can put them."""
+def _tied_by(lab: Laboratory, test: str, graph: nx.Graph, rounds: int = ROUNDS) -> Relation:
+    return together(lab.link_tests[test].classes(encoded([graph]), _links(graph), rounds))
+
+
+def _miscounted(lab: Laboratory, graph: nx.Graph) -> Ints:
+    """[2, 2]: two links that endpoints ties, and whose counts differ. Each case must have them."""
+    found = np.argwhere(_tied_by(lab, "endpoints", graph) & ~together(_common(graph)))
+    premise(len(found))
+    return np.asarray(_links(graph)[found[0]])
+
+
+def _marked(graph: nx.Graph, link: Ints) -> nx.Graph:
+    return relabelled(graph, [x + FEATURES // 2 * (v in link) for v, x in graph.nodes("label")])
+
+
+def _split_by_a_decoder(lab: Laboratory, model: str, graph: nx.Graph) -> Relation:
+    """Whether the scores of two links are further apart than rounding can put them."""
     network = lab.network(model)
     with isolated(lab.seed):
         decoder = lab.decoder(FEATURES + ROUNDS * network.hidden, _HIDDEN, _HIDDEN).double()
@@ -67,16 +83,14 @@ def _split_by_a_decoder(lab: Laboratory, model: str, links: Examples) -> Ints:
         rows: Tensor = decoder(states, at, batch.edge_index)
         return rows
 
-    widths = FEATURES, network.edge_features
+    links, widths = Examples(encoded([graph]), _links(graph)), (FEATURES, network.edge_features)
     measured = measure(lambda each: evaluate(scores, each, *widths), links, 1)
-    gaps = cdist(measured.vectors, measured.vectors, "chebyshev")
-    return np.asarray(gaps > SPLIT_MARGIN * measured.noise)
+    return split_rows(f"a decoder on {model}", measured, measured.vectors)
 
 
-def _require_none(wrong: Ints, links: Ints, message: str) -> None:
-    for first, second in np.argwhere(wrong)[:1]:
-        one, other = ("-".join(map(str, links[each])) for each in (first, second))
-        raise AssertionError(f"{message} the links {one} and {other}")
+def _require_none(wrong: Relation, graph: nx.Graph, message: str) -> None:
+    for (u, v), (x, y) in _links(graph)[np.argwhere(wrong)[:1]]:
+        raise AssertionError(f"{message} the links {u}-{v} and {x}-{y}")
 
 
 @for_all(
@@ -85,12 +99,11 @@ def _require_none(wrong: Ints, links: Ints, message: str) -> None:
     "ties, even with different common neighbours",
 )
 def _decoders_are_bounded(lab: Laboratory, graph: nx.Graph) -> None:
-    graphs, links = encoded([graph]), _non_edges(graph)
-    classes = lab.link_tests["endpoints"].classes(graphs, links, ROUNDS)
-    premise(not same_partition(classes, zip(classes, _common(graph, links), strict=True)))
+    _miscounted(lab, graph)
+    tied = _tied_by(lab, "endpoints", graph)
     for model in _ENCODERS:
-        split = _split_by_a_decoder(lab, model, Examples(graphs, links))
-        _require_none(split & (classes[:, None] == classes), links, f"a decoder on {model} splits")
+        split = _split_by_a_decoder(lab, model, graph)
+        _require_none(split & tied, graph, f"a decoder on {model} splits")
 
 
 LINK_DECODERS = Claim(
@@ -100,13 +113,21 @@ LINK_DECODERS = Claim(
 )
 
 
+def _after_one_round(graph: nx.Graph) -> frozenset[object]:
+    """The histogram of 1-WL, with no use of `wl`."""
+    labels = graph.nodes("label")
+    signatures = ((labels[v], *sorted(labels[u] for u in graph[v])) for v in graph)
+    return frozenset(Counter(signatures).items())
+
+
 @for_all(_SYMMETRIC, "links that one round of marked ties have equally many common neighbours")
 def _marked_counts(lab: Laboratory, graph: nx.Graph) -> None:
-    graphs, links = encoded([graph]), _non_edges(graph)
-    counts, tied = _common(graph, links), lab.link_tests["endpoints"].classes(graphs, links)
-    premise(not same_partition(tied, zip(tied, counts, strict=True)))
-    classes = lab.link_tests["marked"].classes(graphs, links, 1)
-    _require_none((classes[:, None] == classes) & (counts[:, None] != counts), links, "marked ties")
+    _miscounted(lab, graph)
+    tied = _tied_by(lab, "marked", graph, 1)
+    _require_none(tied & ~together(_common(graph)), graph, "marked ties")
+    # A test that tied nothing would pass so far.
+    by_hand = np.array([_after_one_round(_marked(graph, link)) for link in _links(graph)], object)
+    _require_none(together(by_hand) & ~tied, graph, "marked splits")
 
 
 @for_all(
@@ -114,19 +135,7 @@ def _marked_counts(lab: Laboratory, graph: nx.Graph) -> None:
     "gin-eps, with both ends marked, splits links that endpoints ties and whose counts differ",
 )
 def _marked_networks_count(lab: Laboratory, graph: nx.Graph) -> None:
-    links = _non_edges(graph)
-    counts, tied = (
-        _common(graph, links),
-        lab.link_tests["endpoints"].classes(encoded([graph]), links),
-    )
-    differing = np.argwhere((tied[:, None] == tied) & (counts[:, None] != counts))
-    premise(len(differing))
-    pair = [
-        relabelled(
-            graph, [label + FEATURES // 2 * (v in link) for v, label in graph.nodes("label")]
-        )
-        for link in links[differing[0]].tolist()
-    ]
+    pair = [_marked(graph, link) for link in _miscounted(lab, graph)]
     colours = lab.colours(pair)
     require(np.ptp(colours[-1]), "1-wl ties the two marked graphs")
     lab.require_matches("gin-eps", pair, colours)
@@ -158,17 +167,12 @@ _CYCLE_AND_TAIL = tuple(
 )
 
 
-def _heard_in(lab: Laboratory, graphs: list[nx.DiGraph]) -> Partitions:
-    refinement = lab.refine(encoded(graphs), ROUNDS, "1-wl", incoming_only=True)
-    return [*map(refinement.colors, range(ROUNDS + 1)), refinement.classes(ROUNDS)]
-
-
 @for_all(
     _DIGRAPHS,
     "hearing both ways splits all that hearing arcs in does, and more; gin-eps hears only arcs in",
 )
 def _layers_hear_arcs_in(lab: Laboratory, graph: nx.DiGraph) -> None:
-    inward, both = _heard_in(lab, [graph]), lab.colours([graph])
+    inward, both = lab.colours([graph], incoming_only=True), lab.colours([graph])
     for coarse, fine in zip(inward, both, strict=True):
         refines = same_partition(fine, zip(fine, coarse, strict=True))
         require(refines, "hearing both ways ties what hearing arcs in splits")
@@ -178,7 +182,7 @@ def _layers_hear_arcs_in(lab: Laboratory, graph: nx.DiGraph) -> None:
 
 @for_all([_CYCLE_AND_TAIL], "only hearing both ways splits the 3-cycle from a 2-cycle with a tail")
 def _strictly(lab: Laboratory, pair: GraphPair) -> None:
-    inward = _heard_in(lab, list(pair))
+    inward = lab.colours(pair, incoming_only=True)
     require(not np.ptp(inward[-1]), "hearing arcs in splits them")
     require(lab.first_split(pair) == 1, "hearing both ways does not split them in round 1")
     lab.require_bounded("gin-eps", pair, inward)

@@ -1,5 +1,6 @@
 """What `verify` found."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -7,6 +8,8 @@ from typing import Any
 import networkx as nx
 
 from wl.display import html_table
+
+COLUMNS = ("claim", "result", "cases", "statement")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,28 +44,44 @@ class ClaimResult:
 
 @dataclass(frozen=True, kw_only=True)
 class Verification:
+    """What `verify` found.
+
+    Attributes:
+        claims: For each, its `id`, `statement`, `holds`, `cases` and `checks`. A check has `text`,
+            `holds`, the `cases` that passed and the number `needed`, and if it failed, the
+            `failure` in words and the smallest `counterexample`.
+        examples, seed: As they were given.
+    """
+
     claims: tuple[ClaimResult, ...]
     examples: int
     seed: int
 
     @property
     def holds(self) -> bool:
+        """Whether every claim holds."""
         return all(claim.holds for claim in self.claims)
 
     def _repr_html_(self) -> str:
         holding = sum(claim.holds for claim in self.claims)
-        return html_table(
-            f"{holding} of {len(self.claims)} claims hold",
-            ["claim", "result", "cases", "statement"],
-            ([c.id, "holds" if c.holds else "FAILS", c.cases, c.statement] for c in self.claims),
-        )
+        return html_table(f"{holding} of {len(self.claims)} claims hold", COLUMNS, rows(self))
+
+
+def rows(result: Verification, *, each_check: bool = False) -> Iterator[list[object]]:
+    """What stands under `COLUMNS`."""
+    verdicts = {True: "holds", False: "FAILS"}
+    for claim in result.claims:
+        yield [claim.id, verdicts[claim.holds], claim.cases, claim.statement]
+        for check in claim.checks if each_check else ():
+            yield ["", verdicts[check.holds], check.cases, f"- {check.text}"]
 
 
 def as_plain_data(case: Any) -> Any:
-    """A case in the types of JSON. A graph becomes `labels`, `edges` and any `edge_labels`."""
+    """A case as JSON has it. A graph has `labels`, `edges` or `arcs`, and any `edge_labels`."""
     if isinstance(case, nx.Graph):
-        edges = sorted(map(sorted, case.edges))
-        plain = {"labels": [label for _, label in case.nodes(data="label")], "edges": edges}
+        edges = sorted(list(edge) if case.is_directed() else sorted(edge) for edge in case.edges)
+        labels = [label for _, label in case.nodes(data="label")]
+        plain = {"labels": labels, "arcs" if case.is_directed() else "edges": edges}
         if nx.get_edge_attributes(case, "label"):
             plain["edge_labels"] = [case.edges[edge]["label"] for edge in edges]
         return plain

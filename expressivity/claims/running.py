@@ -37,8 +37,7 @@ def verify(
         progress: Called as `progress(done, total)` after each claim.
 
     Returns:
-        A result whose `holds` says whether all held. Each of its `claims` has `id`, `statement`,
-        `holds`, `cases` and `checks`, and a check that failed has the smallest `counterexample`.
+        Whether each claim held, with the smallest case found for any that did not.
 
     >>> (claim,) = verify("lemma-7", examples=10).claims
     >>> claim.holds, claim.checks[1].text

@@ -4,6 +4,8 @@ import re
 from fractions import Fraction
 from functools import partial
 
+import networkx as nx
+import numpy as np
 import pytest
 import torch
 from hypothesis import strategies as st
@@ -15,9 +17,11 @@ from expressivity.claims.conditions import premise
 from expressivity.claims.definition import for_all
 from expressivity.claims.laboratory import Laboratory
 from expressivity.claims.registry import CLAIMS
+from expressivity.claims.reports import as_plain_data
 from expressivity.claims.rules import is_real_tie
 from expressivity.claims.running import run_check
 from expressivity.constructions import Surd
+from expressivity.strategies.graphs import relabelled
 from gnn.aggregators import Max, Mean, Sum
 from gnn.models.heads import PairScorer
 from wl.distance import metric
@@ -66,6 +70,22 @@ class HearsBothWays(Sum):
 class FavoursTheFirstEnd(PairScorer):
     def forward(self, states, links, edge_index):
         return super().forward(states, links, edge_index) + states[links[:, 0]].sum(1, True)
+
+
+class PutsTheLowerNumberFirst(FavoursTheFirstEnd):
+    def forward(self, states, links, edge_index):
+        return super().forward(states, links.sort().values, edge_index)
+
+
+class ReadsTheEdge(PairScorer):
+    def forward(self, states, links, edge_index):
+        is_edge = (links[:, :, None] == edge_index).all(1).any(1, keepdim=True)
+        return super().forward(states, links, edge_index) + is_edge
+
+
+class TiesNothing:
+    def classes(self, graphs, links, rounds):
+        return np.arange(len(links))
 
 
 class Ones(torch.nn.Module):
@@ -191,6 +211,24 @@ BROKEN = {
         "gin-eps splits the links",
         9,
     ),
+    "a decoder that reads the nodes' numbers": (
+        Laboratory(decoder=PutsTheLowerNumberFirst),
+        "link-decoders",
+        "node order",
+        9,
+    ),
+    "a decoder that sees the edge": (
+        Laboratory(decoder=ReadsTheEdge),
+        "link-decoders",
+        "splits",
+        9,
+    ),
+    "marks that name their nodes": (
+        Laboratory(link_tests={**wl.LINK_TESTS, "marked": TiesNothing()}),
+        "marking",
+        "marked splits the links",
+        9,
+    ),
     "marks that are left out": (
         Laboratory(link_tests=dict.fromkeys(wl.LINK_TESTS, wl.LINK_TESTS["endpoints"])),
         "marking",
@@ -265,6 +303,16 @@ def test_one_case_many_times_counts_once():
     check = for_all(st.integers().map(lambda _: 0), "repetitive")(lambda lab, case: None)
     result = run_check(check, Laboratory(), examples=30)
     assert (result.holds, result.cases) == (False, 1)
+
+
+def test_two_directions_of_one_graph_are_two_cases():
+    def refuse_the_second(lab, graph):
+        assert graph.has_edge(0, 1)
+
+    arc = relabelled(nx.DiGraph([(0, 1)]), [0, 0])
+    cases = [arc, arc.reverse()]
+    result = run_check(for_all(cases, "directed")(refuse_the_second), Laboratory(), examples=30)
+    assert as_plain_data(result.counterexample) == {"labels": [0, 0], "arcs": [[1, 0]]}
 
 
 def test_a_witness_must_meet_its_premise():
