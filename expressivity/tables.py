@@ -24,3 +24,8 @@ def text_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     with console.capture() as captured:
         console.print(terminal_table(columns, rows))
     return captured.get().rstrip("\n")
+
+
+def share(count: int, total: int) -> str:
+    """A percentage, rounded down so that 100.0% means all."""
+    return f"{1000 * count // total / 1000:.1%}"

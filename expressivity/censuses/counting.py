@@ -1,6 +1,7 @@
 """The census: from graphs in any form to their classes and tied pairs."""
 
 import gzip
+import itertools
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -13,8 +14,9 @@ import wl
 from expressivity.censuses.lines import Lines
 from expressivity.censuses.streaming import Ints, StreamCensus
 from expressivity.suites.parts import generated
+from expressivity.tables import text_table
 from wl.conversion import GraphsLike
-from wl.display import html_table, leaving_out
+from wl.display import html_table, leaving_out, printable
 from wl.errors import InputError
 from wl.exact_tests import exact_test
 from wl.formats.options import DEFAULT_LIMITS, Limits
@@ -34,10 +36,25 @@ class TiedGroup:
     graph6: tuple[str, ...]  # their lines, where the input was graph6 or sparse6 text
     ids: tuple[str, ...] = field(default=(), repr=False)  # where a table gave the graphs ids
 
+    def __str__(self) -> str:
+        named = itertools.zip_longest(self.ids or self.members, self.graph6, fillvalue="")
+        shown = [f"{name} {line}" if 0 < len(line) <= 40 else f"{name}" for name, line in named]
+        more = self.size - len(shown)
+        return ", ".join(shown) + (f", and {more:,} more" if more else "")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Census:
-    """How a test sorts a collection. Isomorphic copies count as tied."""
+    """How a test sorts a collection. Isomorphic copies count as tied.
+
+    Attributes:
+        test, rounds, readout: What was run. `rounds` is None for a test that ran until stable.
+        graphs, classes, tied_pairs: How many there are of each.
+        tied_groups, largest_class: How many classes hold two graphs or more, and the most in one.
+        first_groups: The first few of those. Each has its `size`, and for its first ten graphs
+            their positions from 0 (`members`), and `graph6` lines or `ids` if the input has them.
+        left_out: What the graphs carry and the test did not see.
+    """
 
     test: str
     rounds: int | None
@@ -45,28 +62,27 @@ class Census:
     graphs: int
     classes: int
     tied_pairs: int
-    tied_groups: int  # classes of two graphs or more
+    tied_groups: int
     largest_class: int
     first_groups: tuple[TiedGroup, ...]
-    left_out: tuple[str, ...] = ()  # what the graphs carry and the test did not see
+    left_out: tuple[str, ...] = ()
+
+    def _table(self) -> tuple[str, list[str], list[list[str]]]:
+        depth = "until stable" if self.rounds is None else f"rounds 0 to {self.rounds}"
+        caption = f"{self.test}, {depth}, {self.readout} readout{leaving_out(self.left_out)}"
+        columns = ["graphs", "classes", "tied pairs", "tied groups", "largest class"]
+        return caption, columns, [[f"{getattr(self, x.replace(' ', '_')):,}" for x in columns]]
+
+    def __str__(self) -> str:
+        caption, columns, rows = self._table()
+        lines = [caption, "", text_table(columns, rows)]
+        for group in self.first_groups[:1]:
+            naming = "by their graphs' ids" if group.ids else "with graphs numbered from 0"
+            lines += [f"\nThe first tied groups, {naming}:", *(f"  {x}" for x in self.first_groups)]
+        return printable("\n".join(lines))
 
     def _repr_html_(self) -> str:
-        return html_table(*as_table(self))
-
-
-def as_table(report: Census) -> tuple[str, list[str], list[list[str]]]:
-    """The caption, the columns and the one row."""
-    depth = "until stable" if report.rounds is None else f"rounds 0 to {report.rounds}"
-    counts = {
-        "graphs": report.graphs,
-        "classes": report.classes,
-        "tied pairs": report.tied_pairs,
-        "tied groups": report.tied_groups,
-        "largest class": report.largest_class,
-    }
-    row = [f"{count:,}" for count in counts.values()]
-    caption = f"{report.test}, {depth}, {report.readout} readout{leaving_out(report.left_out)}"
-    return caption, list(counts), [row]
+        return html_table(*self._table())
 
 
 def census(
@@ -97,8 +113,7 @@ def census(
         progress: Called as `progress(done, total)`, in bytes of a file of lines.
 
     Returns:
-        A result with the counts `graphs`, `classes`, `tied_pairs`, `tied_groups` and
-        `largest_class`, and the `first_groups` of tied graphs. Isomorphic copies count as tied.
+        The counts, which print as the command does.
 
     >>> report = census(wl.families.all_graphs(6))
     >>> report.graphs, report.classes, report.tied_pairs
@@ -110,8 +125,7 @@ def census(
     wl.classes([], test, rounds, readout)  # refuses bad options before a long read
     if groups < 0:
         raise InputError(f"groups must be 0 or more, not {groups}")
-    if threads is None:
-        threads = min(_MOST_THREADS, os.cpu_count() or 1)
+    threads = min(_MOST_THREADS, os.cpu_count() or 1) if threads is None else threads
     if threads < 1:
         raise InputError(f"threads must be at least 1, not {threads}")
 

@@ -11,6 +11,7 @@ from typing import Annotated, Any, cast
 
 import typer
 
+from expressivity.cli.options import for_typer
 from expressivity.cli.streams import forgiving_stderr, forgiving_stdout
 from wl.display import printable
 from wl.errors import InputError
@@ -53,7 +54,7 @@ def _build_app(names: Sequence[str]) -> typer.Typer:
     app.callback(invoke_without_command=True)(_overview)
     for name in names:
         command = importlib.import_module(f"expressivity.cli.{name}").command
-        app.command(name, short_help=command.__doc__.partition("\n")[0])(command)
+        app.command(name, short_help=command.__doc__.partition("\n")[0])(for_typer(command))
     return app
 
 

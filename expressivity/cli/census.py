@@ -2,32 +2,35 @@
 
 import sys
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Any
 
-import typer
-
-from expressivity.cli.inputs import Reader, is_typed, with_reader_of_graphs
-from expressivity.cli.output import JsonOption, print_json, print_table, progress_bar, say
+from expressivity.cli.inputs import Reader, is_typed
+from expressivity.cli.output import JsonOption, print_json, progress_bar, say
 from wl.errors import InputError
 
-if TYPE_CHECKING:
-    from expressivity.censuses import Census
 
-
-@with_reader_of_graphs
 def command(
-    file: Annotated[
-        str, typer.Argument(metavar="FILE", help="A path or a name; - reads graph6 from a pipe.")
-    ],
-    reader: Reader,
-    test: Annotated[str, typer.Option(metavar="T", help="Any test of compare.")] = "1-wl",
-    rounds: Annotated[int | None, typer.Option(metavar="R", help="[default: until stable]")] = None,
-    readout: Annotated[str, typer.Option(metavar="P", help="sum, mean or max.")] = "sum",
-    groups: Annotated[int, typer.Option(metavar="N", help="How many tied groups to list.")] = 5,
-    threads: Annotated[int | None, typer.Option(metavar="N", help="[default: up to 4]")] = None,
+    file: str,
+    *,
+    test: str = "1-wl",
+    rounds: int | None = None,
+    readout: str = "sum",
+    groups: int = 5,
+    threads: int | None = None,
     json: JsonOption = False,
+    reader: Reader,
 ) -> None:
-    """Count the classes and tied pairs in a file of graphs."""
+    """Count the classes and tied pairs in a file of graphs.
+
+    Args:
+        file (FILE): The graphs are in this file or named data set. With -, they are read as graph6
+            or sparse6 from standard input.
+        test (T): Run this exact test, such as 1-wl or 2-fwl; `compare --help` lists them.
+        rounds (R): Stop after R rounds. By default the test runs until its colours are stable.
+        readout (P): Compare the graphs' colours as counts (sum), shares (mean) or sets (max).
+        groups (N): List the first N groups of tied graphs.
+        threads (N): Work through graph6 and sparse6 on N threads. The default is up to 4.
+    """
     from expressivity.censuses import census
 
     with progress_bar("counting") as progress:
@@ -47,7 +50,7 @@ def command(
     if json:
         print_json(asdict(report))
     else:
-        _show(report)
+        say(str(report))
 
 
 def _source(file: str, reader: Reader) -> Any:
@@ -67,24 +70,3 @@ def _source(file: str, reader: Reader) -> Any:
     if reader.encoding is None and is_streamed(path, reader.format):
         return path
     return reader.load(path, refining=True)
-
-
-def _show(report: "Census") -> None:
-    from expressivity.censuses.counting import as_table
-
-    caption, columns, rows = as_table(report)
-    say(f"{caption}\n")
-    print_table(columns, rows)
-    if report.first_groups:
-        naming = (
-            "by their graphs' ids" if report.first_groups[0].ids else "with graphs numbered from 0"
-        )
-        say(f"\nThe first tied groups, {naming}:")
-    for group in report.first_groups:
-        lines = group.graph6 or ("",) * len(group.members)
-        members = [
-            f"{member} {line if len(line) <= 40 else ''}".strip()
-            for member, line in zip(group.ids or group.members, lines, strict=True)
-        ]
-        more = group.size - len(members)
-        say("  " + ", ".join(members) + (f", and {more:,} more" if more else ""))

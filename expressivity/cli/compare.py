@@ -3,11 +3,9 @@
 import itertools
 from collections.abc import Hashable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
-
-from expressivity.cli.inputs import Reader, is_typed, with_reader_of_graphs
+from expressivity.cli.inputs import Reader, is_typed
 from expressivity.cli.output import JsonOption, print_json, print_table, say
 from expressivity.cli.plotting import check_plot_file, write_plot
 from wl.display import leaving_out
@@ -25,75 +23,48 @@ _QUICK_SIZE, _QUICK_STEPS = 200_000, 500_000_000  # about half a second
 _TINY_SIZE, _TINY_STEPS = 500, 300_000  # as quick without the compiler
 
 
-@with_reader_of_graphs
 def command(
+    first: str,
+    second: str | None = None,
+    *,
+    test: str = "1-wl",
+    rounds: int | None = None,
+    readout: str = "sum",
+    nodes: tuple[str, str] | None = None,
+    links: tuple[str, str, str, str] | None = None,
+    incoming_only: bool = False,
+    time_limit: float = 10,
+    steps: bool = False,
+    plot: Path | None = None,
+    json: JsonOption = False,
     reader: Reader,
-    first: Annotated[
-        str,
-        typer.Argument(
-            metavar="A",
-            help="A file of one graph, edges:0-1,1-2 or g6:STRING. Alone, a file of two, a named "
-            "pair such as decalin, or one graph with --nodes or --links.",
-        ),
-    ],
-    second: Annotated[str | None, typer.Argument(metavar="B", help="The other graph.")] = None,
-    test: Annotated[
-        str,
-        typer.Option(
-            metavar="T",
-            help="1-wl, mean, max, sum-merged, mean-merged, max-merged, spd-wl, subgraph-wl, "
-            "local-2-wl, local-2-fwl, 2-fwl (3-wl) or 3-fwl.",
-        ),
-    ] = "1-wl",
-    rounds: Annotated[
-        int | None,
-        typer.Option(
-            metavar="R", help="Stop after R rounds, not when stable. Merged tests need it."
-        ),
-    ] = None,
-    readout: Annotated[
-        str,
-        typer.Option(
-            metavar="P", help="Compare histograms (sum), distributions (mean) or sets (max)."
-        ),
-    ] = "sum",
-    nodes: Annotated[
-        tuple[str, str] | None,
-        typer.Option(metavar="U V", help="Compare node U of A with node V of B instead."),
-    ] = None,
-    links: Annotated[
-        tuple[str, str, str, str] | None,
-        typer.Option(
-            metavar="U V X Y",
-            help="Compare link U-V of A with link X-Y of B instead. The test is then endpoints, "
-            "marked or 2-fwl.",
-        ),
-    ] = None,
-    incoming_only: Annotated[
-        bool,
-        typer.Option("--incoming-only", help="Hear along incoming arcs alone, as networks do."),
-    ] = False,
-    time_limit: Annotated[
-        float, typer.Option(metavar="SECONDS", help="For the isomorphism search after a tie.")
-    ] = 10,
-    steps: Annotated[
-        bool, typer.Option("--steps", help="Also list each node's signature and colour, by round.")
-    ] = False,
-    plot_file: Annotated[
-        Path | None,
-        typer.Option(
-            "--plot",
-            metavar="FILE",
-            help="Also draw the rounds: .png, .svg, .pdf, a moving .gif or an interactive .html.",
-        ),
-    ] = None,
-    as_json: JsonOption = False,
 ) -> None:
-    """Tell two graphs, nodes or links apart, and say why."""
+    """Tell two graphs, nodes or links apart, and say why.
+
+    Args:
+        first (A): The first graph is a file, or is typed as edges:0-1,1-2 or g6:STRING or
+            smiles:CCO. Without B, A is a file of two graphs, a named pair such as decalin, or the
+            one graph of --nodes or --links.
+        second (B): The second graph is given in the same way.
+        test (T): Run one of these exact tests: 1-wl, mean, max, sum-merged, mean-merged,
+            max-merged, spd-wl, subgraph-wl, local-2-wl, local-2-fwl, 2-fwl (3-wl) or 3-fwl.
+        rounds (R): Stop after R rounds. By default the test runs until its colours are stable,
+            which the merged tests cannot do.
+        readout (P): Compare the graphs' colours as counts (sum), shares (mean) or sets (max).
+        nodes (U V): Compare node U of A with node V of B, and not the whole graphs.
+        links (U V X Y): Compare the link U-V of A with the link X-Y of B. The test is then
+            endpoints (the default), marked or 2-fwl.
+        incoming_only: In directed graphs, pass messages along incoming arcs only, as most networks
+            do. The tests above 1-wl cannot.
+        time_limit (SECONDS): After a tie, search this long for an isomorphism.
+        steps: Also list each node's signature and colour in every round.
+        plot (FILE): Also draw the rounds: as .png, .svg or .pdf, an animated .gif, or an
+            interactive .html page, which cannot show links.
+    """
     import wl
     from expressivity.cli.steps import steps_of
 
-    check_plot_file(plot_file, ".gif", *[".html"] * (not links), inputs=reader.files(first, second))
+    check_plot_file(plot, ".gif", *[".html"] * (not links), inputs=reader.files(first, second))
     sides, titles, named = _load(reader, first, second, rooted=bool(nodes or links))
     if steps and max(side.num_nodes for side in sides) > _MAX_STEP_NODES:
         raise InputError(f"--steps lists graphs of at most {_MAX_STEP_NODES} nodes")
@@ -116,7 +87,7 @@ def command(
     )
     depth = _DISTANCE_ROUNDS if rounds is None else rounds
     distance = None if centres or links else _quick_distance(result, depth)
-    if as_json:
+    if json:
         report = _as_json(result) | {"distance": distance, "distance_rounds": depth}
         print_json(report | ({"steps": steps_of(result)} if steps else {}))
     else:
@@ -127,12 +98,8 @@ def command(
             after = f"{depth} round{'s' * (depth != 1)}"
             unseen = leaving_out(result.graphs.left_out)
             say(f"\nTheir tree mover's distance after {after} is {distance:.6g}{unseen}.")
-    if plot_file:
-        _draw(
-            result,
-            titles if named else [t if is_typed(t) else Path(t).name for t in titles],
-            plot_file,
-        )
+    if plot:
+        _draw(result, [x if named or is_typed(x) else Path(x).name for x in titles], plot)
 
 
 def _quick_distance(result: "Comparison", rounds: int) -> float | None:

@@ -1,26 +1,22 @@
 """`expressivity datasets`: the names, and which are at hand."""
 
-from typing import Annotated
-
-import typer
-
 from expressivity.cli.inputs import DataDirOption
 from expressivity.cli.output import JsonOption, print_json, print_table, say
 
 
 def command(
-    names: Annotated[
-        list[str] | None, typer.Argument(metavar="[NAME]...", help="Download these, if need be.")
-    ] = None,
-    data_dir: DataDirOption = None,
-    as_json: JsonOption = False,
+    names: list[str] | None = None, *, data_dir: DataDirOption = None, json: JsonOption = False
 ) -> None:
-    """List the data sets that have names, and which of them are at hand."""
+    """List the data sets that have names, and which of them are at hand.
+
+    Args:
+        names (NAME): Download these data sets, unless they are at hand.
+    """
     from wl import datasets
 
     located = {name: str(datasets.locate(name, data_dir)) for name in names or ()}
     entries, cache = datasets.entries(data_dir), datasets.cache_dir()
-    if as_json:
+    if json:
         rows = [vars(entry) | {"path": entry.path and str(entry.path)} for entry in entries]
         print_json({"datasets": rows, "cache": str(cache), "located": located})
     elif located:

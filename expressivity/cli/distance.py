@@ -4,14 +4,13 @@ import sys
 from contextlib import redirect_stdout
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
-
-from expressivity.cli.inputs import DataArgument, Reader, with_reader
-from expressivity.cli.models import CollateOption, FactoryOption, TransformOption
+from expressivity.cli.inputs import DataArgument, TargetReader
+from expressivity.cli.models import Calling
+from expressivity.cli.options import Natural, Positive
 from expressivity.cli.output import JsonOption, print_json
-from expressivity.cli.plotting import PlotOption, check_plot_file, write_plot
+from expressivity.cli.plotting import check_plot_file, write_plot
 from wl.errors import InputError
 from wl.files import require_writable, whole_file
 
@@ -22,73 +21,66 @@ if TYPE_CHECKING:
 _MOST_TABLE_CELLS = 25_000_000
 
 
-def _option(metavar: str, text: str, **checks: Any) -> Any:
-    return typer.Option(metavar=metavar, help=text, **checks)
-
-
-@with_reader
 def command(
     data: DataArgument,
-    reader: Reader,
-    other: Annotated[
-        str | None,
-        typer.Argument(metavar="[OTHER]", help="Look for the neighbours here, not within DATA."),
-    ] = None,
-    rounds: Annotated[int, _option("R", "The depth of the trees.")] = 3,
-    weights: Annotated[
-        str, _option("W", "pascal, one number, or one for each round from the leaves up: 1,2,4.")
-    ] = "pascal",
-    features: Annotated[str | None, _option("F", "label, degree, constant or attributes.")] = None,
-    split: Annotated[
-        str | None, _option("scaffold|COLUMN", "Say how far its test graphs lie from training.")
-    ] = None,
-    metric: Annotated[
-        str | None, _option("M", "accuracy, roc-auc, rmse or mae (default: by the targets).")
-    ] = None,
-    model: Annotated[
-        str | None,
-        _option(
-            "MODEL", "Set its embeddings against the distance: a run, a name or file.py:factory."
-        ),
-    ] = None,
-    trained: Annotated[str | None, _option("M", "Which model of a run that has several.")] = None,
-    fold: Annotated[int | None, _option("N", "Which fold of a run; 0 if unset.", min=0)] = None,
-    factory: FactoryOption = None,
-    transform: TransformOption = None,
-    collate: CollateOption = None,
-    seed: Annotated[int, _option("S", "Seeds the weights of an untrained model.", min=0)] = 0,
-    neighbours: Annotated[int, _option("K", "The nearest to name for each graph.", min=1)] = 3,
-    show: Annotated[int, _option("N", "The rows to print in each table.", min=1)] = 10,
-    out: Annotated[
-        Path | None, _option("FILE", "Write the matrix: .npy, .csv, .tsv, .xlsx or .parquet.")
-    ] = None,
-    plot_file: PlotOption = None,
+    other: str | None = None,
+    *,
+    rounds: int = 3,
+    weights: str = "pascal",
+    features: str | None = None,
+    split: str | None = None,
+    metric: str | None = None,
+    model: str | None = None,
+    calling: Calling,
+    seed: Natural = 0,
+    neighbours: Positive = 3,
+    show: Positive = 10,
+    out: Path | None = None,
+    plot: Path | None = None,
     json: JsonOption = False,
+    reader: TargetReader,
 ) -> None:
-    """Measure how far graphs are apart: neighbours, cliffs, and the gap across a split."""
+    """Measure how far graphs are apart: neighbours, cliffs, and the gap across a split.
+
+    Args:
+        other (OTHER): Look for each graph's neighbours in this data set, and not within DATA.
+        rounds (R): Compare the nodes' unfolding trees down to this depth.
+        weights (W): Weigh the trees' levels by Pascal's triangle (pascal), by one number, or by a
+            number for each round from the leaves up, such as 1,2,4.
+        features (F): Start each node from its label, degree, a constant or its attributes. By
+            default the data decides.
+        split (scaffold|COLUMN): Say how far the test graphs lie from the training graphs, under the
+            scaffold split or the one in this column.
+        metric (M): Score the nearest neighbours by accuracy, roc-auc, rmse or mae. By default the
+            targets decide.
+        model (MODEL): Compare this model's embeddings with the distance. It is a built-in name,
+            file.py:factory or a run folder.
+        seed (S): This seed decides the weights of an untrained model.
+        neighbours (K): Name the K nearest neighbours of each graph.
+        show (N): Print N graphs or pairs in each table.
+        out (FILE): Write the matrix of distances as .npy, .csv, .tsv, .xlsx or .parquet.
+        plot (FILE): Also draw a map of the graphs, as .png, .svg or .pdf.
+    """
     from expressivity.cli.distance_text import print_survey
     from expressivity.similarity.report import survey
     from gnn.data.splits import SCAFFOLD
     from wl.formats import require_table_suffix
 
-    calling: dict[str, Any] = {"trained": trained, "fold": fold, "factory": factory}
-    calling |= {"transform": transform, "collate": collate}
-    if model is None and (given := [name for name, value in calling.items() if value is not None]):
+    if model is None and (given := [name for name, x in vars(calling).items() if x is not None]):
         raise InputError(f"--{given[0]} needs --model")
     inputs = reader.files(data, other)
-    check_plot_file(plot_file, inputs=inputs)
+    check_plot_file(plot, inputs=inputs)
     is_table = out is not None and out.suffix.lower() != ".npy" and require_table_suffix(out)
     if out:
         require_writable(out, inputs)
     aside, feeder = [split] if split and split != SCAFFOLD else [], None
     with redirect_stdout(sys.stderr):  # whatever the user's code prints is no part of the result
         if model is not None:
-            from expressivity.cli.predict import as_in_run
             from expressivity.probing.feeding import Feeder  # brings in torch
 
-            feeder = Feeder(model, rounds=rounds, seed=seed, **calling)
+            feeder = Feeder(model, rounds=rounds, seed=seed, **vars(calling))
             if run := feeder.run:
-                reader, features = as_in_run(reader, run.read_with), features or run.encoding.kind
+                reader, features = reader.as_in_run(run.read_with), features or run.encoding.kind
         sides = [reader.load(each, set_aside=aside) for each in (data, other) if each is not None]
         if is_table and len(sides[0]) * len(sides[-1]) > _MOST_TABLE_CELLS:
             raise InputError(f"a table holds at most {_MOST_TABLE_CELLS:,} distances; write a .npy")
@@ -100,10 +92,10 @@ def command(
         print_survey(found, neighbours, show)
     if out:
         (_write_table if is_table else _write_array)(found, out)
-    if plot_file:
+    if plot:
         from expressivity.plot.distances import distance_overview
 
-        write_plot(distance_overview(found), plot_file)
+        write_plot(distance_overview(found), plot)
 
 
 def _weights(text: str) -> "Weights":

@@ -1,13 +1,11 @@
 """The options that say how to read graphs, and the one loader that every command uses."""
 
-import functools
-import inspect
 import itertools
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import typer
 
@@ -21,77 +19,73 @@ if TYPE_CHECKING:
 _TYPED_NODE = r"[\w.']+(=[^-=:]+)?"
 _TYPED_ITEM = re.compile(rf"{_TYPED_NODE}((-{_TYPED_NODE})+(:[^:]+)?)?")
 
-
-def _option(flags: str, metavar: str | None, text: str) -> Any:
-    return typer.Option(flags, metavar=metavar, help=text, show_default=False)
-
+_FORMAT_HELP = f"Read the file as this format, whatever its suffix: {', '.join(FORMATS)}."
 
 DataArgument = Annotated[
-    str, typer.Argument(metavar="DATA", help="A file, a folder, a zip, or a data set's name.")
+    str,
+    typer.Argument(
+        metavar="DATA", help="The graphs are in this file, folder or zip, or named data set."
+    ),
 ]
 DataDirOption = Annotated[
     Path | None,
-    _option("--data-dir", "DIR", "Where to look for names first [default: $EXPRESSIVITY_DATA]."),
+    typer.Option(
+        metavar="DIR",
+        help="Look for named data sets in this folder first. The default is $EXPRESSIVITY_DATA.",
+    ),
 ]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Reader:
-    """Each field is an option of every command that reads graphs."""
+    """The options of every command that reads graphs.
 
-    format: Annotated[
-        str | None, _option("--format", "F", f"Read as one of {', '.join(FORMATS)}.")
-    ] = None
+    Args:
+        node_attr (NAME): Label the nodes by this attribute or column.
+        edge_attr (NAME): Label the edges by this attribute or column. Without it, only bonds count
+            as edge labels. For those of a TU data set, give `label`.
+        node_labels: Keep or leave out the node labels that a file has by default.
+        directed: Keep the direction of each edge.
+        multigraph: Keep repeated edges, and do not merge them.
+        header: Say whether a table's first line names its columns.
+        delimiter (CHAR): A table's columns are separated by this character, or `tab` or `space`.
+        encoding (NAME): Read text in this encoding, such as cp1252. The default is UTF-8.
+        sheet (NAME): Read this sheet of a workbook that has several.
+        graph_column (NAME): This column says which graph each edge or node is in.
+        node_table (FILE): This table lists the nodes of an edge list, with their attributes.
+        smiles_column (NAME): The molecules are in this column: its heading, or its position from 1.
+        atom_features (F): Label atoms by OGB's features (ogb, the default), or by their elements
+            alone (elements).
+        no_bonds: Leave out the labels of bonds.
+        max_nodes (N): Refuse data with more nodes or graphs than this. The default is 50 million.
+        max_edges (N): Refuse data with more edges than this. The default is 250 million.
+        max_bytes (N): Refuse data that unpacks to more bytes than this. The default is 2 GiB.
+    """
+
+    format: Annotated[str | None, typer.Option(metavar="F", help=_FORMAT_HELP)] = None
     data_dir: DataDirOption = None
-    node_attr: Annotated[
-        str | None, _option("--node-attr", "NAME", "The attribute or column that labels nodes.")
-    ] = None
-    edge_attr: Annotated[
-        str | None,
-        _option("--edge-attr", "NAME", "The same for edges; `label` turns a TU set's on."),
-    ] = None
-    node_labels: Annotated[
-        bool, _option(" /--no-node-labels", None, "Leave out the labels that count by default.")
-    ] = True
-    directed: Annotated[bool, _option("--directed", None, "Keep the direction of edges.")] = False
-    multigraph: Annotated[bool, _option("--multigraph", None, "Keep repeated edges.")] = False
-    header: Annotated[
-        bool | None,
-        _option("--header/--no-header", None, "Whether a table's first line names columns."),
-    ] = None
-    delimiter: Annotated[
-        str | None, _option("--delimiter", "CHAR", "What parts the columns; or `tab`, `space`.")
-    ] = None
-    encoding: Annotated[
-        str | None, _option("--encoding", "NAME", "The encoding of text that is not UTF-8.")
-    ] = None
-    sheet: Annotated[
-        str | None, _option("--sheet", "NAME", "The sheet to read, if a workbook has several.")
-    ] = None
-    graph_column: Annotated[
-        str | None, _option("--graph-column", "NAME", "The column that says which graph.")
-    ] = None
-    node_table: Annotated[
-        Path | None, _option("--node-table", "FILE", "The nodes that go with an edge list.")
-    ] = None
-    target_table: Annotated[
-        Path | None, _option("--target-table", "FILE", "A class or target for each graph.")
-    ] = None
-    smiles_column: Annotated[
-        str | None, _option("--smiles-column", "NAME", "The molecules' heading or position.")
-    ] = None
-    target: Annotated[
-        list[str] | None, _option("--target", "NAME", "A column to predict; repeat it for several.")
-    ] = None
-    atom_features: Annotated[
-        str | None, _option("--atom-features", "F", "What labels atoms: ogb (default) or elements.")
-    ] = None
-    no_bonds: Annotated[bool, _option("--no-bonds", None, "Leave bond labels out.")] = False
-    max_nodes: Annotated[int | None, _option("--max-nodes", "N", "The limit on nodes.")] = None
-    max_edges: Annotated[int | None, _option("--max-edges", "N", "The limit on edges.")] = None
-    max_bytes: Annotated[int | None, _option("--max-bytes", "N", "The limit on unpacked size.")] = (
-        None
-    )
+    node_attr: str | None = None
+    edge_attr: str | None = None
+    node_labels: Annotated[bool, typer.Option("--node-labels/--no-node-labels")] = True
+    directed: bool = False
+    multigraph: bool = False
+    header: Annotated[bool | None, typer.Option("--header/--no-header")] = None
+    delimiter: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    graph_column: str | None = None
+    node_table: Path | None = None
+    smiles_column: str | None = None
+    atom_features: str | None = None
+    no_bonds: bool = False
+    max_nodes: int | None = None
+    max_edges: int | None = None
+    max_bytes: int | None = None
+
+    def as_in_run(self, read_with: Mapping[str, Any]) -> Self:
+        """The options that were not given are those that a run read its data with."""
+        unset = {name for name, value in vars(self).items() if value == getattr(type(self), name)}
+        return replace(self, **{name: read_with[name] for name in unset & read_with.keys()})
 
     @property
     def limits(self) -> "Limits":
@@ -106,7 +100,7 @@ class Reader:
         from wl.formats.files import folder_files
         from wl.formats.options import Options
 
-        paths = [table for table in (self.node_table, self.target_table) if table]
+        paths = [path for name, path in vars(self).items() if name.endswith("_table") and path]
         for source in (str(each) for each in sources if each and not is_typed(str(each))):
             path = find(source, self.data_dir)
             if path and path.is_dir():
@@ -144,6 +138,7 @@ class Reader:
             graphs = graph6.decode(text, where=f"{source!s:.40}", limits=self.limits)
             return as_graphs(graphs, edge_attr=self.edge_attr)
         options = {key: value for key, value in vars(self).items() if not key.startswith("max_")}
+        options.setdefault("target", [])  # a command that predicts nothing reads no target
         graphs = read(source, limits=self.limits, set_aside=set_aside, **options)
         if graphs.edge_labels is not None and not graphs.use_edge_labels:
             advice = "; --edge-attr label uses them" if refining else ""
@@ -183,32 +178,19 @@ class Reader:
         return as_graphs(graph, node_attr=node_attr, edge_attr=edge_attr)
 
 
+@dataclass(frozen=True, kw_only=True)
+class TargetReader(Reader):
+    """Those of a command that also reads what is to be predicted.
+
+    Args:
+        target (NAME): Predict this column. Repeat the option for several targets.
+        target_table (FILE): This table gives each graph's class or target.
+    """
+
+    target: list[str] | None = None
+    target_table: Path | None = None
+
+
 def is_typed(source: str) -> bool:
     """Whether an argument spells a graph out, and so is neither a path nor a name."""
     return source.startswith(("g6:", "edges:", "smiles:"))
-
-
-def with_reader(command: Callable[..., Any], without: Sequence[str] = ()) -> Callable[..., Any]:
-    """Show typer the fields of `Reader` in place of a command's `reader` parameter.
-
-    Those in `without` cannot matter to the command. Without `target`, none is read.
-    """
-    shared = {k: v for k, v in inspect.signature(Reader).parameters.items() if k not in without}
-    own = inspect.signature(command, eval_str=True).parameters
-    parameters = [
-        parameter.replace(kind=parameter.KEYWORD_ONLY)
-        for parameter in (*own.values(), *shared.values())
-        if parameter.name != "reader"
-    ]
-
-    @functools.wraps(command)
-    def run(**arguments: Any) -> Any:
-        given: dict[str, Any] = {"target": []} | {name: arguments.pop(name) for name in shared}
-        return command(reader=Reader(**given), **arguments)
-
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return run
-
-
-with_reader_of_graphs = functools.partial(with_reader, without=("target", "target_table"))

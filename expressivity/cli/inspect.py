@@ -1,109 +1,71 @@
 """`expressivity inspect`: what a data set holds, and what accuracy or error it allows."""
 
-from contextlib import nullcontext
-from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
-
-from expressivity.cli.inputs import DataArgument, Reader, with_reader
-from expressivity.cli.models import CollateOption, FactoryOption, TransformOption
+from expressivity.cli.inputs import DataArgument, TargetReader
+from expressivity.cli.models import Calling
 from expressivity.cli.output import JsonOption, print_json, progress_bar, say
-from expressivity.cli.plotting import PlotOption, check_plot_file, write_plot
-from expressivity.cli.predict import as_in_run
+from expressivity.cli.plotting import check_plot_file, write_plot
 
 if TYPE_CHECKING:
-    from expressivity.inspection import Inspection
     from wl.graphs import Graphs
 
 
-@with_reader
 def command(
     data: DataArgument,
-    reader: Reader,
-    features: Annotated[
-        str | None,
-        typer.Option(metavar="F", help="label, degree, constant or attributes [default: train's]."),
-    ] = None,
-    rounds: Annotated[
-        int, typer.Option(metavar="R", help="The greatest depth to tabulate; a built-in --model's.")
-    ] = 4,
-    folds: Annotated[
-        int, typer.Option(metavar="K", help="Folds, as in train --protocol paper.")
-    ] = 10,
-    seed: Annotated[
-        int, typer.Option(metavar="S", help="Seeds the folds, as in train, and a --model.")
-    ] = 0,
-    metric: Annotated[
-        str | None,
-        typer.Option(metavar="M", help="As in train: rmse or mae takes whole numbers as amounts."),
-    ] = None,
-    node_target: Annotated[
-        str | None,
-        typer.Option(metavar="COLUMN", help="Bound the nodes on this column of the node table."),
-    ] = None,
-    unit: Annotated[
-        str | None,
-        typer.Option(metavar="U", help="graph (default), node, or link: all pairs, to find edges."),
-    ] = None,
-    links: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Bound these pairs: source, target and class, 1 or 0."),
-    ] = None,
-    time_limit: Annotated[
-        float,
-        typer.Option(metavar="SECONDS", help="For isomorphism checks; again for stronger tests."),
-    ] = 30.0,
-    model: Annotated[
-        str | None,
-        typer.Option(
-            "--model",
-            metavar="MODEL",
-            help="Say what it loses here: a built-in name, file.py:factory or a run folder.",
-        ),
-    ] = None,
-    trained: Annotated[
-        str | None, typer.Option(metavar="M", help="Which model of a run that has several.")
-    ] = None,
-    fold: Annotated[
-        int | None, typer.Option(min=0, metavar="N", help="Which fold of a run; 0 if unset.")
-    ] = None,
-    given_weights: Annotated[
-        bool, typer.Option("--given-weights", help="Judge the weights that the factory gives it.")
-    ] = False,
-    edge_features: Annotated[
-        int | None, typer.Option(metavar="0", help="Give the model none of the data's.")
-    ] = None,
-    factory: FactoryOption = None,
-    transform: TransformOption = None,
-    collate: CollateOption = None,
-    plot_file: PlotOption = None,
+    *,
+    features: str | None = None,
+    rounds: int = 4,
+    folds: int = 10,
+    seed: int = 0,
+    metric: str | None = None,
+    node_target: str | None = None,
+    unit: str | None = None,
+    links: Path | None = None,
+    time_limit: float = 30.0,
+    model: str | None = None,
+    given_weights: bool = False,
+    edge_features: int | None = None,
+    calling: Calling,
+    plot: Path | None = None,
     json: JsonOption = False,
+    reader: TargetReader,
 ) -> None:
-    """Describe a data set, its accuracy ceilings or error floors, and what power it needs."""
-    check_plot_file(plot_file, inputs=reader.files(data, links))
-    from expressivity.inspection.report import inspect, read_for
+    """Describe a data set, its accuracy ceilings or error floors, and what power it needs.
+
+    Args:
+        features (F): Start each node from its label, degree, a constant or its attributes. The
+            default is that of `train`.
+        rounds (R): Give bounds for up to R rounds, at most 64. A built-in --model is this deep.
+        folds (K): Count the ties that cross K folds, made as by `train --protocol paper`.
+        seed (S): This seed decides the folds, and the weights that are drawn for a --model.
+        metric (M): With rmse or mae, take whole-number targets as amounts and not as classes.
+        node_target (COLUMN): Bound the prediction of this column of the node table, for each node.
+        unit (U): The examples are each graph (the default), node or link. With link they are all
+            pairs of nodes within a graph, and the task is to find the edges.
+        links (FILE): Bound link prediction on the pairs in this table. Its columns are source,
+            target and class, which is 1 for a link and 0 for none.
+        time_limit (SECONDS): Spend this long on isomorphism checks, and as long again on the tests
+            above 1-WL.
+        model (MODEL): Also say what this model loses on the data. It is a built-in name,
+            file.py:factory or a run folder.
+        given_weights: Judge the weights that the factory gives the model, and not its architecture.
+        edge_features (0): With 0, give the model none of the data's edge features.
+        plot (FILE): Also draw the bounds, or what the model loses, as .png, .svg or .pdf.
+    """
+    check_plot_file(plot, inputs=reader.files(data, links))
+    from expressivity.inspection import inspect
     from wl.formats.files import single_file
     from wl.formats.options import Options
 
+    def load(source: str, set_aside: list[str], **read_with: Any) -> "Graphs":
+        return reader.as_in_run(read_with).load(source, set_aside=set_aside)
+
     reading = Options(encoding=reader.encoding, limits=reader.limits)
-    calling: dict[str, Any] = {"trained": trained, "fold": fold, "factory": factory}
-    calling |= {"transform": transform, "collate": collate, "given_weights": given_weights}
-    calling |= {"edge_features": edge_features}
-    feeder = None
-
-    def read(set_aside: list[str], **usual: Any) -> "Graphs":
-        return as_in_run(reader, usual).load(data, set_aside=set_aside)
-
-    with nullcontext() if model is None else progress_bar(f"Running {model}") as progress:
-        if model is not None:
-            from expressivity.probing.feeding import Feeder  # brings in torch
-
-            feeder, calling = Feeder(model, rounds=rounds, seed=seed, **calling), {}
+    with progress_bar("inspecting" if model is None else f"running {model}") as progress:
         report = inspect(
-            read_for(feeder, read, node_target),
-            model=feeder,
+            data,
             features=features,
             rounds=rounds,
             folds=folds,
@@ -113,28 +75,19 @@ def command(
             node_target=node_target,
             unit=unit,
             links=links and single_file(links, reading),
+            model=model,
+            given_weights=given_weights,
+            edge_features=edge_features,
+            load=load,
             progress=progress,
-            **calling,
+            **vars(calling),
         )
     if json:
-        print_json(_as_json(report))
+        print_json(report.as_dict())
     else:
         say(str(report))
-    if plot_file:
+    if plot:
         from expressivity.plot.losing import losses
         from expressivity.plot.molecules import overview
 
-        write_plot((losses if report.model else overview)(report), plot_file)
-
-
-def _as_json(report: "Inspection") -> dict[str, Any]:
-    examples = {target.name: target.examples for target in report.targets}
-    return asdict(replace(report, model=None)) | {
-        "ceilings": [
-            vars(each) | {"accuracy": each.correct / examples[each.target]}
-            for each in report.ceilings
-        ],
-        "conflicts": [vars(each) | {"kind": each.kind} for each in report.conflicts],
-        "answer": report.answer,
-        "model": report.model and report.model.to_dict() | {"answer": report.model_answer},
-    }
+        write_plot((losses if report.model else overview)(report), plot)

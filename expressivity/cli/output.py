@@ -4,22 +4,21 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    Progress,
-    TaskProgressColumn,
-    TextColumn,
-    TimeRemainingColumn,
-)
+from rich.progress import Progress, TextColumn
 
 from expressivity.tables import terminal_table
 from wl.display import printable
+from wl.errors import note
+from wl.files import require_writable
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+
+_INTERRUPTED = 130
 
 
 def _console(*, stderr: bool = False) -> Console:
@@ -39,6 +38,22 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     _console().print(terminal_table(columns, rows))
 
 
+def check_output(path: Path, inputs: Iterable[Path], made: Path | None = None) -> None:
+    """Refuse a file that cannot be written, unless it is in a folder that is about to be `made`."""
+    if not made or made.exists() or path.parent.resolve() != made.resolve():
+        require_writable(path, inputs)
+
+
+@contextmanager
+def resumable(out: Path | None) -> Iterator[None]:
+    """On Ctrl-C, say how to go on."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        note(f"stopped; the same command resumes {out}" if out else "stopped; --out keeps a run")
+        raise typer.Exit(_INTERRUPTED) from None
+
+
 @contextmanager
 def progress_bar(description: str) -> Iterator[Callable[[float, float], None]]:
     """Yield `report(done, total)`, which draws a bar with the time left on a terminal.
@@ -51,9 +66,7 @@ def progress_bar(description: str) -> Iterator[Callable[[float, float], None]]:
         redirect_stdout(sys.stderr),
         Progress(
             TextColumn("{task.description}", markup=False),
-            BarColumn(),
-            TaskProgressColumn(),
-            TimeRemainingColumn(),
+            *Progress.get_default_columns()[1:],
             console=console,
             transient=True,
             disable=not console.is_terminal,

@@ -4,12 +4,11 @@ import re
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
-
+from expressivity.cli.output import check_output
 from wl.errors import InputError, note
-from wl.files import WriteError, require_writable, whole_file
+from wl.files import WriteError, whole_file
 
 if TYPE_CHECKING:
     from matplotlib.animation import Animation
@@ -23,10 +22,6 @@ _FILE_STYLE: Any = {"pdf.fonttype": 42, "svg.hashsalt": "expressivity"}
 _MISSING_GLYPH = r"Glyph \d+ .*missing from"
 _UNDATED = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
 
-PlotOption = Annotated[
-    Path | None, typer.Option("--plot", metavar="FILE", help="Also draw it: .png, .svg or .pdf.")
-]
-
 
 def check_plot_file(
     path: Path | None, *also: str, made: Path | None = None, inputs: Iterable[Path] = ()
@@ -36,10 +31,8 @@ def check_plot_file(
         return
     if path.suffix.lower() not in (suffixes := (*_STILL, *also)):
         raise InputError(f"--plot needs a name that ends in {', '.join(suffixes)}; got '{path}'")
-    if made and not made.exists() and path.parent.resolve() == made.resolve():
-        return
     try:
-        require_writable(path, inputs)
+        check_output(path, inputs, made)
     except WriteError as error:
         raise InputError(f"--plot {error}") from None
 

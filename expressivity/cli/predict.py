@@ -3,13 +3,11 @@
 import sys
 from collections.abc import Mapping
 from contextlib import redirect_stdout, suppress
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
-
-from expressivity.cli.inputs import DataArgument, Reader, with_reader_of_graphs
+from expressivity.cli.inputs import DataArgument, Reader
+from expressivity.cli.models import FactoryOption
 from expressivity.cli.output import JsonOption, print_json, print_table, say
 from wl.errors import InputError, note
 from wl.files import require_writable
@@ -24,34 +22,31 @@ if TYPE_CHECKING:
 Columns = list[tuple[str, list[Any]]]  # headings and cells; None is an empty cell
 
 
-def _code_option(text: str) -> Any:
-    return typer.Option(metavar="FILE:NAME", help=f"{text} It runs only if named here.")
-
-
-@with_reader_of_graphs
 def command(
-    run: Annotated[
-        Path, typer.Argument(metavar="RUN", help="The folder that `train --out` wrote.")
-    ],
+    run: Path,
     data: DataArgument,
+    *,
+    model: str | None = None,
+    factory: FactoryOption = None,
+    transform: str | None = None,
+    collate: str | None = None,
+    device: str = "cpu",
+    out: Path | None = None,
+    json: JsonOption = False,
     reader: Reader,
-    model: Annotated[
-        str | None, typer.Option(metavar="M", help="Which model, if the run has several.")
-    ] = None,
-    factory: Annotated[str | None, _code_option("Your own model's code.")] = None,
-    transform: Annotated[str | None, _code_option("The transform that it trained with.")] = None,
-    collate: Annotated[str | None, _code_option("The collation that it trained with.")] = None,
-    device: Annotated[str, typer.Option(metavar="D", help="A torch device.")] = "cpu",
-    out: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Write the predictions here: .csv, .xlsx or .parquet."),
-    ] = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Apply a finished run to new graphs, averaging its models.
 
     DATA is read as the training data was. For a file of molecules it prints CSV: every row of
     the file, with its predictions.
+
+    Args:
+        run (RUN): This is the folder that `train --out` wrote.
+        model (M): Choose this model of a run that has several.
+        transform (FILE.py:NAME): Name the transform that the run was trained with, if any.
+        collate (FILE.py:NAME): Name the collate function that the run was trained with, if any.
+        device (D): Run the networks on this torch device, such as cuda.
+        out (FILE): Write the predictions as .csv, .tsv, .xlsx or .parquet.
     """
     from wl.formats.table_writing import as_csv, distinct, require_table_suffix, write_table
 
@@ -80,7 +75,7 @@ def command(
     columns = given + distinct(given + _added(found, predictor, graphs))[len(given) :]
     if out:
         write_table(out, columns)
-    if as_json:
+    if json:
         print_json(_as_json(found, predictor, graphs) | {"input": dict(given)})
     elif out:
         say(f"Wrote {len(columns[0][1]):,} rows to {out}.")
@@ -90,22 +85,15 @@ def command(
         _show(columns, found, predictor)
 
 
-def as_in_run(reader: Reader, read_with: Mapping[str, Any]) -> Reader:
-    """The reading options that were not given are the run's own."""
-    usual = vars(Reader())
-    unset = {name for name, value in vars(reader).items() if value == usual[name]}
-    return replace(reader, **{name: read_with[name] for name in unset & read_with.keys()})
-
-
 def _read(reader: Reader, data: str, read_with: Mapping[str, Any], aside: list[str]) -> "Graphs":
     try:
-        return as_in_run(reader, read_with).load(data, set_aside=aside)
+        return reader.as_in_run(read_with).load(data, set_aside=aside)
     except InputError:
         # The new file may give its molecules or graphs the usual heading.
         rest = {name: value for name, value in read_with.items() if not name.endswith("_column")}
         if rest != read_with:
             with suppress(InputError):
-                return as_in_run(reader, rest).load(data, set_aside=aside)
+                return reader.as_in_run(rest).load(data, set_aside=aside)
         raise
 
 

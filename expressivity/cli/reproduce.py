@@ -1,68 +1,66 @@
 """`expressivity reproduce`."""
 
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from expressivity.cli.inputs import DataDirOption
+from expressivity.cli.models import listed_names
 from expressivity.cli.output import JsonOption, print_json, print_table, progress_bar, say
 from expressivity.reproduction import plan
 from wl.errors import InputError, note, require_choice
 
-_SECTIONS = {
-    "--search": plan.SEARCHED,
-    "--grid": plan.WHOLE_GRID,
-    "--held-out": plan.HELD_OUT,
-    "--degree-features": plan.DEGREES,
-}
-
 
 def command(
-    experiment: Annotated[str, typer.Argument(metavar="EXPERIMENT", help="table-1 or figure-4.")],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for runs and summaries.")],
-    dataset: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Only these sets; repeat, or use commas."),
-    ] = None,
-    model: Annotated[
-        list[str] | None,
-        typer.Option(metavar="M", help="Only these models, or your file.py:factory; repeatable."),
-    ] = None,
-    missing: Annotated[
-        bool, typer.Option("--missing", help="Run only what the project's own results lack.")
-    ] = False,
-    search: Annotated[
-        bool, typer.Option("--search", help="Search batch size and dropout on the six small sets.")
-    ] = False,
-    grid: Annotated[bool, typer.Option("--grid", help="Search the paper's whole grid.")] = False,
-    held_out: Annotated[
-        bool, typer.Option("--held-out", help="Use the held-out protocol of Errica et al.")
-    ] = False,
-    degree_features: Annotated[
-        bool, typer.Option("--degree-features", help="Give degrees to mean-mlp on the REDDIT sets.")
-    ] = False,
-    epochs: Annotated[int, typer.Option(help="Fewer make a quick trial.")] = plan.EPOCHS,
-    folds: Annotated[int, typer.Option(help="Fewer make a quick trial.")] = plan.FOLDS,
-    seed: Annotated[int, typer.Option(help="Decides folds, weights and batches.")] = 0,
-    jobs: Annotated[int, typer.Option(help="Worker processes; -1 is one a core.")] = 1,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")
-    ] = None,
-    device: Annotated[str, typer.Option(help="A torch device, such as cuda.")] = "cpu",
+    experiment: str,
+    *,
+    out: Path,
+    dataset: list[str] | None = None,
+    model: list[str] | None = None,
+    missing: bool = False,
+    search: bool = False,
+    grid: bool = False,
+    held_out: bool = False,
+    degree_features: bool = False,
+    epochs: int = plan.EPOCHS,
+    folds: int = plan.FOLDS,
+    seed: int = 0,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    device: str = "cpu",
     data_dir: DataDirOption = None,
-    as_json: JsonOption = False,
+    json: JsonOption = False,
 ) -> None:
-    """Rerun the paper's Table 1 or Figure 4. The same command resumes."""
+    """Rerun the paper's Table 1 or Figure 4. The same command resumes.
+
+    Args:
+        experiment (EXPERIMENT): Rerun table-1 or figure-4.
+        out (DIR): Keep the runs and their summaries in this folder.
+        dataset (NAME): Run only this data set. For several, repeat the option or use commas.
+        model (M): Run only this model, which may be your own file.py:factory. For several, repeat
+            the option or use commas.
+        missing: Take the project's own results as they are, and run only the cells that they lack.
+        search: Search the batch size and dropout of the seven variants, on the six small sets.
+        grid: Search the paper's whole grid, on all nine sets.
+        held_out: Score gin-0 and three baselines under the held-out protocol of Errica et al.
+        degree_features: Give mean-mlp the nodes' degrees on the REDDIT sets, and not a constant.
+        epochs (N): Train for N epochs. Fewer make a quick trial.
+        folds (N): Cross-validate on N folds. Fewer make a quick trial.
+        seed (S): This seed decides the folds, the weights and the batches.
+        jobs (N): Use N worker processes; -1 is one for each core.
+        scheduler (ADDRESS): Run on the Dask cluster whose scheduler has this address.
+        device (D): Train on this torch device, such as cuda.
+    """
     require_choice("experiment", experiment, ("table-1", "figure-4"))
-    flags = {"--search": search, "--grid": grid, "--held-out": held_out}
-    flags["--degree-features"] = degree_features
-    extras = [_SECTIONS[flag] for flag, given in flags.items() if given]
+    asked = search, grid, held_out, degree_features
+    extras = [*compress((plan.SEARCHED, plan.WHOLE_GRID, plan.HELD_OUT, plan.DEGREES), asked)]
     if len(extras) > (experiment == "table-1"):
-        raise InputError(f"{', '.join(flags)} go one at a time, with table-1")
+        raise InputError(
+            "--search, --grid, --held-out, --degree-features go one at a time, with table-1"
+        )
     section = plan.FIGURE if experiment == "figure-4" else next(iter(extras), plan.TABLE)
-    datasets, models = _listed(dataset), _listed(model)
+    datasets, models = listed_names(dataset), listed_names(model)
     if missing:
         sections = plan.TABLE_SECTIONS if section is plan.TABLE else [section]
         cells = _not_committed(sections, datasets, models)
@@ -87,7 +85,7 @@ def command(
         note("the project's own results have all of these cells")
         out.mkdir(parents=True, exist_ok=True)
         table, figure = write_summaries(out, missing)
-    if as_json:
+    if json:
         print_json(figure if section is plan.FIGURE else table)
         return
     if section is plan.TABLE and any(map(plan.is_own, models)):
@@ -122,9 +120,3 @@ def _print_among_ours(table: dict[str, Any], datasets: set[str]) -> None:
     for model in own_models(table):
         for sentence in against_the_rest(leading(table), model, plan.TABLE.models):
             say(sentence)
-
-
-def _listed(given: list[str] | None) -> list[str]:
-    """A comma in `file.py:factory` belongs to the path."""
-    parts = ([names] if plan.is_own(names) else names.split(",") for names in given or [])
-    return [name.strip() for names in parts for name in names]

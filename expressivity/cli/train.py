@@ -1,177 +1,160 @@
 """`expressivity train`: cross-validate models on a data set."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import asdict, replace
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
-import typer
-
-from expressivity.cli.inputs import DataArgument, Reader, with_reader
-from expressivity.cli.models import CollateOption, TransformOption
-from expressivity.cli.output import JsonOption, print_json, print_table, progress_bar, say
-from expressivity.cli.plotting import PlotOption, check_plot_file, write_plot
-from expressivity.cli.predict import as_in_run
-from wl.errors import InputError, note
+from expressivity.cli.inputs import DataArgument, TargetReader
+from expressivity.cli.models import CollateOption, TransformOption, listed_names
+from expressivity.cli.output import (
+    JsonOption,
+    print_json,
+    print_table,
+    progress_bar,
+    resumable,
+    say,
+)
+from expressivity.cli.plotting import check_plot_file, write_plot
+from wl.errors import InputError
 
 if TYPE_CHECKING:
     from gnn.training.results import CrossValidation, ModelResult
     from wl import Graphs
 
-Value = TypeVar("Value")
 
-_INTERRUPTED = 130
+@dataclass(frozen=True, kw_only=True)
+class Training:
+    """The options that go to `cross_validate` as they are.
+
+    Args:
+        out (DIR): Keep the run in this folder. If it holds a run, resume that with its own options.
+        protocol (P): With held-out (the default), settings and epoch are chosen on a part of each
+            training fold. With paper they are chosen on the reported folds, which is optimistic.
+            With whole-set, one model is trained on all the data.
+        features (F): Give each node its label, degree, a constant or its attributes as input. By
+            default the data decides.
+        folds (N): Cross-validate on N folds, stratified by class. The default is 10.
+        group (G): Keep these examples in one fold: duplicates (the default), molecules with one
+            scaffold, those with one value in a named column, or none (the default under paper).
+        split (scaffold|COLUMN): In place of folds, use the scaffold split, or a column that says
+            train, valid or test.
+        repeats (N): Train from N seeds, and average the scores.
+        metric (M): Score by accuracy, roc-auc, rmse or mae. By default the targets decide.
+        node_target (COLUMN): Predict this column of the node table, for each node.
+        seed (S): This seed decides the folds and the weights. The default is 0.
+        epochs (N): Train for N epochs. The default is 350, and the learning rate halves every 50.
+        steps_per_epoch (N): Train on N minibatches in each epoch. The default is 50.
+        engine (E): Train by the compiled CPU step (compiled), through autograd (torch), or with a
+            row for each node (per-node). The default, auto, takes the quickest that applies.
+        device (D): Train on this torch device, such as cuda. The default is cpu.
+        jobs (N): Use N worker processes; -1 is one for each core.
+        scheduler (ADDRESS): Run on the Dask cluster whose scheduler has this address.
+        checkpoint_seconds (X): With --out, save unfinished folds this often.
+    """
+
+    out: Path | None = None
+    protocol: str | None = None
+    features: str | None = None
+    transform: TransformOption = None
+    collate: CollateOption = None
+    folds: int | None = None
+    group: str | None = None
+    split: str | None = None
+    repeats: int | None = None
+    metric: str | None = None
+    node_target: str | None = None
+    seed: int | None = None
+    epochs: int | None = None
+    steps_per_epoch: int | None = None
+    engine: str | None = None
+    device: str | None = None
+    jobs: int = 1
+    scheduler: str | None = None
+    checkpoint_seconds: float = 5.0
 
 
-def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text)
+@dataclass(frozen=True, kw_only=True)
+class Grid:
+    """The settings that may be lists, with commas.
+
+    Args:
+        hidden (N,...): Give each layer N units. The default is 32.
+        rounds (N,...): Pass messages for N rounds. The default is 4, which makes the paper's five
+            layers; wl-kernel tries 1 to 6.
+        readout (P,...): Pool a graph's nodes by sum (the default), mean or max.
+        batch_size (N,...): Put N graphs in each minibatch. The default is 32.
+        dropout (X,...): Drop this share of each layer's scores in training. The default is 0.5.
+        learning_rate (X,...): Start Adam at this rate. The default is 0.01.
+    """
+
+    hidden: str | None = None
+    rounds: str | None = None
+    readout: str | None = None
+    batch_size: str | None = None
+    dropout: str | None = None
+    learning_rate: str | None = None
+
+    def lists(self) -> Iterator[tuple[str, list[Any]]]:
+        for name, text in vars(self).items():
+            parse = {"readout": str, "dropout": float, "learning_rate": float}.get(name, int)
+            try:
+                if text is not None:
+                    yield name, [parse(item.strip()) for item in text.split(",")]
+            except ValueError:
+                flag, kind = name.replace("_", "-"), "whole numbers" if parse is int else "numbers"
+                raise InputError(f"--{flag} takes {kind} parted by commas, not {text!r}") from None
 
 
-@with_reader
 def command(
     data: DataArgument,
-    reader: Reader,
-    model: Annotated[
-        list[str] | None,
-        _option(
-            "M",
-            "A name or file.py:factory; repeatable (default gin-0; for molecules gine).",
-        ),
-    ] = None,
-    out: Annotated[
-        Path | None, _option("DIR", "Keep the run here, or resume it with its own options.")
-    ] = None,
-    protocol: Annotated[str | None, _option("P", "held-out (default), paper or whole-set.")] = None,
-    features: Annotated[str | None, _option("F", "label, degree, constant or attributes.")] = None,
-    transform: TransformOption = None,
-    collate: CollateOption = None,
-    folds: Annotated[int | None, _option("N", "Stratified folds (default 10).")] = None,
-    group: Annotated[
-        str | None,
-        _option("G", "What shares a fold: duplicates (default), scaffold, a column, or none."),
-    ] = None,
-    split: Annotated[
-        str | None,
-        _option("scaffold|COLUMN", "One split into train, valid and test, in place of folds."),
-    ] = None,
-    repeats: Annotated[int | None, _option("N", "Train from N seeds.")] = None,
-    metric: Annotated[
-        str | None, _option("M", "accuracy, roc-auc, rmse or mae (default: by the targets).")
-    ] = None,
-    node_target: Annotated[
-        str | None, _option("COLUMN", "Predict this column of the node table, for each node.")
-    ] = None,
-    seed: Annotated[int | None, _option("S", "Decides folds and weights (default 0).")] = None,
-    epochs: Annotated[int | None, _option("N", "The rate halves every 50 (default 350).")] = None,
-    steps_per_epoch: Annotated[
-        int | None, _option("N", "Minibatches in an epoch (default 50).")
-    ] = None,
-    hidden: Annotated[str | None, _option("N,...", "Units in a layer (default 32).")] = None,
-    rounds: Annotated[
-        str | None, _option("N,...", "Rounds (default 4, the paper's five layers; kernel 1 to 6).")
-    ] = None,
-    readout: Annotated[str | None, _option("P,...", "sum, mean or max (default sum).")] = None,
-    batch_size: Annotated[
-        str | None, _option("N,...", "Graphs in a minibatch (default 32).")
-    ] = None,
-    dropout: Annotated[
-        str | None, _option("X,...", "On each layer's scores (default 0.5).")
-    ] = None,
-    learning_rate: Annotated[
-        str | None, _option("X,...", "Adam's first rate (default 0.01).")
-    ] = None,
-    engine: Annotated[
-        str | None, _option("E", "auto (default), compiled, torch or per-node.")
-    ] = None,
-    device: Annotated[str | None, _option("D", "A torch device (default cpu).")] = None,
-    jobs: Annotated[int, _option("N", "Worker processes; -1 is one a core.")] = 1,
-    scheduler: Annotated[str | None, _option("ADDRESS", "Run on this Dask cluster.")] = None,
-    checkpoint_seconds: Annotated[float, _option("X", "The time between checkpoints.")] = 5.0,
-    plot_file: PlotOption = None,
-    as_json: JsonOption = False,
+    *,
+    model: list[str] | None = None,
+    training: Training,
+    grid: Grid,
+    plot: Path | None = None,
+    json: JsonOption = False,
+    reader: TargetReader,
 ) -> None:
     """Cross-validate models on a data set.
 
     Lists, such as --hidden 16,32, form a search grid. Molecules, node targets and the paper's
     nine sets bring defaults of their own. HUBS is a generated set that needs no download.
+
+    Args:
+        model (M): Train this model: a built-in name, or your own file.py:factory. For several,
+            repeat the option or use commas. The default is gin-0, or gine for molecules.
+        plot (FILE): Also draw the learning curves, as .png, .svg or .pdf.
     """
-    check_plot_file(plot_file, made=out, inputs=reader.files(data))
-    grid: dict[str, Any] = {
-        "hidden": _listed("--hidden", hidden, int),
-        "rounds": _listed("--rounds", rounds, int),
-        "readout": _listed("--readout", readout, str),
-        "batch_size": _listed("--batch-size", batch_size, int),
-        "dropout": _listed("--dropout", dropout, float),
-        "learning_rate": _listed("--learning-rate", learning_rate, float),
-    }
-    try:
-        graphs = _read(reader, data, out, node_target=node_target, split=split, group=group)
+    check_plot_file(plot, made=training.out, inputs=reader.files(data))
+    options: dict[str, Any] = vars(training) | dict(grid.lists())
+    with resumable(training.out):
+        graphs = _read(reader, data, training)
         from gnn.training.experiment import cross_validate
 
         with progress_bar("training") as progress:
-            report = cross_validate(
-                graphs,
-                [name for given in model for name in _model_names(given)] if model else None,
-                node_target=node_target,
-                metric=metric,
-                features=features,
-                transform=transform,
-                collate=collate,
-                protocol=protocol,
-                folds=folds,
-                group=group,
-                split=split,
-                repeats=repeats,
-                seed=seed,
-                epochs=epochs,
-                steps_per_epoch=steps_per_epoch,
-                engine=engine,
-                device=device,
-                jobs=jobs,
-                scheduler=scheduler,
-                out=out,
-                checkpoint_seconds=checkpoint_seconds,
-                progress=progress,
-                **grid,
-            )
-    except KeyboardInterrupt:
-        note(f"stopped; the same command resumes {out}" if out else "stopped; --out keeps a run")
-        raise typer.Exit(_INTERRUPTED) from None
-    if as_json:
+            models = listed_names(model) or None
+            report = cross_validate(graphs, models, progress=progress, **options)
+    if json:
         print_json(report.as_dict())
     else:
         _print_report(report)
-    if plot_file:
-        from expressivity import plot
+    if plot:
+        from expressivity.plot import curves
 
-        write_plot(plot.curves(report), plot_file)
+        write_plot(curves(report), plot)
 
 
-def _read(reader: Reader, data: str, out: Path | None, **columns: str | None) -> "Graphs":
+def _read(reader: TargetReader, data: str, training: Training) -> "Graphs":
     """A run that resumes reads its data as it did before."""
     from gnn.training.folders.manifest import StoredRun, named_columns
 
-    options = {option: name for option, name in columns.items() if name}
-    if stored := StoredRun.begun_in(out):
-        reader, options = as_in_run(reader, stored.read_with), stored.options | options
+    options = {option: value for option, value in vars(training).items() if value}
+    if stored := StoredRun.begun_in(training.out):
+        reader, options = reader.as_in_run(stored.read_with), stored.options | options
         if reader.target is None and stored.target_names and stored.run["unit"] == "graph":
             reader = replace(reader, target=list(stored.target_names))
     return reader.load(data, set_aside=named_columns(options))
-
-
-def _model_names(given: str) -> list[str]:
-    """A comma in `file.py:factory` belongs to the path."""
-    return [given] if ":" in given else [name.strip() for name in given.split(",")]
-
-
-def _listed(flag: str, text: str | None, parse: Callable[[str], Value]) -> list[Value] | None:
-    if text is None:
-        return None
-    try:
-        return [parse(item.strip()) for item in text.split(",")]
-    except ValueError:
-        kind = "whole numbers" if parse is int else "numbers"
-        raise InputError(f"{flag} takes {kind} parted by commas, not {text!r}") from None
 
 
 def _print_report(report: "CrossValidation") -> None:

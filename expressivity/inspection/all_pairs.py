@@ -13,6 +13,7 @@ from numba import uint32, uint64
 
 from expressivity.inspection.link_tallies import Ends, Tally
 from wl.compiling import kernel
+from wl.errors import InputError
 from wl.graphs import Graphs
 from wl.inputs import Ints
 from wl.refinement.multisets import Ids
@@ -21,6 +22,7 @@ from wl.refinement.multisets import Ids
 # `runs` from `start` on, `graphs` of them, each hold a graph and how many of its nodes those are.
 # `tally` is scratch space, kept here so that it shares a cache line with the rest.
 _START, _SIZE, _GRAPHS, _TALLY = range(4)
+_MOST_LISTED = 200_000
 
 
 class AllPairs:
@@ -32,6 +34,17 @@ class AllPairs:
         ways = 1 if graphs.directed else 2
         self.edges = len(self.tails) // ways
         self.others = int((graphs.sizes * (graphs.sizes - 1)).sum()) // ways - self.edges
+
+    def listed(self) -> Ints:
+        """[L, 2]: every one of them, for a model to be run on."""
+        if (count := self.edges + self.others) > _MOST_LISTED:
+            raise InputError(
+                f"a model is run on at most {_MOST_LISTED:,} pairs of nodes, and there are "
+                f"{count:,}; choose the pairs with --links"
+            )
+        each = zip(self.graphs.sizes, self.graphs.node_offsets, strict=False)
+        ends = np.vstack([np.transpose(np.triu_indices(size, 1)) + first for size, first in each])
+        return np.vstack([ends, ends[:, ::-1]]) if self.graphs.directed else ends
 
     def tally(self, colours: Ids) -> Tally:
         spans, nodes, runs = _by_colour(colours, self.graphs.node_offsets)

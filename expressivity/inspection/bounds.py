@@ -8,35 +8,49 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from expressivity.inspection.targets import Groups, TargetColumn, joined
+from expressivity.inspection.targets import Groups, joined
+from expressivity.inspection.task import Task
 from gnn.objectives.classes import most_correct, number_classes
 from wl.errors import InputError
 from wl.graphs import Graphs
+from wl.inputs import Ints
 from wl.refinement import READOUTS, Refinement, refine
 from wl.refinement.rounds import refine_from
 
 
 @dataclass(frozen=True, kw_only=True)
 class Ceiling:
-    """The most graphs that any network bounded by `test`, at this depth and readout, gets right."""
+    """The best accuracy of any network that a test bounds, at one depth and readout.
+
+    Attributes:
+        test, rounds, readout, target: What bounds the network, and what it predicts.
+        correct: The most examples that it can get right.
+        graph_classes: How many classes of tied examples there are.
+    """
 
     test: str
     rounds: int
     readout: str
     correct: int
-    graph_classes: int  # how many groups of tied graphs there are
+    graph_classes: int
     target: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Floor:
-    """The least errors of any network bounded by `test`, at this depth and readout."""
+    """The least errors of any network that a test bounds, at one depth and readout.
+
+    Attributes:
+        test, rounds, readout, target: What bounds the network, and what it predicts.
+        rmse, mae: The errors of predicting the mean of each class, and its median.
+        graph_classes: How many classes of tied examples there are.
+    """
 
     test: str
     rounds: int
     readout: str
-    rmse: float  # of predicting each group's mean
-    mae: float  # of predicting its median
+    rmse: float
+    mae: float
     graph_classes: int
     target: str = ""
 
@@ -81,13 +95,12 @@ def ceiling(
     return most_correct(tied[chosen], targets[chosen]) if len(chosen) else 0
 
 
-def bounds_by_depth(
-    graphs: Graphs, rule: str, rounds: int, columns: list[TargetColumn], of_nodes: bool
-) -> Iterator[Ceiling | Floor]:
+def bounds_by_depth(task: Task, rule: str, rounds: int) -> Iterator[Ceiling | Floor]:
     """The bounds of one rule, for every readout, each depth up to `rounds`, and each target."""
-    ties = (_node_ties if of_nodes else _graph_ties)(graphs, rule, rounds)
+    graphs, at = task.stable.graphs, task.at
+    ties = _graph_ties(graphs, rule, rounds) if at is None else _node_ties(graphs, at, rule, rounds)
     for readout, by_depth in ties.items():
-        for (depth, tied), column in itertools.product(enumerate(by_depth), columns):
+        for (depth, tied), column in itertools.product(enumerate(by_depth), task.columns):
             figures = {k: v for k, v in vars(column.best(tied)).items() if v is not None}
             yield (Floor if column.is_continuous else Ceiling)(
                 test=rule,
@@ -99,9 +112,9 @@ def bounds_by_depth(
             )
 
 
-def _node_ties(graphs: Graphs, rule: str, rounds: int) -> dict[str, list[Groups]]:
+def _node_ties(graphs: Graphs, at: Ints, rule: str, rounds: int) -> dict[str, list[Groups]]:
     refinement = refine(graphs, rounds, rule, incoming_only=True)
-    colours = (refinement.colors(depth).astype(np.int64) for depth in range(rounds + 1))
+    colours = (refinement.colors(depth)[at[:, 0]].astype(np.int64) for depth in range(rounds + 1))
     return {"sum": list(itertools.accumulate(colours, joined))}
 
 

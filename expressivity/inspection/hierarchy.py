@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from expressivity.inspection.conflicts import UNDECIDED
-from expressivity.inspection.targets import Best, Groups, TargetColumn, joined, members_of
+from expressivity.inspection.targets import Best, joined, reaches
+from expressivity.inspection.task import Task
 from wl.exact_tests import EXACT_TESTS, ExactTest, weakest
-from wl.graphs import Graphs
+from wl.inputs import Ints
 
 BASE = "1-wl"
 # A test cannot be stopped at the deadline, so none starts on a graph whose round could take more.
@@ -20,49 +21,44 @@ _MOST_STEPS = 2**27
 
 @dataclass(frozen=True, kw_only=True)
 class Level(Best):
-    """The best that a network bounded by `test` can do, at any depth."""
+    """The best that a network bounded by `test` can do, at any depth.
+
+    Attributes:
+        test, target: What bounds the network, and what it predicts.
+        correct, rmse, mae: The most graphs right, or the least errors.
+        complete: If False, graphs were too large or time ran out, and the truth may be better.
+    """
 
     test: str
     target: str
-    complete: bool  # if not, graphs were too large or time ran out, and the truth may be better
+    complete: bool
 
 
-def climb(
-    graphs: Graphs,
-    tied: Groups,
-    columns: list[TargetColumn],
-    originals: NDArray[np.int64],
-    time_limit: float,
-) -> Iterator[Level]:
-    """The levels of 1-WL, whose classes are `tied`, and of every test above it."""
-    deadline = time.monotonic() + time_limit
-    stand_ins = np.where(originals == UNDECIDED, np.arange(len(graphs)), originals)
-    found = {BASE: tied}
+def levels_of(task: Task, originals: Ints, time_limit: float) -> Iterator[Level]:
+    """The levels of 1-WL and of every test above it, on a task whose examples are graphs."""
+    deadline, graphs = time.monotonic() + time_limit, task.stable.graphs
+    stand_ins = np.where(originals == UNDECIDED, task.owners, originals)
+    found = {BASE: task.tied}
     for test in EXACT_TESTS.values():
-        is_left = np.zeros(len(graphs), bool)
+        complete = True
         if BASE in test.refines:
             start = reduce(joined, (found[name] for name in found if name in test.refines))
-            in_conflict = np.any([column.in_conflict(start) for column in columns], axis=0)
-            parts = np.zeros(len(graphs), np.int64)
-            for members in sorted(
-                members_of(start, in_conflict), key=lambda m: graphs[m[0]].num_nodes
-            ):
+            parts = np.zeros_like(start)
+            for members in task.conflicting(start):
                 distinct, copy = np.unique(stand_ins[members], return_inverse=True)
                 if len(distinct) == 1:
                     continue
                 if time.monotonic() < deadline and is_quick(test, graphs.sizes[distinct]).all():
                     parts[members] = test.classes(graphs[distinct])[copy]
                 else:
-                    is_left[members] = True
+                    complete = False
             found[test.name] = joined(start, parts)
-        for column in columns if test.name in found else ():
+        for column in task.columns if test.name in found else ():
             best = column.best(found[test.name])
-            yield Level(
-                **vars(best), test=test.name, target=column.name, complete=not is_left.any()
-            )
+            yield Level(**vars(best), test=test.name, target=column.name, complete=complete)
 
 
-def is_quick(test: ExactTest, sizes: NDArray[np.int64]) -> NDArray[np.bool_]:
+def is_quick(test: ExactTest, sizes: Ints) -> NDArray[np.bool_]:
     """For graphs of each size, whether `test` takes them and a round is short."""
     if test.max_nodes is None:
         return np.ones(len(sizes), bool)
@@ -76,6 +72,6 @@ def weakest_at_the_top(levels: tuple[Level, ...]) -> tuple[str, ...]:
         level.test
         for level in levels
         for other in levels
-        if other.target == level.target and not level.reaches(other)
+        if other.target == level.target and not reaches(level, other)
     }
     return tuple(weakest([*dict.fromkeys(each.test for each in levels if each.test not in behind)]))

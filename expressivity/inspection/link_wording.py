@@ -1,11 +1,11 @@
 """An inspection of links as tables and sentences."""
 
 import math
+from collections.abc import Iterator
 
-from expressivity.inspection.links import BASE, LinkCeiling, LinkConflict, NamedLink
+from expressivity.inspection.links import BASE, LinkCeiling, LinkCounts, NamedLink
 from expressivity.inspection.record import Findings
-
-_MODELS = "a message-passing model that scores a link from its two nodes' rows"
+from expressivity.inspection.task import written
 
 
 def auc(ceiling: LinkCeiling) -> str:
@@ -16,18 +16,16 @@ def auc(ceiling: LinkCeiling) -> str:
     return f"{ceiling.roc_auc:.{max(6, nines + 1)}f}"
 
 
-def examples(report: Findings) -> str:
-    assert report.links is not None
-    positives, negatives = report.links.positives, report.links.negatives
-    if report.links.all_pairs:
+def examples(report: Findings, links: LinkCounts) -> str:
+    positives, negatives = links.positives, links.negatives
+    if links.all_pairs:
         ordered = "ordered " * report.directed
         return f"all {positives + negatives:,} {ordered}pairs, of which {positives:,} are edges"
     return f"{positives:,} positive and {negatives:,} negative"
 
 
-def ceiling_rows(report: Findings) -> list[list[str]]:
+def ceiling_rows(report: Findings, links: LinkCounts) -> list[list[str]]:
     """Over all pairs the stronger tests reach 1 by construction, which `answer` explains."""
-    assert report.links is not None
     return [
         [
             each.test,
@@ -37,29 +35,35 @@ def ceiling_rows(report: Findings) -> list[list[str]]:
             auc(each) + " *" * (not each.complete),
         ]
         for each in report.link_ceilings
-        if each.test == BASE or not report.links.all_pairs
+        if each.test == BASE or not links.all_pairs
     ]
 
 
-def conflict_line(conflict: LinkConflict, report: Findings) -> str:
-    assert report.links is not None
-    kinds = ("edge", "non-edge") if report.links.all_pairs else ("positive", "negative")
+def conflict_lines(report: Findings, links: LinkCounts, most: int) -> Iterator[str]:
+    positive, negative = ("edge", "non-edge") if links.all_pairs else ("positive", "negative")
 
     def side(count: int, kind: str, link: NamedLink) -> str:
-        name = f"{link.source}{' -> ' if report.directed else ' - '}{link.target}"
-        name += f" in graph {link.graph}" * (report.graphs > 1)
+        graph = link.graph if report.graphs > 1 else None
+        name = written([link.source, link.target], graph, report.directed)
         return f"{count:,} {kind}{'s like' if count > 1 else ','} {name} [{link.common_neighbours}]"
 
-    first = side(conflict.positives, kinds[0], conflict.positive_links[0])
-    return f"{first} with {side(conflict.negatives, kinds[1], conflict.negative_links[0])}"
+    yield f"\nClasses that tie positives with negatives at any depth: {links.conflicts:,}"
+    neighbours = "in-neighbours" if report.directed else "neighbours"
+    yield f"  The costliest first, with each link's common {neighbours} in brackets:"
+    for each in report.link_conflicts[:most]:
+        first = side(each.positives, positive, each.positive_links[0])
+        yield f"    {first} with {side(each.negatives, negative, each.negative_links[0])}"
+    if links.conflicts > most:
+        yield "    ..."
 
 
-def answer(report: Findings) -> str:
+def answer(report: Findings, links: LinkCounts) -> str:
     """What `endpoints` allows, and whether marking a link's ends would help."""
-    assert report.links is not None
     stable = {each.test: each for each in report.link_ceilings if each.rounds is None}
     base, marked = stable[BASE], stable["marked"]
-    models = _MODELS + " and hears incoming arcs only" * report.directed
+    models = "a message-passing model that scores a link from its two nodes' rows"
+    # One that tells a link's first end from its second can pass the ceiling of unordered pairs.
+    models += " and hears incoming arcs only" if report.directed else ", alike in either order,"
     if not base.confused:
         return (
             f"On these features, {models} can rank every positive above every negative, if it is "
@@ -67,20 +71,21 @@ def answer(report: Findings) -> str:
         )
     text = (
         f"On these features, {models} must tie {base.confused:,} of the "
-        f"{report.links.positives:,} positives with a negative. Its ROC-AUC is at most "
+        f"{links.positives:,} positives with a negative. Its ROC-AUC is at most "
         f"{auc(base)}, at any depth. "
     )
     by_construction = "taking a link's own edge out changes the degree of its ends"
-    if report.links.all_pairs:
+    if links.all_pairs:
         return text + (
-            "A model that marks a link's ends and takes its own edge out can reach 1, but it could "
-            f"on any graph, since {by_construction}. To learn whether marking helps on links that "
-            "the graph lacks, give those with --links."
+            "A model that also reads the graph with a link's ends marked and its own edge taken "
+            f"out can reach 1, but it could on any graph, since {by_construction}. To learn "
+            "whether marking helps on links that the graph lacks, give those with --links."
         )
     if _is_better(marked, base):
         text += f"Marking a link's ends would help: it raises the ceiling to {auc(marked)}."
-        if report.links.positive_edges:
-            text += f" That may be only because some positives are edges, and {by_construction}."
+        if links.positive_edges or links.negative_edges:
+            kind = "positives" if links.positive_edges else "negatives"
+            text += f" That may be only because some {kind} are edges, and {by_construction}."
     elif marked.complete:
         text += "Marking a link's ends would not raise that ceiling."
     if _is_better(pairs := stable["2-fwl"], marked):
@@ -94,6 +99,4 @@ def answer(report: Findings) -> str:
 
 
 def _is_better(one: LinkCeiling, other: LinkCeiling) -> bool:
-    return one.roc_auc > other.roc_auc and not math.isclose(
-        one.roc_auc, other.roc_auc, rel_tol=1e-14
-    )
+    return one.roc_auc > other.roc_auc * (1 + 1e-14)  # one sum, taken in another order

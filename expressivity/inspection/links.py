@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from expressivity.inspection.all_pairs import AllPairs
 from expressivity.inspection.hierarchy import is_quick
 from expressivity.inspection.link_tallies import Ends, Tally
-from expressivity.inspection.targets import Groups, in_mixed_group, joined, members_of
+from expressivity.inspection.targets import Groups, columns_of, in_mixed_group, joined, members_of
+from expressivity.inspection.task import Task, names_of_nodes
 from wl.errors import InputError
 from wl.graphs import Graphs
 from wl.higher_order.progress import pieces
 from wl.inputs import Ints
-from wl.links import LINK_TESTS, LinkTest, are_edges, graph_of, pair_keys
-from wl.refinement import Refinement
+from wl.links import LINK_TESTS, LinkTest, are_edges, graph_of
 
 BASE = "endpoints"
 LISTED_CONFLICTS, LISTED_LINKS = 100, 5
@@ -27,14 +27,22 @@ _COST_A_RUN, _MOST_COST = 2**21, 2**25
 
 @dataclass(frozen=True, kw_only=True)
 class LinkCeiling:
-    """The best that any link predictor bounded by `test` can do, after so many rounds."""
+    """The best that any link predictor can do, if a test bounds it.
+
+    Attributes:
+        test, rounds: What bounds the predictor. `rounds` is None for any depth.
+        link_classes: How many classes hold a positive; above `endpoints`, at least so many.
+        confused: How many positives are tied with a negative.
+        roc_auc: The best ROC-AUC.
+        complete: If False, graphs were too large or time ran out, and the truth may be better.
+    """
 
     test: str
-    rounds: int | None  # None: until stable
-    link_classes: int  # among the positives; above `endpoints`, at least so many
-    confused: int  # positives that are tied with a negative
+    rounds: int | None
+    link_classes: int
+    confused: int
     roc_auc: float
-    complete: bool = True  # if not, graphs were too large or time ran out; the truth may be better
+    complete: bool = True
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,57 +57,72 @@ class NamedLink:
 
 @dataclass(frozen=True, kw_only=True)
 class LinkConflict:
-    """A class that holds both positives and negatives under `endpoints`, at any depth."""
+    """A class that holds both positives and negatives under `endpoints`, at any depth.
+
+    Attributes:
+        positives, negatives: How many of each it holds.
+        positive_links, negative_links: Up to five of each, with `graph`, `source`, `target` and the
+            number of `common_neighbours`. In a directed graph those have an arc to both ends.
+    """
 
     positives: int
     negatives: int
-    positive_links: tuple[NamedLink, ...]  # the first few
+    positive_links: tuple[NamedLink, ...]
     negative_links: tuple[NamedLink, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
 class LinkCounts:
-    """The examples of a link task."""
+    """The examples of a link task.
 
-    all_pairs: bool  # or else the user's own
+    Attributes:
+        all_pairs: Whether they are all pairs of nodes, and not a list that was given.
+        positives, negatives: How many are links, and how many are not.
+        positive_edges, negative_edges: How many of each are edges of the graph.
+        conflicts: How many classes of `endpoints` hold both kinds, at any depth.
+    """
+
+    all_pairs: bool
     positives: int
     negatives: int
-    positive_edges: int  # positives that are edges of the graph
-    conflicts: int  # classes that hold both kinds, at any depth
+    positive_edges: int
+    negative_edges: int
+    conflicts: int
 
 
-def link_findings(
-    stable: Refinement, links: tuple[Ints, NDArray[np.bool_]] | None, rounds: int, time_limit: float
-) -> dict[str, Any]:
-    """The fields of an inspection for what `read_links` gave, or else for all pairs."""
-    graphs = stable.graphs
-    depths = {*(min(depth, stable.rounds) for depth in range(rounds + 1)), stable.rounds}
-    if links is None:
+def listed_links(task: Task, ends: Ints, is_link: NDArray[np.bool_]) -> Task:
+    return task.within(ends, *columns_of(is_link.astype(int), ["link"], False))
+
+
+def link_findings(task: Task, rounds: int, time_limit: float) -> dict[str, Any]:
+    """The fields of an inspection, for the task's links. If it lists none, for all pairs."""
+    stable, graphs, ends = task.stable, task.stable.graphs, task.at
+    depths = {*range(min(rounds, stable.rounds) + 1), stable.rounds}
+    above = [test for test in LINK_TESTS.values() if test.name != BASE]
+    if ends is None:
         pairs = AllPairs(graphs)
         tallies = {depth: pairs.tally(stable.colors(depth)) for depth in depths}
         last = _with_both_kinds(tallies[stable.rounds], "edges", "pairs that are not edges")
         # An end of a hidden edge loses a neighbour, which tells it from every tied non-edge.
-        apart, edges = replace(last, mixed=last.mixed[:0]), last.positives
-        stronger = [_ceiling(name, None, apart) for name in LINK_TESTS if name != BASE]
-    else:
-        ends, is_positive = links
-        tied = {depth: _endpoints(stable, ends, depth) for depth in depths}
-        tallies = {depth: Tally.of_listed(ends, is_positive, tied[depth]) for depth in depths}
-        last = _with_both_kinds(tallies[stable.rounds], "links of class 1", "links of class 0")
-        is_edge, deadline = are_edges(graphs, ends), time.monotonic() + time_limit
-        groups, edges = joined(tied[stable.rounds], is_edge.astype(int)), is_edge[is_positive].sum()
         stronger = [
-            _on_confused(test, graphs, ends, is_positive, groups, deadline)
-            for test in LINK_TESTS.values()
-            if test.name != BASE
+            _ceiling(test.name, None, replace(last, mixed=last.mixed[:0])) for test in above
         ]
+        edges = [0, last.positives]
+    else:
+        is_positive, is_edge = task.columns[0].values > 0, are_edges(graphs, ends)
+        tallies = {x: Tally.of_listed(ends, is_positive, task.classes(stable, x)) for x in depths}
+        last = _with_both_kinds(tallies[stable.rounds], "links of class 1", "links of class 0")
+        groups, deadline = joined(task.tied, is_edge.astype(int)), time.monotonic() + time_limit
+        stronger = [_on_confused(x, graphs, ends, is_positive, groups, deadline) for x in above]
+        edges = np.bincount(is_positive[is_edge], minlength=2).tolist()
     by_depth = [_ceiling(BASE, r, tallies[min(r, stable.rounds)]) for r in range(rounds + 1)]
     return {
         "links": LinkCounts(
-            all_pairs=links is None,
+            all_pairs=ends is None,
             positives=last.positives,
             negatives=last.negatives,
-            positive_edges=int(edges),
+            positive_edges=edges[1],
+            negative_edges=edges[0],
             conflicts=len(last.mixed),
         ),
         "link_ceilings": (*by_depth, _ceiling(BASE, None, last), *stronger),
@@ -112,11 +135,6 @@ def _with_both_kinds(tally: Tally, positives: str, negatives: str) -> Tally:
         lacking = negatives if tally.positives else positives
         raise InputError(f"there are no {lacking}, so there is nothing to tell apart")
     return tally
-
-
-def _endpoints(stable: Refinement, ends: Ints, depth: int) -> Groups:
-    keys = pair_keys(stable.colors(depth)[ends], ordered=stable.graphs.directed)
-    return np.unique(keys, return_inverse=True)[1]
 
 
 def _ceiling(test: str, rounds: int | None, tally: Tally, complete: bool = True) -> LinkCeiling:
@@ -163,7 +181,7 @@ def _costliest(graphs: Graphs, tally: Tally) -> tuple[LinkConflict, ...]:
 
     def listed(which: int, positive: bool) -> tuple[NamedLink, ...]:
         first = itertools.islice(tally.members(which, positive), LISTED_LINKS)
-        return tuple(named(graphs, ends) for ends in first)
+        return tuple(_named(graphs, ends) for ends in first)
 
     return tuple(
         LinkConflict(
@@ -176,18 +194,8 @@ def _costliest(graphs: Graphs, tally: Tally) -> tuple[LinkConflict, ...]:
     )
 
 
-def named(graphs: Graphs, ends: Ends) -> NamedLink:
-    graph = int(graphs.node_offsets.searchsorted(ends[0], "right")) - 1
-    names, ids = graphs.node_names, graphs.graph_columns.get("id")
-    source, target = (v - graphs.node_offsets[graph] if names is None else names[v] for v in ends)
+def _named(graphs: Graphs, ends: Ends) -> NamedLink:
+    graph, source, target = names_of_nodes(graphs, ends)
     first, second = (graphs.indices[graphs.indptr[v] : graphs.indptr[v + 1]].tolist() for v in ends)
-    return NamedLink(
-        graph=graph if ids is None else _for_json(ids[graph]),
-        source=_for_json(source),
-        target=_for_json(target),
-        common_neighbours=len({*first}.intersection(second).difference(ends)),
-    )
-
-
-def _for_json(name: object) -> int | str:
-    return int(name) if isinstance(name, int | np.integer) else str(name)
+    common = len({*first}.intersection(second).difference(ends))
+    return NamedLink(graph=graph, source=source, target=target, common_neighbours=common)

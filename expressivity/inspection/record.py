@@ -13,14 +13,21 @@ from expressivity.inspection.targets import Best
 
 @dataclass(frozen=True, kw_only=True)
 class Target:
-    """One column to predict, and the best that three kinds of model can do on it."""
+    """One column to predict, and the best that three kinds of model can do on it.
+
+    Attributes:
+        name, examples: The column's name, and how many examples have a value in it.
+        class_sizes: Each class with its size. It is empty for a continuous target.
+        constant, stable, any_model: The best `correct`, or `rmse` and `mae`, of one prediction for
+            all, of 1-WL at any depth, and of any model (None for nodes, or if undecided).
+    """
 
     name: str
-    examples: int  # those that have a value
-    class_sizes: tuple[tuple[Any, int], ...]  # empty if it is continuous
-    constant: Best  # one prediction for all
-    stable: Best  # 1-WL at any depth
-    any_model: Best | None = None  # one for isomorphic graphs; None for nodes, or if undecided
+    examples: int
+    class_sizes: tuple[tuple[Any, int], ...]
+    constant: Best
+    stable: Best
+    any_model: Best | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

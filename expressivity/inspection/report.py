@@ -2,41 +2,30 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 import wl
-from expressivity.inspection import wording
-from expressivity.inspection.bounds import Ceiling, Floor, bounds_by_depth, useful_depth
-from expressivity.inspection.conflicts import (
-    UNDECIDED,
-    find_conflicts,
-    find_originals,
-    twins_by_fold,
-)
-from expressivity.inspection.hierarchy import climb, weakest_at_the_top
-from expressivity.inspection.links import link_findings
+from expressivity.inspection import text, wording
+from expressivity.inspection.all_pairs import AllPairs
+from expressivity.inspection.findings import sizes_and_colours, with_targets
+from expressivity.inspection.links import link_findings, listed_links
 from expressivity.inspection.model import wording as model_wording
-from expressivity.inspection.model.task import Task, all_pairs
-from expressivity.inspection.record import Findings, Target
-from expressivity.inspection.targets import Groups, TargetColumn, joined
-from expressivity.inspection.text import render
+from expressivity.inspection.record import Findings
+from expressivity.inspection.task import Task
 from gnn.data.defaults import defaults_for
 from gnn.learners.settings import MAX_SEED, whole_number
-from gnn.objectives.folds import assign_folds
-from gnn.objectives.registry import objective_for
 from wl.conversion import GraphsLike
-from wl.display import html_table
 from wl.errors import InputError, note, require_choice
-from wl.features import Encoding, is_molecules
+from wl.features import Encoding
 from wl.formats.links import LinksLike, read_links
 from wl.formats.targets import node_targets
 from wl.graphs import Graphs
-from wl.refinement import RULES, Refinement
+from wl.links import are_edges
 
 if TYPE_CHECKING:
     from expressivity.probing.feeding import Feeder
@@ -80,15 +69,23 @@ class Inspection(Findings):
         """In plain words, what the model loses here and what to change. Empty without a model."""
         return model_wording.answer(self) if self.model else ""
 
+    def as_dict(self) -> dict[str, Any]:
+        """The fields and answers as `--json` prints them."""
+        sizes = {target.name: target.examples for target in self.targets}
+        return asdict(replace(self, model=None)) | {
+            "ceilings": [
+                vars(x) | {"accuracy": x.correct / sizes[x.target]} for x in self.ceilings
+            ],
+            "conflicts": [vars(each) | {"kind": each.kind} for each in self.conflicts],
+            "answer": self.answer,
+            "model": self.model and self.model.to_dict() | {"answer": self.model_answer},
+        }
+
     def __str__(self) -> str:
-        return render(self)
+        return text.render(self)
 
     def _repr_html_(self) -> str:
-        if not self.model:
-            return wording.as_html(self)
-        notes = [[note] for note in model_wording.notes(self)]
-        first = [(self.model_answer, [], []), *model_wording.tables(self), ("", [], notes)]
-        return "".join(html_table(*table) for table in first) + wording.as_html(self)
+        return text.as_html(self)
 
 
 def inspect(
@@ -106,7 +103,8 @@ def inspect(
     node_target: str | None = None,
     unit: str | None = None,
     links: LinksLike | None = None,
-    model: "Model | Feeder | None" = None,
+    model: "Model | None" = None,
+    load: Callable[..., Graphs] = wl.read,
     progress: Callable[[float, float], None] | None = None,
     **calling: Any,
 ) -> Inspection:
@@ -125,6 +123,7 @@ def inspect(
             graph, and an edge is a positive.
         links: Other pairs to bound: a file, or rows of two nodes' names and a class, 1 or 0.
         model: Anything that `audit` takes. The report then adds what that model loses here.
+        load: A function that reads a path or a name in place of `wl.read`.
         progress: Called as `progress(done, total)` while the model runs.
         **calling: `transform`, `collate`, `edge_features`, `given_weights`, `trained`, `fold` and
             `factory`, as in `audit`.
@@ -143,7 +142,7 @@ def inspect(
     seed = whole_number("the seed", seed, 0, MAX_SEED)
     if not time_limit >= 0:
         raise InputError(f"the time limit must be 0 seconds or more, not {time_limit}")
-    feeder = _feeder(model, calling, rounds, seed)
+    feeder = _feeder(model, calling, rounds=rounds, seed=seed)
     if run := feeder.run if feeder else None:
         if features not in (None, run.encoding.kind):
             raise InputError(f"the run was trained on {run.encoding.kind} features, not {features}")
@@ -152,11 +151,7 @@ def inspect(
             node_target = node_target or next(iter(run.target_names), None)
     unit = _unit(unit, node_target, links)
     if isinstance(data, str | PathLike):
-        given = {"node_attr": node_attr, "edge_attr": edge_attr}
-        reading: dict[str, Any] = {
-            name: value for name, value in given.items() if value is not None
-        }
-        graphs = read_for(feeder, lambda **usual: wl.read(data, **usual | reading), node_target)
+        graphs = _read(load, data, feeder, node_target, node_attr=node_attr, edge_attr=edge_attr)
     elif run:
         graphs = run.as_in_training(data, node_attr, edge_attr)
     else:
@@ -182,102 +177,54 @@ def inspect(
     if run and features != "attributes":
         own = Encoding.fit(graphs, features).encode(graphs)
     stable = wl.refine(graphs.with_node_labels(*own.nodes.labels), incoming_only=True)
-    report = replace(_describe(graphs, stable, features, rounds), unit=unit)
+    report = Inspection(unit=unit, **sizes_and_colours(stable, features, rounds))
+    task = Task(stable, positions, np.arange(len(graphs)), [])
     if unit == "link":
-        listed = None if links is None else read_links(links, graphs)
-        report = replace(report, **link_findings(stable, listed, rounds, time_limit))
+        task = task if links is None else listed_links(task, *read_links(links, graphs))
+        findings = link_findings(task, rounds, time_limit)
     else:
-        aim = node_target, metric, folds, seed
-        report, columns = _with_targets(report, stable, positions, *aim, time_limit)
+        task, findings = with_targets(task, node_target, metric, rounds, folds, seed, time_limit)
+    report = replace(report, **findings)
     if feeder is None:
         return report
     from expressivity.inspection.model.judging import judge
 
-    if unit == "link":
-        ends, is_link = listed or all_pairs(graphs)
-        columns = [TargetColumn("link", is_link.astype(int), np.ones(len(ends), bool), False)]
-        task = Task.of(stable, positions, ends, columns)
-    elif unit == "node":
-        task = Task.of(stable, positions, np.arange(graphs.num_nodes)[:, None], columns)
-        task = task[np.flatnonzero(columns[0].known)]
-    else:
-        task = Task.of(stable, positions, None, columns)
+    if unit == "link" and links is None:
+        task = listed_links(task, ends := AllPairs(graphs).listed(), are_edges(graphs, ends))
     with feeder.fed(encoding, encoded, task.at) as subject:
         return replace(report, model=judge(subject, task, report, time_limit, progress))
 
 
-def read_for(
-    feeder: "Feeder | None", read: Callable[..., Graphs], node_target: str | None
+def _read(
+    load: Callable[..., Graphs],
+    source: str | PathLike[str],
+    feeder: "Feeder | None",
+    node_target: str | None,
+    **attributes: str | None,
 ) -> Graphs:
-    """`read` the data with its `node_target` set aside; for a run, as it was read in training."""
+    """With the `node_target` set aside; and for a run, as it was read in training."""
     aside = [] if node_target is None else [node_target]
+    given = {name: value for name, value in attributes.items() if value is not None}
     if feeder is None or (run := feeder.run) is None:
-        return read(set_aside=aside)
-    options = {**run.read_with, "set_aside": [*dict.fromkeys(aside + feeder.set_aside)]}
+        return load(source, set_aside=aside, **given)
+    options = {**run.read_with, **given, "set_aside": [*dict.fromkeys(aside + feeder.set_aside)]}
     if run.unit == "graph" and run.target_names:
         with suppress(InputError):  # other data may have other targets, or none
-            return read(**options, target=list(run.target_names))
-    return read(**options)
+            return load(source, **options, target=list(run.target_names))
+    return load(source, **options)
 
 
-def _feeder(
-    model: "Model | Feeder | None", calling: dict[str, Any], rounds: int, seed: int
-) -> "Feeder | None":
-    for option in calling.keys() - set(CALLING):
-        raise TypeError(f"inspect() got an unexpected keyword argument {option!r}")
-    if model is None:
-        for option in (
-            x for x, value in calling.items() if value is not None and value is not False
-        ):
+def _feeder(model: "Model | None", calling: dict[str, Any], **options: int) -> "Feeder | None":
+    for option, value in calling.items():
+        if option not in CALLING:
+            raise TypeError(f"inspect() got an unexpected keyword argument {option!r}")
+        if model is None and value is not None and value is not False:
             raise InputError(f"--{option.replace('_', '-')} needs --model")
+    if model is None:
         return None
     from expressivity.probing.feeding import Feeder  # brings in torch
 
-    return (
-        model if isinstance(model, Feeder) else Feeder(model, rounds=rounds, seed=seed, **calling)
-    )
-
-
-def _with_targets(
-    report: Inspection,
-    stable: Refinement,
-    positions: NDArray[np.int64],
-    node_target: str | None,
-    metric: str | None,
-    folds: int,
-    seed: int,
-    time_limit: float,
-) -> tuple[Inspection, list[TargetColumn]]:
-    """With the bounds, twins and conflicts of graphs or nodes. Also returns their targets."""
-    graphs, unit = stable.graphs, report.unit
-    if node_target is None:
-        values, names, known = graphs.targets, graphs.target_names, np.ones(len(graphs), bool)
-    else:
-        (values, known), names = node_targets(graphs, node_target), (node_target,)
-    if values is None:
-        note("ceilings, conflicts and twins are skipped: the data has no classes or other targets")
-        return report, []
-    try:
-        objective, codes = objective_for(values[known], metric, unit, is_molecules(graphs))
-    except InputError as error:
-        if metric is not None or node_target is not None:
-            raise
-        note(f"ceilings, conflicts and twins are skipped: {error}")
-        return report, []
-    columns = _columns(values, names, known, objective.is_error)
-    report = _with_bounds(report, stable, columns)
-    if node_target is not None:
-        return report, columns
-    try:
-        twins = twins_by_fold(stable.classes(), assign_folds(objective, codes, folds, seed))
-        report = replace(report, twins=twins)
-    except InputError as error:
-        note(f"twins across folds are skipped: {error}")
-    report = _with_conflicts(report, stable, columns, time_limit)
-    among_all = (
-        replace(c, graphs=tuple(positions[[*c.graphs]].tolist())) for c in report.conflicts
-    )
-    return replace(report, conflicts=tuple(among_all)), columns
+    return Feeder(model, **options, **calling)
 
 
 def _unit(unit: str | None, node_target: str | None, links: LinksLike | None) -> str:
@@ -289,89 +236,3 @@ def _unit(unit: str | None, node_target: str | None, links: LinksLike | None) ->
     if links is not None and unit != "link":
         raise InputError("--links goes only with --unit link")
     return unit
-
-
-def _describe(graphs: Graphs, stable: Refinement, features: str, rounds: int) -> Inspection:
-    heads = np.repeat(np.arange(graphs.num_nodes, dtype=np.int32), graphs.degrees)
-    has_arc = graphs.degrees > 0
-    if graphs.directed:
-        has_arc[graphs.indices] = True
-    arcs, loops = len(graphs.indices), int(np.count_nonzero(graphs.indices == heads))
-    return Inspection(
-        name=graphs.name,
-        left_out=tuple(name for name in graphs.left_out if name != f"node {features}"),
-        graphs=len(graphs),
-        nodes=graphs.num_nodes,
-        edges=arcs if graphs.directed else (arcs + loops) // 2,
-        directed=graphs.directed,
-        fewest_nodes=int(graphs.sizes.min()),
-        most_nodes=int(graphs.sizes.max()),
-        isolated_nodes=int(np.count_nonzero(~has_arc)),
-        self_loops=loops,
-        node_labels=0 if graphs.node_labels is None else len(np.unique(graphs.node_labels)),
-        edge_labels=0 if graphs.edge_labels is None else len(np.unique(graphs.edge_labels)),
-        features=features,
-        rounds=rounds,
-        colors=tuple(stable.num_colors(depth) for depth in range(rounds + 1)),
-        graph_classes=tuple(int(stable.classes(depth).max()) + 1 for depth in range(rounds + 1)),
-        stable_graph_classes=int(stable.classes().max()) + 1,
-        stable_round=stable.rounds,
-        useful_depth=useful_depth(stable),
-    )
-
-
-def _columns(
-    values: NDArray[Any], names: tuple[str, ...], known: NDArray[np.bool_], is_continuous: bool
-) -> list[TargetColumn]:
-    if values.ndim == 1:
-        return [TargetColumn(names[0] if names else "", values, known, is_continuous)]
-    names = names or tuple(f"target {column}" for column in range(values.shape[1]))
-    return [
-        TargetColumn(name, column, ~np.isnan(column), is_continuous)
-        for name, column in zip(names, values.T, strict=True)
-    ]
-
-
-def _with_bounds(report: Inspection, stable: Refinement, columns: list[TargetColumn]) -> Inspection:
-    of_nodes, bounds = report.unit == "node", list[Ceiling | Floor]()
-    for rule in RULES:
-        bounds += bounds_by_depth(stable.graphs, rule, report.rounds, columns, of_nodes)
-    tied = stable.colors().astype(np.int64) if of_nodes else stable.classes()
-    return replace(
-        report,
-        targets=tuple(_summary(column, tied) for column in columns),
-        ceilings=tuple(each for each in bounds if isinstance(each, Ceiling)),
-        floors=tuple(each for each in bounds if isinstance(each, Floor)),
-    )
-
-
-def _summary(column: TargetColumn, tied: Groups) -> Target:
-    sizes = [] if column.is_continuous else np.bincount(column.codes[column.known]).tolist()
-    return Target(
-        name=column.name,
-        examples=int(column.known.sum()),
-        class_sizes=tuple(zip(column.classes, sizes, strict=True)),
-        constant=column.best(np.zeros_like(tied)),
-        stable=column.best(tied),
-    )
-
-
-def _with_conflicts(
-    report: Inspection, stable: Refinement, columns: list[TargetColumn], time_limit: float
-) -> Inspection:
-    graphs, tied = stable.graphs, stable.classes()
-    originals = find_originals(graphs, tied, columns, time_limit)
-    copies = joined(tied, originals - UNDECIDED)
-    conflicts, targets = [], []
-    for target, column in zip(report.targets, columns, strict=True):
-        conflicts += (own := find_conflicts(graphs, tied, column, originals))
-        is_decided = all(conflict.copy_of for conflict in own)
-        targets.append(replace(target, any_model=column.best(copies)) if is_decided else target)
-    levels = tuple(climb(graphs, tied, columns, originals, time_limit))
-    return replace(
-        report,
-        targets=tuple(targets),
-        conflicts=tuple(conflicts),
-        hierarchy=levels,
-        weakest_tests=weakest_at_the_top(levels),
-    )

@@ -1,5 +1,6 @@
 """Each column of targets, and the best that can be done on it when tied examples get one answer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,12 +21,13 @@ class Best:
     rmse: float | None = None
     mae: float | None = None
 
-    def reaches(self, other: "Best") -> bool:
-        errors = (self.rmse, other.rmse), (self.mae, other.mae)
-        return (self.correct or 0) >= (other.correct or 0) and all(
-            (own or 0) <= (theirs or 0) * (1 + 1e-12)  # one sum, taken in another order
-            for own, theirs in errors
-        )
+
+def reaches(own: Best, other: Best) -> bool:
+    errors = (own.rmse, other.rmse), (own.mae, other.mae)
+    return (own.correct or 0) >= (other.correct or 0) and all(
+        (ours or 0) <= (theirs or 0) * (1 + 1e-12)  # one sum, taken in another order
+        for ours, theirs in errors
+    )
 
 
 class TargetColumn:
@@ -62,6 +64,20 @@ class TargetColumn:
         is_mixed = np.zeros(len(groups), bool)
         is_mixed[self.known] = in_mixed_group(groups[self.known], self.codes[self.known])
         return is_mixed
+
+
+def columns_of(
+    values: NDArray[Any], names: Sequence[str], is_continuous: bool
+) -> list[TargetColumn]:
+    """Of a vector with no gaps, or of a matrix with NaN for them."""
+    if values.ndim == 1:
+        known = np.ones(len(values), bool)
+        return [TargetColumn(names[0] if names else "", values, known, is_continuous)]
+    names = names or [f"target {column}" for column in range(values.shape[1])]
+    return [
+        TargetColumn(name, column, ~np.isnan(column), is_continuous)
+        for name, column in zip(names, values.T, strict=True)
+    ]
 
 
 def in_mixed_group(groups: Groups, values: NDArray[Any]) -> NDArray[np.bool_]:

@@ -1,15 +1,14 @@
-"""An inspection as the command prints it."""
+"""An inspection as the command prints it, and as Jupyter shows it."""
 
 from collections.abc import Iterator
 
-from expressivity.inspection import wording
+from expressivity.inspection import link_wording, wording
 from expressivity.inspection.conflicts import Conflict
-from expressivity.inspection.link_wording import conflict_line
 from expressivity.inspection.model import wording as model_wording
 from expressivity.inspection.record import Findings
-from expressivity.inspection.wording import SHOWN, Table, cost, listed, member, share
-from expressivity.tables import text_table
-from wl.display import printable
+from expressivity.inspection.wording import SHOWN, Table, listed
+from expressivity.tables import share, text_table
+from wl.display import html_table, printable
 
 _FIGURES_PER_ROW = 7
 _HEADINGS = {
@@ -28,6 +27,26 @@ def render(report: Findings) -> str:
     return printable("\n".join(_lines(report)))
 
 
+def as_html(report: Findings) -> str:
+    tables = []
+    if report.model:
+        notes = Table("", [], [[note] for note in model_wording.notes(report)])
+        tables += [
+            Table(model_wording.answer(report), [], []),
+            *model_wording.tables(report),
+            notes,
+        ]
+    tables.append(
+        wording.size_table(report)._replace(caption=report.name or "The data", columns=[])
+    )
+    tables += wording.bound_tables(report)
+    if report.hierarchy:
+        tables.append(wording.hierarchy_table(report))
+    if answer := wording.answer(report):
+        tables.append(Table(answer, [], []))
+    return "".join(html_table(*table) for table in tables)
+
+
 def _lines(report: Findings) -> Iterator[str]:
     if report.model:
         yield from _model(report)
@@ -40,8 +59,8 @@ def _lines(report: Findings) -> Iterator[str]:
     if report.hierarchy:
         yield from _conflicts(report)
         yield from _table(wording.hierarchy_table(report), names=1)
-    if report.link_conflicts:
-        yield from _link_conflicts(report)
+    if report.links and report.link_conflicts:
+        yield from link_wording.conflict_lines(report, report.links, SHOWN)
     if answer := wording.answer(report):
         yield f"\n{answer}"
 
@@ -79,11 +98,10 @@ def _colours(report: Findings) -> Iterator[str]:
         ([f"{figure:,}" for figure in row[:width]] for row in rows),
     )
     yield ""
-    if report.unit == "graph":
-        yield (
-            f"Layers past round {report.useful_depth} separate no more graphs: there are "
-            f"{report.stable_graph_classes:,} at any depth."
-        )
+    if report.unit == "graph" and report.graphs > 1:
+        depth, count = report.useful_depth, report.stable_graph_classes
+        left = f"there are {count:,}" if count > 1 else "all are tied"
+        yield f"Layers past round {depth} separate no more graphs: {left} at any depth."
     yield f"Node colours last split in round {report.stable_round}."
 
 
@@ -100,7 +118,7 @@ def _conflicts(report: Findings) -> Iterator[str]:
         key = "" if are_molecules else f"; graph {name} ({'target' if report.floors else 'class'})"
         yield f"  {len(found):,} {heading}{key}{', costliest first' * (len(found) > 1)}:"
         for conflict in found[:SHOWN]:
-            yield from (_molecules if are_molecules else _graphs)(conflict, report)
+            yield from _group(conflict, report)
         if len(found) > SHOWN:
             yield "    ..."
     if report.twins is not None:
@@ -112,27 +130,12 @@ def _conflicts(report: Findings) -> Iterator[str]:
         )
 
 
-def _link_conflicts(report: Findings) -> Iterator[str]:
-    assert report.links is not None
-    yield f"\nClasses that tie positives with negatives at any depth: {report.links.conflicts:,}"
-    neighbours = "in-neighbours" if report.directed else "neighbours"
-    yield f"  The costliest first, with each link's common {neighbours} in brackets:"
-    for conflict in report.link_conflicts[:SHOWN]:
-        yield f"    {conflict_line(conflict, report)}"
-    if report.links.conflicts > SHOWN:
-        yield "    ..."
-
-
-def _graphs(conflict: Conflict, report: Findings) -> Iterator[str]:
-    names, prefix = conflict.ids or conflict.graphs, f"{conflict.target}: "
-    members = [f"{names[i]} ({conflict.targets[i]!r})" for i in conflict.telling_order()]
-    yield f"    {prefix * (len(report.targets) > 1)}{listed(members)}"
-
-
-def _molecules(conflict: Conflict, report: Findings) -> Iterator[str]:
-    assert conflict.smiles is not None
-    yield f"    {cost(conflict, report)}"
-    for i in conflict.telling_order()[:SHOWN]:
-        yield f"      {conflict.targets[i]!s:>8}  {conflict.smiles[i]}  {member(conflict, i)}"
-    if (more := len(conflict.graphs) - SHOWN) > 0:
-        yield f"      and {more:,} more"
+def _group(conflict: Conflict, report: Findings) -> Iterator[str]:
+    order = conflict.telling_order()
+    if conflict.relation:
+        yield f"    {wording.cost(conflict, report)}"
+        yield from wording.member_lines(conflict, order, " " * 6)
+    else:
+        names, prefix = conflict.ids or conflict.graphs, f"{conflict.target}: "
+        members = [f"{names[place]} ({conflict.targets[place]!r})" for place in order]
+        yield f"    {prefix * (len(report.targets) > 1)}{listed(members)}"

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from expressivity.inspection import link_wording
@@ -10,8 +10,9 @@ from expressivity.inspection.bounds import Ceiling, Floor
 from expressivity.inspection.conflicts import Conflict, Tied
 from expressivity.inspection.hierarchy import BASE
 from expressivity.inspection.record import Findings, Target
-from expressivity.inspection.targets import Best
-from wl.display import html_table, leaving_out
+from expressivity.inspection.targets import Best, reaches
+from expressivity.tables import share
+from wl.display import leaving_out
 
 SHOWN = 5  # conflicts, graphs in each, and classes; the report has them all
 
@@ -25,11 +26,6 @@ class Table(NamedTuple):
 def listed(items: list[str]) -> str:
     more = len(items) - SHOWN
     return ", ".join(items[:SHOWN]) + (f", and {more:,} more" if more > 0 else "")
-
-
-def share(count: int, total: int) -> str:
-    # Rounded down, so that 100.0% means every graph.
-    return f"{1000 * count // total / 1000:.1%}"
 
 
 def error(value: float | None, target: Target) -> str:
@@ -67,7 +63,7 @@ def size_table(report: Findings) -> Table:
             [t.name for t in report.targets]
         ),
         "classes": listed([f"{value!r} ({size:,})" for value, size in classes]),
-        "links": link_wording.examples(report) if report.links else "",
+        "links": link_wording.examples(report, report.links) if report.links else "",
         "features": report.features,
     }
     return Table("", ["data set", report.name], [[*row] for row in rows.items() if row[1]])
@@ -78,7 +74,7 @@ def bound_tables(report: Findings) -> Iterator[Table]:
     if report.links:
         columns = ["test", "rounds", "classes of positives", "tied with a negative", "ROC-AUC"]
         caption = "Link ceilings: the best ranking by any model that the test bounds"
-        yield Table(caption, columns, link_wording.ceiling_rows(report))
+        yield Table(caption, columns, link_wording.ceiling_rows(report, report.links))
     bounds: tuple[Ceiling | Floor, ...] = report.ceilings + report.floors
     by_name = {target.name: target for target in report.targets}
     depths = list(map(str, range(report.rounds + 1)))
@@ -126,32 +122,42 @@ def bound_sentences(report: Findings) -> str:
     return f"{start} no message-passing network of any depth {limit}."
 
 
+def price(group: Tied, among: Sequence[Tied], report: Findings, whose: str = "the") -> str:
+    """What one group costs, of those that make up a bound."""
+    prefix = f"{group.target}: " * (len(report.targets) > 1)
+    if not report.floors:
+        return f"{prefix}{group.cost:,.0f} must be wrong"
+    total = sum(each.cost for each in among if each.target == group.target)
+    return f"{prefix}{group.cost / total:.1%} of {whose} floor's squared error"
+
+
 def cost(conflict: Conflict, report: Findings) -> str:
     """What a conflict among molecules costs, and whether any test could split it."""
-    if report.floors:
-        total = sum(each.cost for each in report.conflicts if each.target == conflict.target)
-        text = f"{conflict.cost / total:.1%} of the floor's squared error"
-    else:
-        text = f"{conflict.cost:,.0f} must be wrong"
-    if len(report.targets) > 1:
-        text = f"{conflict.target}: {text}"
-    if conflict.relation != "duplicates" and conflict.kind == "duplicates":
-        return f"{text}; these features make them one graph"
-    return text
+    are_merged = conflict.relation != "duplicates" and conflict.kind == "duplicates"
+    text = price(conflict, report.conflicts, report)
+    return text + "; these features make them one graph" * are_merged
 
 
-def member(conflict: Tied, place: int) -> str:
-    """Where a molecule is in its file."""
-    if conflict.rows is None or conflict.lines is None:
-        return f"graph {conflict.graphs[place]}"
-    where = f"row {conflict.rows[place]}, line {conflict.lines[place]}"
-    return f"{conflict.ids[place]} ({where})" if conflict.ids else f"({where})"
+def member(group: Tied, place: int) -> str:
+    """What the data calls an example, and where a molecule is in its file."""
+    if group.rows is None or group.lines is None:
+        return str(group.ids[place]) if group.ids else f"graph {group.graphs[place]}"
+    where = f"row {group.rows[place]}, line {group.lines[place]}"
+    return f"{group.ids[place]} ({where})" if group.ids else f"({where})"
+
+
+def member_lines(group: Tied, places: Sequence[int], indent: str) -> Iterator[str]:
+    for place in places[:SHOWN]:
+        smiles = f"{group.smiles[place]}  " if group.smiles else ""
+        yield f"{indent}{group.targets[place]!s:>8}  {smiles}{member(group, place)}"
+    if len(places) > SHOWN:
+        yield f"{indent}and {len(places) - SHOWN:,} more"
 
 
 def hierarchy_table(report: Findings) -> Table:
     """A column for each target that a stronger test changes, or else for the first."""
     by_name = {target.name: target for target in report.targets}
-    changed = {e.target for e in report.hierarchy if not by_name[e.target].stable.reaches(e)}
+    changed = {e.target for e in report.hierarchy if not reaches(by_name[e.target].stable, e)}
     names = [name for name in by_name if name in changed] or [report.targets[0].name]
     rows = [
         [
@@ -171,7 +177,7 @@ def hierarchy_table(report: Findings) -> Table:
 
 def answer(report: Findings) -> str:
     """Whether more power than 1-WL would help, on these graphs and features."""
-    text = link_wording.answer(report) if report.links else _of_hierarchy(report)
+    text = link_wording.answer(report, report.links) if report.links else _of_hierarchy(report)
     if text and report.left_out:
         return f"Leaving out the {' and '.join(report.left_out)}, {text[0].lower()}{text[1:]}"
     return text
@@ -187,7 +193,7 @@ def _of_hierarchy(report: Findings) -> str:
     short = [
         target
         for target, level in zip(report.targets, top, strict=True)
-        if target.any_model is None or not level.reaches(target.any_model)
+        if target.any_model is None or not reaches(level, target.any_model)
     ]
     if tests != (BASE,):
         subject = "tests that reach" if len(tests) > 1 else "test that reaches"
@@ -211,12 +217,3 @@ def _of_hierarchy(report: Findings) -> str:
             "or --time-limit ran out."
         )
     return text
-
-
-def as_html(report: Findings) -> str:
-    tables = [size_table(report)._replace(caption=report.name or "The data", columns=[])]
-    tables += bound_tables(report)
-    if report.hierarchy:
-        tables.append(hierarchy_table(report))
-    html = "".join(html_table(*table) for table in tables)
-    return html + (html_table(text, [], []) if (text := answer(report)) else "")

@@ -1,6 +1,5 @@
 """Which pairs of the catalogue a model splits."""
 
-import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,6 +14,7 @@ from expressivity.search.invariance import NotInvariant
 from expressivity.search.trials import is_split
 from expressivity.suites.models import as_examples, model_splitter
 from expressivity.suites.scoring import DRAWS
+from expressivity.suites.scoring import model_name as model_name
 from gnn.baselines.walks import count_walks, distributions
 from gnn.data.batch import GraphBatch
 from gnn.models import MODELS
@@ -27,12 +27,6 @@ from wl.graphs import Graphs
 _MOST_WALKS = 10**7
 
 
-def model_name(model: Model) -> str:
-    if isinstance(model, str | os.PathLike):
-        return os.fspath(model)
-    return getattr(model, "__name__", type(model).__name__)
-
-
 def model_splits(model: Model, pairs: Sequence[Pair], rounds: int) -> list[bool | None]:
     """None for a pair of nodes, unless the model is built in and so shows its node states."""
     if model == "awl":
@@ -41,13 +35,8 @@ def model_splits(model: Model, pairs: Sequence[Pair], rounds: int) -> list[bool 
     splits: dict[str, bool | None] = {}
     if whole:
         graphs = Graphs.concatenate(map(_numbered, whole))
-        with model_splitter(
-            model,
-            len(graphs.node_vocabulary),
-            rounds=rounds,
-            draws=DRAWS,
-            seed=0,
-        ) as split:
+        labels = len(graphs.node_vocabulary)
+        with model_splitter(model, labels, rounds=rounds, draws=DRAWS, seed=0) as split:
             classes = split(graphs, np.arange(len(graphs)) // 2).reshape(-1, 2)
         splits = {pair.name: bool(a != b) for pair, (a, b) in zip(whole, classes, strict=True)}
     if isinstance(model, str) and model in MODELS:

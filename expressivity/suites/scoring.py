@@ -1,9 +1,9 @@
 """Count the pairs of a suite that a test or a model tells apart."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 import wl
 from expressivity.suites.parts import Part, load_parts
+from expressivity.tables import share, text_table
 from wl.conversion import GraphsLike
-from wl.display import html_table, leaving_out
+from wl.display import html_table, leaving_out, printable
 from wl.errors import InputError
 from wl.exact_tests import exact_test
 from wl.graphs import Graphs
@@ -41,23 +42,41 @@ class PartScore:
     distinguished: int
     first_ties: tuple[tuple[int, int], ...]  # a few pairs that stay tied, by position from 0
 
+    def row(self) -> list[str]:
+        paired = "every two" if self.all_pairs else "consecutive"
+        counts = f"{self.pairs:,}", f"{self.distinguished:,}", share(self.distinguished, self.pairs)
+        return [self.name, f"{self.graphs:,}", paired, *counts]
+
 
 @dataclass(frozen=True, kw_only=True)
 class SuiteScore:
-    """The score on a whole suite, and on each of its files."""
+    """The score on a whole suite, and on each of its files.
 
+    Attributes:
+        name: The test or the model.
+        pairs, distinguished: How many pairs there are, and how many it splits.
+        parts: For each file, its `name`, `graphs`, `all_pairs`, `pairs`, `distinguished`, and up to
+            ten `first_ties` as pairs of positions from 0.
+        left_out: What the files carry, and the score does not rest on.
+    """
+
+    name: str = field(compare=False)
     pairs: int
     distinguished: int
     parts: tuple[PartScore, ...]
-    left_out: tuple[str, ...] = ()  # what the files carry, and the score does not rest on
+    left_out: tuple[str, ...] = ()
+
+    def _table(self) -> tuple[str, list[str], list[list[str]]]:
+        counts = f"{self.distinguished:,} of {self.pairs:,} pairs{leaving_out(self.left_out)}"
+        columns = ["part", "graphs", "paired", "pairs", "distinguished", "share"]
+        return f"{self.name} distinguishes {counts}", columns, [x.row() for x in self.parts]
+
+    def __str__(self) -> str:
+        caption, columns, rows = self._table()
+        return f"{printable(caption)}\n\n{text_table(columns, rows)}"
 
     def _repr_html_(self) -> str:
-        return html_table(
-            f"{self.distinguished:,} of {self.pairs:,} pairs distinguished"
-            + leaving_out(self.left_out),
-            ["part", "pairs", "distinguished"],
-            ([part.name, f"{part.pairs:,}", f"{part.distinguished:,}"] for part in self.parts),
-        )
+        return html_table(*self._table())
 
 
 def score_suite(
@@ -102,8 +121,7 @@ def score_suite(
         progress: Called as `progress(done, total)`, in files.
 
     Returns:
-        A result with the numbers of `pairs` and of those `distinguished`, and the same for each
-        file in `parts`.
+        The score, which prints as the command does.
 
     >>> [score_suite("CSL", test=test).distinguished for test in ("1-wl", "2-fwl")]
     [0, 45]
@@ -129,7 +147,11 @@ def score_suite(
 
     if model is None:
         assert test is not None
-        scorer = _test_splitter(parts, test, rounds, readout)
+        for part in parts:
+            exact_test(test).require_fit(part.graphs)
+        scorer: AbstractContextManager[Splitter] = nullcontext(
+            lambda graphs, groups: groups * len(graphs) + wl.classes(graphs, test, rounds, readout)
+        )
     else:
         from expressivity.suites.models import labels_needed, model_splitter  # imports torch
 
@@ -152,6 +174,7 @@ def score_suite(
             progress(len(scores), len(parts))
             scores.append(_score(part, split(part.graphs, part.groups)))
     return SuiteScore(
+        name=test or model_name(model),
         pairs=sum(score.pairs for score in scores),
         distinguished=sum(score.distinguished for score in scores),
         parts=tuple(scores),
@@ -159,13 +182,10 @@ def score_suite(
     )
 
 
-@contextmanager
-def _test_splitter(
-    parts: list[Part], test: str, rounds: int | None, readout: str
-) -> Iterator[Splitter]:
-    for part in parts:
-        exact_test(test).require_fit(part.graphs)
-    yield lambda graphs, groups: groups * len(graphs) + wl.classes(graphs, test, rounds, readout)
+def model_name(model: object) -> str:
+    if isinstance(model, str | os.PathLike):
+        return str(model)
+    return getattr(model, "__name__", type(model).__name__)
 
 
 def _score(part: Part, classes: Classes) -> PartScore:

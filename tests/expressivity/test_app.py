@@ -7,8 +7,9 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 import pytest
+import typer
 
-from expressivity.cli.app import COMMANDS, main
+from expressivity.cli.app import COMMANDS, _build_app, main
 from expressivity.cli.output import print_table, say
 from tests.wl.formats.samples import put, zipped
 from wl.errors import note
@@ -20,8 +21,10 @@ def test_the_version_is_the_installed_one(cli):
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_every_command_takes_json(cli, command):
-    assert "--json" in cli(command, "--help").out
+def test_every_command_takes_json_and_explains_each_option(cli, command):
+    assert "--json" in (text := cli(command, "--help").out) and "Args:" not in text
+    for option in typer.main.get_command(_build_app([command])).commands[command].params:
+        assert option.help[0].isupper() and option.help.endswith("."), option.name
 
 
 @pytest.mark.parametrize("arguments", [["nonsense"], ["compare"], ["verify", "--seed", "many"]])

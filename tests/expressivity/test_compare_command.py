@@ -70,7 +70,7 @@ def test_named_pairs_come_out_as_the_catalogue_says(cli, name):
 
 
 def test_the_help_names_every_test(cli):
-    listed = "".join(cli("compare", "--help").out.split()).partition("--testT")[2]
+    listed = "".join(cli("compare", "--help").out.split()).partition("exacttests:")[2]
     listed = listed.partition(".[default")[0].replace("(3-wl)or", ",")
     assert set(listed.split(",")) == set(wl.EXACT_TESTS)
 

@@ -46,7 +46,9 @@ def test_inspection_census_suite_and_verification():
     assert ["classes", f"{HOSTILE!r} (1), 'a' (2)"] in rows
     assert ["1-wl", "sum", "66.6%", "66.6%"] in rows
     assert shown(expressivity.census(graphs))[1][1] == ["3", "2", "1", "1", "2"]
-    assert shown(expressivity.score_suite("CSL", test="1-wl"))[0] == "0 of 45 pairs distinguished"
+    assert (
+        shown(expressivity.score_suite("CSL", test="1-wl"))[0] == "1-wl distinguishes 0 of 45 pairs"
+    )
     assert shown(expressivity.verify(["lemma-7"], examples=3))[1][1][:2] == ["lemma-7", "holds"]
 
 
@@ -72,6 +74,9 @@ def test_printing_a_result_gives_what_its_command_prints(cli, tmp_path):
     pair = tmp_path / "pair.g6"
     pair.write_bytes(b"Bw\nBg\n")
     assert f"{expressivity.inspect(wl.read(pair))}\n" == cli("inspect", pair).out
+    assert f"{expressivity.census(pair)}\n" == cli("census", pair).out
+    score = expressivity.score_suite(pair, test="max")
+    assert f"{score}\n" == cli("suite", pair, "--test", "max").out
     score = expressivity.score_brec(pair, "gin-0", epochs=0)
     assert str(score).startswith("gin-0 distinguishes")
     brec = ["--model", "gin-0", "--protocol", "brec", "--epochs", 0]

@@ -111,7 +111,8 @@ def test_the_answer_says_what_was_left_out(cli, tmp_path):
 def test_inspect_skips_graphs_without_a_target_and_keeps_the_others_places(cli, tmp_path):
     path = put(tmp_path, "a.csv", "smiles,y\nN,\nCCO,1\nC,0\nOCC,0\n")
     report = cli("inspect", path, "--json").json
-    assert (report["graphs"], report["conflicts"][0]["graphs"]) == (3, [1, 3])
+    (conflict,) = report["conflicts"]
+    assert (report["graphs"], conflict["graphs"], conflict["copy_of"]) == (3, [1, 3], [1, 1])
     assert ceiling(wl.refine(wl.read(path))) == 2
 
 

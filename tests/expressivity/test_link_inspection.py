@@ -98,6 +98,8 @@ def test_the_command_lists_confused_links_and_says_what_holds_by_construction(cl
     text = " ".join(cli("inspect", RING, "--unit", "link").out.split())
     assert "6 edges like a - b [0] with 9 non-edges like a - c [1]" in text
     assert "at most 0.500000" in text and "it could on any graph" in text
+    # Without these words it is false of rows set side by side, and of a triangle beside a path.
+    assert "alike in either order" in text and "A model that also reads" in text
     last = cli("inspect", RING, "--unit", "link", "--json").json["link_ceilings"][-3]
     assert (last["test"], last["rounds"], last["confused"]) == ("endpoints", None, 6)
 
@@ -109,6 +111,7 @@ def test_the_command_lists_confused_links_and_says_what_holds_by_construction(cl
         ("\ufeffSource;Target;Linked\r\nc;a;TRUE\r\na;d;FALSE\r\n", [], "the ceiling to 1."),
         ("source target note y\na c x 1.0\nb d x -1\n", [], "would not raise that ceiling"),
         ("source,target,class\na,b,1\na,d,0\n", [], "only because some positives are edges"),
+        ("source,target,class\na,d,1\na,b,0\n", [], "only because some negatives are edges"),
         ("source,target,class\na,c,1\na,d,0\n", ["--time-limit", "0"], "(*) may do better"),
     ],
 )

@@ -4,6 +4,7 @@ import pytest
 
 import gnn
 from expressivity.cli import train
+from expressivity.cli.options import for_typer
 
 QUICK = ["--epochs=2", "--steps-per-epoch=2", "--folds=2", "--rounds=1", "--engine=torch"]
 
@@ -47,7 +48,7 @@ def test_json_has_the_promised_keys(cli):
 
 def test_the_commands_defaults_are_the_librarys():
     library = inspect.signature(gnn.cross_validate).parameters
-    for name, option in inspect.signature(train.command).parameters.items():
+    for name, option in inspect.signature(for_typer(train.command)).parameters.items():
         if name in library and name != "model":
             assert str(option.default) == str(library[name].default), name
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from expressivity.inspection.model.task import Task
 from expressivity.inspection.targets import Groups, joined
+from expressivity.inspection.task import Task
 from expressivity.probing.examples import node_ids
 from expressivity.probing.wording import counted
 from wl.graphs import Graphs, altered

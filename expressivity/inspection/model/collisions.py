@@ -6,13 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from expressivity.inspection.conflicts import cells_of
 from expressivity.inspection.model.record import Collision
-from expressivity.inspection.model.task import Task
 from expressivity.inspection.targets import Groups, TargetColumn, members_of
+from expressivity.inspection.task import Task
 from wl.inputs import Ints
-from wl.isomorphism import are_isomorphic
-from wl.refinement.rounds import label_colours
 
 
 class Collisions:
@@ -20,7 +17,7 @@ class Collisions:
 
     def __init__(self, task: Task, time_limit: float) -> None:
         self.task, self._seconds_left = task, time_limit
-        self._are_copies = cache(self._are_isomorphic)
+        self._are_copies = cache(self._search)
 
     def under(
         self, judged: Groups, weights: Groups, architecture: Groups
@@ -51,38 +48,23 @@ class Collisions:
                 return "1-wl", np.where(parts < place, 0, np.where(parts == place, 1, -1))
         return "duplicates", parts
 
-    def _are_isomorphic(self, first: int, second: int) -> bool | None:
-        """By a map that takes the one node or link to the other."""
-        task, start = self.task, time.monotonic()
-        graphs, owners = task.stable.graphs, task.owners[[first, second]]
-        colours = label_colours(pair := graphs[owners]) * 3
-        if task.at is not None:
-            shifts = pair.node_offsets[:2] - graphs.node_offsets[owners]
-            ends = task.at[[first, second]] + shifts[:, None]
-            colours[ends] += 1
-            colours[ends[:, 0]] += graphs.directed
-        colours = np.unique(colours, return_inverse=True)[1].astype(np.int32)
-        same = are_isomorphic(pair, colours, self._seconds_left)
+    def _search(self, first: int, second: int) -> bool | None:
+        start = time.monotonic()
+        same = self.task.are_copies(first, second, self._seconds_left)
         self._seconds_left -= time.monotonic() - start
         return same
 
     def _record(self, column: TargetColumn, members: Ints, cause: str) -> Collision:
-        task, cost = self.task, column.cost(members)
-        graphs, owners = task.stable.graphs, task.owners[members]
-        if task.at is None:
-            cells, nodes = cells_of(graphs, owners), list[list[int]]([[], []])
-        else:
-            cells = {"ids": tuple(map(task.name, members))}
-            nodes = (task.at[members[:2]] - graphs.node_offsets[owners[:2], None]).tolist()
+        task, fields = self.task, self.task.described(column, members)
+        owners, offsets = task.owners[members[:2]], task.stable.graphs.node_offsets
+        nodes = (
+            [[], []] if task.at is None else (task.at[members[:2]] - offsets[owners, None]).tolist()
+        )
         return Collision(
-            graphs=tuple(task.numbers[owners].tolist()),
-            targets=tuple(column.values[members].tolist()),
-            target=column.name,
-            cost=cost,
+            **fields,
             cause=cause,
-            avoidable=max(cost - column.cost(members, task.tied[members]), 0),
-            drawn=tuple(zip(owners[:2].tolist(), map(tuple, nodes), strict=True)),
-            **cells,
+            avoidable=max(fields["cost"] - column.cost(members, task.tied[members]), 0),
+            drawn=tuple(zip(owners.tolist(), map(tuple, nodes), strict=True)),
         )
 
 

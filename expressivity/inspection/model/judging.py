@@ -1,6 +1,6 @@
 """Run a model over a data set: under its own weights in each type, and then under others."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -9,20 +9,14 @@ from scipy.spatial import KDTree
 from threadpoolctl import threadpool_limits
 
 from expressivity.inspection.conflicts import UNDECIDED
-from expressivity.inspection.hierarchy import climb, weakest_at_the_top
-from expressivity.inspection.model import advice
+from expressivity.inspection.hierarchy import levels_of, weakest_at_the_top
+from expressivity.inspection.link_tallies import Tally
+from expressivity.inspection.model import advice, record
 from expressivity.inspection.model.collisions import Collisions
-from expressivity.inspection.model.record import (
-    Bound,
-    ClosePair,
-    Collision,
-    Failure,
-    ModelFindings,
-    Stage,
-)
-from expressivity.inspection.model.task import Task
+from expressivity.inspection.model.record import Bound, ClosePair, Collision, Failure, Stage
 from expressivity.inspection.record import Findings
 from expressivity.inspection.targets import Groups, joined
+from expressivity.inspection.task import Task
 from expressivity.inspection.wording import SHOWN
 from expressivity.probing.examples import Examples, Ints
 from expressivity.probing.feeding import Fed
@@ -49,7 +43,7 @@ _SEE_AUDIT = "so it has no classes; `expressivity audit` shows the smallest case
 
 def judge(
     subject: Fed, task: Task, report: Findings, time_limit: float, progress: Progress | None
-) -> ModelFindings:
+) -> record.ModelFindings:
     """What `subject` loses on `task`, of which `report` is the inspection."""
     nodes, examples = task.stable.graphs.num_nodes, subject.examples
     budget = max(_DRAWN_PASSES * nodes, _DRAWN_NODES)
@@ -89,8 +83,8 @@ def judge(
             f"under some weights the model's output depends on the {fault.cause}, {_SEE_AUDIT}"
         ) from None
 
-    architecture, given = task.stage("architecture", classes), subject.examples.graphs
-    findings = ModelFindings(
+    architecture, given = _stage(task, "architecture", classes), subject.examples.graphs
+    findings = record.ModelFindings(
         name=subject.name,
         weights="given" if subject.is_trained else "initial",
         dtype=dtype,
@@ -101,7 +95,7 @@ def judge(
         collisions=tuple(collision for collision, _ in found),
         precision={each.name: each.classes for each in stages if each.name in PRECISIONS},
         best_test=_best_test(task, report, bool(failures), time_limit),
-        reference=task.stage("1-wl", task.tied),
+        reference=_stage(task, "1-wl", task.tied),
         architecture=architecture,
         by_type=stages,
         closest=closest,
@@ -110,6 +104,17 @@ def judge(
         data=task.stable.graphs,
     )
     return replace(findings, bounds=findings.judged.bounds)
+
+
+def _stage(task: Task, name: str, groups: Groups) -> Stage:
+    bounds, count = [], int(groups.max()) + 1
+    for x in task.columns:
+        bound = Bound(**vars(x.best(groups)), target=x.name, examples=int(x.known.sum()))
+        if task.at is not None and task.at.shape[1] == len(x.classes) == 2:
+            bound = replace(bound, roc_auc=Tally.of_listed(task.at, x.codes > 0, groups).roc_auc)
+        bounds.append(bound)
+    lost = int(joined(groups, task.tied).max()) + 1 - count
+    return Stage(name=name, classes=count, bounds=tuple(bounds), lost=lost)
 
 
 def _under_own_weights(
@@ -122,7 +127,7 @@ def _under_own_weights(
             f"{measured.noise:.2g} when nodes, edges and graphs are reordered, {_SEE_AUDIT}"
         )
     by_type = {"float64": (wide := NoisyRows.wide(measured).classes())}
-    stages = [task.stage("float64", wide)]
+    stages = [_stage(task, "float64", wide)]
     # One example stands for its class, so that rounding cannot pass for a split.
     firsts = np.unique(wide, return_index=True)[1]
     pairs, columns, gaps = _closest(measured.vectors[firsts])
@@ -137,7 +142,7 @@ def _under_own_weights(
             continue
         by_type[name] = rows.classes()[wide]
         overflows = int(rows.overflows[wide].sum())
-        stages.append(replace(task.stage(name, by_type[name]), overflows=overflows))
+        stages.append(replace(_stage(task, name, by_type[name]), overflows=overflows))
         for noise, pair, column in zip(noises, pairs, columns, strict=True):
             if name in noise and not rows.overflows[pair].any():
                 noise[name] = float(rows.noise[pair, column].max())
@@ -205,7 +210,7 @@ def _attacked(subject: Fed, examples: Examples, classes: Groups) -> Groups:
 
 def _best_test(task: Task, report: Findings, is_part: bool, time_limit: float) -> Stage | None:
     """The weakest of the tests that do best, on the examples that the model ran on."""
-    if report.links and not (is_part or report.links.positive_edges):
+    if (links := report.links) and not (is_part or links.positive_edges or links.negative_edges):
         best = max(report.link_ceilings[report.rounds + 1 :], key=lambda each: each.roc_auc)
         bound = Bound(target=task.columns[0].name, examples=len(task.owners), roc_auc=best.roc_auc)
         return Stage(name=best.test, classes=None, bounds=(bound,))
@@ -213,13 +218,11 @@ def _best_test(task: Task, report: Findings, is_part: bool, time_limit: float) -
         return None
     levels = report.hierarchy
     if is_part:
-        graphs, unknown = task.stable.graphs[task.owners], np.full(len(task.owners), UNDECIDED)
-        levels = tuple(climb(graphs, task.tied, task.columns, unknown, time_limit))
-    name = weakest_at_the_top(levels)[0]
-
-    def bounds() -> Iterator[Bound]:
-        for x, column in zip((x for x in levels if x.test == name), task.columns, strict=True):
-            count = int(column.known.sum())
-            yield Bound(correct=x.correct, rmse=x.rmse, mae=x.mae, target=x.target, examples=count)
-
-    return Stage(name=name, classes=None, bounds=tuple(bounds()))
+        levels = tuple(levels_of(task, np.full(len(task.owners), UNDECIDED), time_limit))
+    name, sizes = weakest_at_the_top(levels)[0], {x.name: int(x.known.sum()) for x in task.columns}
+    bounds = (
+        Bound(correct=x.correct, rmse=x.rmse, mae=x.mae, target=x.target, examples=sizes[x.target])
+        for x in levels
+        if x.test == name
+    )
+    return Stage(name=name, classes=None, bounds=tuple(bounds))

@@ -31,16 +31,22 @@ class Stage:
 
 @dataclass(frozen=True, kw_only=True)
 class Collision(Tied):
-    """Examples that the model ties though their targets differ. The first two show the cause.
+    """Examples that a model ties though their targets differ. The first two show the cause.
 
-    For nodes and links, `graphs` has the graph of each, and `ids` its name.
+    Attributes:
+        graphs, target, targets, cost, rows, lines, ids, smiles: As in a `Conflict`. For nodes and
+            links, `graphs` has the graph of each, and `ids` its name.
+        cause: `duplicates`, `1-wl`, `architecture`, `weights` or `precision`.
+        avoidable: The part of `cost` that splitting them as 1-WL does would save.
+        proved, proof: Whether all weights tie the first two, and why. None if that was not tried.
+        drawn: The graph and the nodes of each of the first two, for a figure.
     """
 
-    cause: str  # "duplicates", "1-wl", "architecture", "weights" or "precision"
-    avoidable: float  # the part of `cost` that splitting it as 1-WL does would save
-    proved: bool | None = None  # whether all weights tie the first two; None if that was not tried
-    proof: str | None = None  # in words
-    drawn: tuple[tuple[int, tuple[int, ...]], ...] = field(repr=False)  # the two: graph and nodes
+    cause: str
+    avoidable: float
+    proved: bool | None = None
+    proof: str | None = None
+    drawn: tuple[tuple[int, tuple[int, ...]], ...] = field(repr=False)
 
     @property
     def is_shared(self) -> bool:
@@ -68,35 +74,50 @@ class Failure:
 
 @dataclass(frozen=True, kw_only=True)
 class ModelFindings:
-    """`bounds` and `collisions` are those of the architecture, unless `weights` is "given"."""
+    """What a model loses on a data set.
+
+    Attributes:
+        name, dtype: The model's name, and the type that it runs in.
+        weights: `given` if its own weights are judged, as in a run folder; or else `initial`.
+        examples, failures: On how many it ran, and those on which it raised or gave NaN.
+        classes, draws: How many classes some weights told apart, and how many draws were tried.
+        bounds, collisions: The ceiling or floor for each target, and the groups that set it,
+            costliest first. They are those of the given weights, or else of the architecture.
+        precision: The classes that its own weights leave in each type; None if it cannot run.
+        best_test, reference, architecture, by_type: The `classes` and `bounds` under the best test,
+            1-WL, the architecture, and its own weights in float64 and each narrower type.
+        closest: The closest pairs of rows found, with their `gap` and each type's `noise`.
+        advice: What to change in the architecture.
+        data: The graphs, from which collisions are drawn.
+    """
 
     name: str
-    weights: str  # "given", as in a run folder, or "initial"
-    dtype: str  # the one that it runs in
-    examples: int  # on which it ran
-    classes: int  # that some weights tell apart
-    draws: int  # of weights, beside its own, that had their chance to split a tie
+    weights: str
+    dtype: str
+    examples: int
+    classes: int
+    draws: int
     bounds: tuple[Bound, ...]
-    collisions: tuple[Collision, ...]  # costliest first
-    precision: dict[str, int | None]  # the classes left; None where it does not run
+    collisions: tuple[Collision, ...]
+    precision: dict[str, int | None]
     best_test: Stage | None
-    reference: Stage  # 1-WL at any depth
+    reference: Stage
     architecture: Stage
-    by_type: tuple[Stage, ...]  # under its own weights: float64, then the narrower types
+    by_type: tuple[Stage, ...]
     closest: tuple[ClosePair, ...]
     failures: tuple[Failure, ...]
     advice: tuple[str, ...]
-    data: Graphs = field(repr=False, compare=False)  # from which collisions are drawn
+    data: Graphs = field(repr=False, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
-        """As `--json` prints it."""
+        """The fields as `--json` prints them."""
         fields = asdict(replace(self, collisions=(), data=self.data[:0]))
         collisions = [{k: v for k, v in vars(x).items() if k != "drawn"} for x in self.collisions]
         return {k: v for k, v in fields.items() if k != "data"} | {"collisions": collisions}
 
     @property
     def running(self) -> Stage:
-        """Under its own weights, in its own type."""
+        """The stage under its own weights, in its own type."""
         own = (each for each in self.by_type if each.name == self.dtype and each.classes)
         return next(own, self.by_type[0])
 

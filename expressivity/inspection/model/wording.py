@@ -5,7 +5,9 @@ from collections.abc import Iterator
 
 from expressivity.inspection.model.record import Bound, Collision, ModelFindings, Stage
 from expressivity.inspection.record import Findings
-from expressivity.inspection.wording import SHOWN, Table, error, listed, member, share
+from expressivity.inspection.targets import reaches
+from expressivity.inspection.wording import SHOWN, Table, error, listed, member, member_lines, price
+from expressivity.tables import share
 from wl.display import leaving_out
 
 _USUALLY_KEPT = 0.9
@@ -44,7 +46,7 @@ def answer(report: Findings) -> str:
     )
     ties = f"model ties {report.unit}s here that 1-WL splits."
     if judged.lost:
-        text = f"This {ties} {counts} {_price(report, judged)}"
+        text = f"This {ties} {counts} {_what_it_costs(report, judged)}"
     elif running.lost:
         lost = model.by_type[0].lost
         needs = ["the right weights"] * bool(lost) + ["enough precision"] * (running.lost > lost)
@@ -52,7 +54,7 @@ def answer(report: Findings) -> str:
         if _starts_badly(model):
             text = f"As it stands, this {ties} It needs {' and '.join(needs)}."
         text += f" {counts} Its initial weights keep {running.classes:,} in {running.name}. "
-        text += _price(report, running)
+        text += _what_it_costs(report, running)
     elif running.overflows:
         text = f"This model splits all that 1-WL does here, but it overflows. {counts}"
     else:
@@ -70,18 +72,17 @@ def _starts_badly(model: ModelFindings) -> bool:
     return (model.running.classes or 0) < _USUALLY_KEPT * model.classes
 
 
-def _price(report: Findings, stage: Stage) -> str:
+def _what_it_costs(report: Findings, stage: Stage) -> str:
     pairs = list(zip(stage.bounds, _model(report).reference.bounds, strict=True))
     worse = [
         (own, theirs)
         for own, theirs in pairs
-        if not own.reaches(theirs) or (own.roc_auc or 0) < (theirs.roc_auc or 0) - 1e-14
+        if not reaches(own, theirs) or (own.roc_auc or 0) < (theirs.roc_auc or 0) - 1e-14
     ]
     if not worse:
         bound = "floor" if report.floors else "ceiling"
-        return f"That costs nothing on these targets: its {bound} is as good as 1-WL's." * bool(
-            pairs
-        )
+        text = f"That costs nothing on these targets: its {bound} is as good as 1-WL's."
+        return text if pairs else ""
     own, theirs = worse[0]
     name = f" on {own.target}" * (len(pairs) > 1)
     own_best, their_best = figure(own, report), figure(theirs, report)
@@ -176,22 +177,13 @@ def notes(report: Findings) -> Iterator[str]:
 
 def heading(collision: Collision, report: Findings) -> str:
     """A collision's cost and its cause."""
-    if report.floors:
-        total = sum(x.cost for x in _model(report).collisions if x.target == collision.target)
-        cost = f"{collision.cost / total:.1%} of its floor's squared error"
-    else:
-        cost = f"{collision.cost:,.0f} must be wrong"
+    cost = price(collision, _model(report).collisions, report, "its")
     if not collision.is_shared and (part := collision.avoidable / collision.cost) < 0.995:
         cost += f", of which 1-WL would save {part:.0%}"
-    return (
-        f"{collision.target}: " * (len(report.targets) > 1) + f"{cost}; {CAUSES[collision.cause]}"
-    )
+    return f"{cost}; {CAUSES[collision.cause]}"
 
 
-def name(collision: Collision, place: int) -> str:
-    if collision.ids and collision.rows is None:
-        return collision.ids[place]
-    return member(collision, place)
+name = member
 
 
 def collision_lines(report: Findings) -> Iterator[str]:
@@ -212,11 +204,7 @@ def collision_lines(report: Findings) -> Iterator[str]:
         yield "The costliest that are the model's own:"
     for collision in own[:SHOWN]:
         yield f"  {heading(collision, report)}"
-        for place, target in enumerate(collision.targets[:SHOWN]):
-            smiles = f"{collision.smiles[place]}  " if collision.smiles else ""
-            yield f"    {target!s:>8}  {smiles}{name(collision, place)}"
-        if (more := len(collision.targets) - SHOWN) > 0:
-            yield f"    and {more:,} more"
+        yield from member_lines(collision, range(len(collision.targets)), " " * 4)
         if collision.proof:
             first_two = "The tie of the first two" if len(collision.targets) > 2 else "The tie"
             yield f"    {collision.proof.replace('The tie', first_two, 1)}"
