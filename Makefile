@@ -32,6 +32,11 @@ test: $(READY)
 test-slow: $(READY)
 	$(PYTEST) -m slow
 
+docs: $(READY)
+	rm -rf docs/_build
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs . docs/_build/html
+	@echo "Open docs/_build/html/index.html"
+
 wheel-check:
 	PYTHON=$(PYTHON) .ci/check-install
 
