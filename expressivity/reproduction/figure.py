@@ -9,15 +9,14 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from expressivity.plot.palette import MODEL_STYLES
-from expressivity.reproduction.plan import DATASETS, FIGURE, KERNEL
+from expressivity.reproduction.plan import KERNEL, figure_order
 
 _COLUMNS = 3
 
 
 def draw_figure_4(cells: Sequence[Mapping[str, Any]]) -> Figure:
     """A panel for each data set, and the legend in a last one."""
-    present = {cell["dataset"] for cell in cells}
-    datasets = [name for name in dict.fromkeys((*FIGURE.datasets, *DATASETS)) if name in present]
+    datasets = figure_order({cell["dataset"] for cell in cells})
     columns, rows = min(_COLUMNS, len(datasets) + 1), len(datasets) // _COLUMNS + 1
     figure = Figure(figsize=(4.2 * columns, 3.4 * rows))
     figure.set_layout_engine("constrained", h_pad=0.12, w_pad=0.12)

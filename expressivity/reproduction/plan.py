@@ -1,7 +1,7 @@
 """Which runs an experiment consists of. Every setting here was fixed before any run."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -97,12 +97,7 @@ class Cell:
     @property
     def cost(self) -> float:
         grid = math.prod(len(axis) for axis in self.options.values() if isinstance(axis, tuple))
-        # Under mean and max, a constant feature leaves one colour, so one row a layer.
-        collapses = (
-            self.dataset.startswith("REDDIT")
-            and self.model.startswith(("mean", "max"))
-            and self.section is not DEGREES
-        )
+        collapses = sees_no_structure(self.model, self.dataset) and self.section is not DEGREES
         if collapses or self.model in ("no-edges", "edge-blind"):
             return min(_STEP_COST.values()) * grid
         if self.model in _MODEL_COST:
@@ -112,6 +107,16 @@ class Cell:
 
 def is_planned(model: str, dataset: str) -> bool:
     return dataset not in _UNPUBLISHED.get(model, ())
+
+
+def sees_no_structure(model: str, dataset: str) -> bool:
+    """Under mean and max, REDDIT's constant feature leaves one colour, so one row a layer."""
+    return dataset in REDDIT and model.startswith(("mean", "max"))
+
+
+def figure_order(datasets: Container[str]) -> list[str]:
+    """Those of Figure 4 come first, in its order."""
+    return [name for name in dict.fromkeys((*FIGURE.datasets, *DATASETS)) if name in datasets]
 
 
 def is_own(model: str) -> bool:

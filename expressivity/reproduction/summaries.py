@@ -7,18 +7,11 @@ from typing import Any
 
 import filelock
 
+from expressivity.reproduction import plan
 from expressivity.reproduction.cells import FORMAT_VERSION, Record, committed_cells, stored_cells
 from expressivity.reproduction.figure import draw_figure_4
 from expressivity.reproduction.page import results_page
-from expressivity.reproduction.plan import (
-    DATASETS,
-    FIGURE,
-    TABLE,
-    TABLE_SECTIONS,
-    Section,
-    is_own,
-    plan_cells,
-)
+from expressivity.reproduction.plan import DATASETS, FIGURE, TABLE, TABLE_SECTIONS
 from expressivity.reproduction.quoted import quoted_figures
 from expressivity.reproduction.table import by_model_and_set, caption, our_rows
 from expressivity.typesetting import latex_table
@@ -42,7 +35,7 @@ def write_summaries(out: Path, with_committed: bool = False) -> tuple[Summary, S
     # Commands with different filters may share a folder.
     with filelock.FileLock(out / ".summaries.lock"):
         cells = {section.key: stored_cells(out, section) for section in (*TABLE_SECTIONS, FIGURE)}
-        own = any(is_own(cell["model"]) for listed in cells.values() for cell in listed)
+        own = any(plan.is_own(cell["model"]) for listed in cells.values() for cell in listed)
         for section in (*TABLE_SECTIONS, FIGURE) if with_committed or own else ():
             both = by_model_and_set([*committed_cells(section), *cells[section.key]])
             cells[section.key] = [dict(both[at]) for at in sorted(both, key=lambda at: at[::-1])]
@@ -64,11 +57,11 @@ def write_summaries(out: Path, with_committed: bool = False) -> tuple[Summary, S
     return table, figure
 
 
-def _summary(cells: list[Record], section: Section) -> Summary:
+def _summary(cells: list[Record], section: plan.Section) -> Summary:
     finished = {(cell["model"], cell["dataset"]) for cell in cells}
     not_run = [
         {"model": cell.model, "dataset": cell.dataset}
-        for cell in plan_cells(section)
+        for cell in plan.plan_cells(section)
         if (cell.model, cell.dataset) not in finished
     ]
     return {"format_version": FORMAT_VERSION, "cells": cells, "not_run": not_run}

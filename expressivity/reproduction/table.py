@@ -79,7 +79,7 @@ def our_rows(table: Summary) -> dict[str, list[str]]:
     cells = leading(table)
     return {
         model: [
-            _entry(cells[model, dataset])
+            entry(cells[model, dataset])
             if (model, dataset) in cells
             else (NOT_RUN if is_planned(model, dataset) else "-")
             for dataset in DATASETS
@@ -88,7 +88,8 @@ def our_rows(table: Summary) -> dict[str, list[str]]:
     }
 
 
-def _entry(cell: Record) -> str:
+def entry(cell: Record) -> str:
+    """Its accuracy, with its setting if that was searched."""
     remarks = []
     if cell.get("searched"):
         names = ("hidden",) * (cell.get("grid_size") == 8) + ("batch_size", "dropout")
@@ -99,6 +100,7 @@ def _entry(cell: Record) -> str:
 
 
 def caption(table: Summary) -> str:
+    """How to read the table, for each format in which it is written."""
     return " ".join(_caption(table))
 
 

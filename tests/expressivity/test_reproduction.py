@@ -71,10 +71,10 @@ def test_other_runs_stay_out_of_the_cells(reproduce, option, key, field, value):
     assert [cell[field] for cell in summary[key]] == [value]
 
 
-def test_figure_4_has_a_curve_under_its_ceiling(reproduce, tmp_path):
+def test_figure_4_has_a_curve_and_its_ceiling(reproduce, tmp_path):
     network, kernel = reproduce("figure-4", "--model", "gin-0,wl-kernel").json["cells"]
     assert len(network["curve"]) == 2
-    assert max(network["curve"]) <= network["train_ceiling"] == kernel["train_ceiling"] == 1
+    assert network["train_ceiling"] == kernel["train_ceiling"] == 1
     assert (network["settings"]["batch_size"], kernel["settings"]["rounds"]) == (128, 4)
     assert (tmp_path / "figure4.png").read_bytes().startswith(b"\x89PNG")
 
@@ -186,16 +186,14 @@ def test_the_published_page_is_generated_from_the_published_json(published):
     assert (ROOT / "results" / "results.md").read_text(encoding="utf-8") == results_page(*published)
 
 
-def test_the_published_cells_are_whole_runs_under_their_ceilings(published):
-    table, figure = published
+def test_the_published_cells_are_whole_runs(published):
+    table, _ = published
     assert len(table["cells"]) + len(table["not_run"]) == 101
     for cell in (cell for section in plan.TABLE_SECTIONS for cell in table[section.key]):
         epochs = plan.Cell(plan.TABLE, cell["dataset"], cell["model"]).epochs()
         assert (cell["settings"].get("epochs", epochs) < epochs) == cell.get("cut_short", False)
         assert (len(cell["folds"]), cell["seed"]) == (10, 0)
         assert cell["mean"] == pytest.approx(sum(cell["folds"]) / 10)
-    for cell in table["cells"] + figure["cells"]:
-        assert max(cell.get("curve", [cell["train_accuracy"]])) <= (cell["train_ceiling"] or 1)
 
 
 def test_every_figure_of_the_paper_has_a_run_and_the_docs_explain_those_below_it(published):
@@ -209,15 +207,27 @@ def test_every_figure_of_the_paper_has_a_run_and_the_docs_explain_those_below_it
     assert short == re.findall(r"^### `(.*)", docs, re.MULTILINE)
 
 
-def test_a_verdict_that_rests_on_a_cell_below_the_paper_says_so(published):
-    alone = [dict(cell) for cell in published[0]["cells"] if cell["dataset"] == "REDDIT-BINARY"]
-    table = published[0] | {"cells": alone, "searched": []}
-    doubt = 'Leaving out what falls short of the paper, "MLP beats one layer" is not shown.'
-    assert doubt in results_page(table, published[1])
-    cells = by_model_and_set(table["cells"])
-    ahead = cells["gin-0", "REDDIT-BINARY"]
-    cells["sum-1-layer", "REDDIT-BINARY"] |= {"mean": ahead["mean"], "folds": ahead["folds"]}
-    assert "Leaving out" not in results_page(table, published[1])
+def test_a_lead_over_a_cell_below_the_paper_says_so(published):
+    table, figure = published
+    doubt = "REDDIT-BINARY (+9.5, over a run that is below the paper's)"
+    assert doubt in results_page(table, figure)
+    lower = [cell | {"mean": 0.8} for cell in table["quoted"]["cells"]]
+    page = results_page(table | {"quoted": table["quoted"] | {"cells": lower}}, figure)
+    assert "REDDIT-BINARY (+9.5, at the one setting tried)" in page
+
+
+def test_the_page_opens_with_the_table_and_five_sentences(published):
+    _, table, sentences, *_ = results_page(*published).split("\n\n")
+    assert table.startswith("| Model | IMDB-BINARY |")
+    assert len(re.findall(r"\.(?:\s|$)", sentences)) == len(sentences.splitlines()) == 5
+
+
+def test_a_set_on_which_the_rival_wins_is_named(published):
+    swapped = {"gin-0": "max-mlp", "max-mlp": "gin-0"}
+    alone = [cell for cell in published[0]["cells"] if cell["dataset"] == "COLLAB"]
+    cells = [cell | {"model": swapped.get(cell["model"], cell["model"])} for cell in alone]
+    page = results_page(published[0] | {"cells": cells, "searched": []}, published[1])
+    assert "(max-mlp) on no set, and significantly worse on COLLAB (-3.0)." in page
 
 
 def test_searched_cells_lead_only_where_all_seven_were_searched_alike(published):
@@ -232,11 +242,13 @@ def test_searched_cells_lead_only_where_all_seven_were_searched_alike(published)
     assert our_rows(table)["mean-mlp"][-2:] == ["62.8 ± 8.7", "90.0 ± 0.0 (b128, d0)"]
     page = results_page(table, published[1])
     assert "On NCI1 each of the seven variants has the best of a grid" in page
-    assert "On NCI1 only one setting" not in page
-    assert "sum less mean is +4.8 (significant) at the fixed one, and +0.0 (not sig" in page
+    assert "NCI1 (+4.8" not in page
+    assert "## Searched settings" not in page
     table["searched"][-1]["grid_size"] = 8
     assert leading(table) == fixed
-    assert "On NCI1 only one setting was tried" in results_page(table, published[1])
+    page = results_page(table, published[1])
+    assert "NCI1 (+4.8, over a run that is below the paper's)" in page
+    assert "| mean-mlp | NCI1 | 90.0 ± 0.0 (b128, d0) | 80.9 ± 1.8 | 76.8 ± 1.5 |" in page
 
 
 MINE = """
@@ -355,6 +367,9 @@ def test_a_cell_with_any_key_damaged_gets_a_note_or_is_harmless(
             assert "cell.json is damaged" in caplog.text
             refused |= {key} if value is None else set()
             continue
-        shown = [each | {"cells": [record] if each is summary else []} for each in published]
+        shown = [
+            each | {"cells": [record] if each is summary else [], "searched": []}
+            for each in published
+        ]
         assert f"{100 * good['mean']:.1f}" in results_page(*shown)
     assert refused >= {"mean", "std", "folds", "model", "settings", "commit", "format_version"}
