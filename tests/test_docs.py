@@ -2,7 +2,7 @@
 
 import doctest
 import inspect
-import os
+import io
 import re
 import shlex
 import subprocess
@@ -93,18 +93,21 @@ def test_the_tutorial_shows_real_output(cli):
 
 
 @pytest.mark.slow
-def test_the_readme_commands_run_and_print_what_they_promise(data_dir, nauty):
-    nauty("geng")
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | {"PATH": path, "EXPRESSIVITY_DATA": str(data_dir)}
+def test_the_readme_commands_run_and_print_what_they_promise(cli, data_dir, nauty, monkeypatch):
+    monkeypatch.setenv("EXPRESSIVITY_DATA", str(data_dir))
     for line in blocks(README, "sh")[-1].splitlines():
         command, _, remark = line.partition("#")
-        command += " --epochs 2" * ("train" in command)
-        run = subprocess.run(
-            command, shell=True, env=environment, capture_output=True, text=True, timeout=600
-        )
-        assert run.returncode == 0, run.stderr
-        assert all(figure in run.stdout for figure in re.findall(r"\d+[.,]\d+", remark))
+        source, _, command = command.rpartition("|")
+        if source:
+            program, *arguments = source.split()
+            call = [nauty(program.removeprefix("nauty-")), *arguments]
+            piped = subprocess.run(call, capture_output=True, check=True, timeout=300).stdout
+            monkeypatch.setattr(
+                sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(piped)))
+            )
+        outcome = cli(*command.split()[1:], *["--epochs", 2] * ("train" in command))
+        assert outcome.status == 0, outcome.err
+        assert all(figure in outcome.out for figure in re.findall(r"\d+[.,]\d+", remark))
 
 
 def test_the_python_page_lists_every_export():

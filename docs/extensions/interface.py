@@ -1,11 +1,12 @@
 """The stable names. The reference shows them, and a test holds their docstrings to its form."""
 
+import dataclasses
 import functools
 import importlib
 import inspect
 from collections.abc import Iterator
 from types import ModuleType
-from typing import Any
+from typing import Any, get_args
 
 PACKAGES = ("wl", "gnn", "expressivity")
 
@@ -19,7 +20,7 @@ def modules() -> Iterator[ModuleType]:
     for package in map(importlib.import_module, PACKAGES):
         yield package
         yield from filter(inspect.ismodule, exports(package).values())
-    yield importlib.import_module("expressivity.auditing")
+    yield from map(importlib.import_module, ("expressivity.auditing", "expressivity.inspection"))
 
 
 def is_ours(thing: object) -> bool:
@@ -40,3 +41,24 @@ def members(kind: type) -> dict[str, Any]:
         for name, member in found.items()
         if is_property(member) or (inspect.isroutine(member) and is_ours(member))
     }
+
+
+def records(module: ModuleType) -> list[type]:
+    """Our classes that its functions return, and those that the fields of such records hold."""
+    things = exports(module).values()
+    waiting = [inspect.signature(f).return_annotation for f in things if inspect.isroutine(f)]
+    waiting += filter(inspect.isclass, things)
+    found: list[type] = []
+    for kind in waiting:  # which grows
+        waiting += get_args(kind)
+        if inspect.isclass(kind) and _is_for_users(kind) and kind not in found:
+            found.append(kind)
+            if dataclasses.is_dataclass(kind):
+                waiting += [field.type for field in dataclasses.fields(kind) if field.repr]
+    return found
+
+
+def _is_for_users(kind: type) -> bool:
+    """The parts of a report are. In `wl` and `gnn` a field may also hold internal machinery."""
+    in_a_report = kind.__module__.startswith("expressivity.")
+    return in_a_report or (is_ours(kind) and "Attributes:" in (kind.__doc__ or ""))

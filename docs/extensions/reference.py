@@ -13,7 +13,7 @@ from docutils import nodes
 from sphinx import addnodes
 from sphinx.application import Sphinx
 
-from docs.extensions.interface import PACKAGES, exports, is_ours, is_property, members, modules
+from docs.extensions.interface import PACKAGES, exports, is_property, members, modules, records
 from docs.extensions.navigation import toctree
 from expressivity.cli.app import COMMANDS, _build_app
 
@@ -40,7 +40,7 @@ def _escaped(text: str) -> str:
 
 
 def module_page(module: ModuleType, homes: Mapping[int, str]) -> Iterator[str]:
-    """`homes` has the first name under which each object is exported, by its `id`."""
+    """`homes` says by `id` where an object is shown: under an exported name, or in a module."""
     name = module.__name__
     yield f"{name}\n{'=' * len(name)}"
     yield f".. automodule:: {name}"
@@ -57,14 +57,12 @@ def module_page(module: ModuleType, homes: Mapping[int, str]) -> Iterator[str]:
             listed = [thing] if isinstance(thing, str) else thing
             kind = "A mapping with the keys" if isinstance(thing, Mapping) else "Holds"
             yield f".. py:data:: {key}\n\n   {kind} {', '.join(f'`{each}`' for each in listed)}."
-    functions = filter(inspect.isroutine, exports(module).values())
-    returned = dict.fromkeys(inspect.signature(each).return_annotation for each in functions)
-    records = [k for k in returned if inspect.isclass(k) and is_ours(k) and id(k) not in homes]
-    if records:
+    others = [kind for kind in records(module) if homes[id(kind)] == name]
+    if others:
         yield "Returned records\n----------------"
-    for record in records:
-        yield f".. currentmodule:: {record.__module__}"
-        yield from _class(record.__name__, record)
+    for kind in others:
+        yield f".. currentmodule:: {kind.__module__}"
+        yield from _class(kind.__name__, kind)
 
 
 def _class(name: str, kind: type) -> Iterator[str]:
@@ -82,6 +80,9 @@ def write_pages(app: Sphinx) -> None:
     for module in modules():
         for key, thing in exports(module).items():
             homes.setdefault(id(thing), f"{module.__name__}.{key}")
+    for module in modules():
+        for kind in records(module):
+            homes.setdefault(id(kind), module.__name__)
     pages = {f"{name}.md": command_page(commands[name]) for name in COMMANDS}
     pages |= {f"{module.__name__}.rst": module_page(module, homes) for module in modules()}
     for name, blocks in pages.items():

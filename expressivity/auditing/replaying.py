@@ -28,7 +28,7 @@ def replay(
     """The model under one of the audit's weight draws, as a function of a small graph.
 
     Args:
-        model: As for `audit`, and so are `seed` and the `options`.
+        model, seed, **options: As for `audit`.
         draw: The number of the draw; -1 for the model's own weights.
         trained_on: Instead, the weights that training finds to split these graphs, two by two.
 
