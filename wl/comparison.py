@@ -33,12 +33,19 @@ Link = tuple[Hashable, Hashable]
 
 @dataclass(frozen=True)
 class FollowUp:
-    """What other tests make of a pair, each run until stable and with sum readout."""
+    """What other tests make of a pair, each run until stable and with sum readout.
 
-    isomorphic: bool | None  # None if the time limit did not settle it
-    weakest_tests: tuple[str, ...] = ()  # they split the pair, and no test that they refine does
-    first_rounds: tuple[int, ...] = ()  # in which each of them does
-    untried: tuple[str, ...] = ()  # the tests that would not end within the time limit
+    Attributes:
+        isomorphic: Whether they are, or None if the time limit did not settle it.
+        weakest_tests: Those that split the pair, while no test that they refine does.
+        first_rounds: The round in which each of those splits it.
+        untried: The tests that would not end within the time limit.
+    """
+
+    isomorphic: bool | None
+    weakest_tests: tuple[str, ...] = ()
+    first_rounds: tuple[int, ...] = ()
+    untried: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -267,9 +274,8 @@ def _follow_up_of_links(links: Contrast, time_limit: float) -> FollowUp:
         if _is_too_slow(test.colouring, links.pair, time_limit):
             untried.append(name)
             continue
-        if (
-            round := _as_seen_by(name, links).first_difference(test.colouring, None)[0]
-        ) is not None:
+        round, _, _ = _as_seen_by(name, links).first_difference(test.colouring, None)
+        if round is not None:
             found[name] = round
     if found:
         return FollowUp(False, tuple(found), tuple(found.values()), tuple(untried))

@@ -23,13 +23,19 @@ Ends = tuple[tuple[int, ...], tuple[int, ...]]  # a node or a link of each graph
 
 @dataclass(frozen=True)
 class Witness:
-    """A colour that shows the difference, with one node (or tuple of nodes) that has it."""
+    """A colour that shows the difference, with one node (or tuple of nodes) that has it.
+
+    Attributes:
+        color, counts: The colour's number, and how often it occurs in each graph.
+        graph, nodes: The graph, 0 or 1, and its node; two or three for a colour of tuples.
+        tree: That node's unfolding tree, or None for a test above 1-WL.
+    """
 
     color: int
-    counts: tuple[int, int]  # how often it occurs in each graph
-    graph: int  # 0 or 1: where `nodes` are
-    nodes: tuple[Hashable, ...]  # one node; two or three for a colour of pairs or triples
-    tree: UnfoldingTree | None  # the node's; above 1-WL a colour is no tree
+    counts: tuple[int, int]
+    graph: int
+    nodes: tuple[Hashable, ...]
+    tree: UnfoldingTree | None
 
 
 @dataclass(frozen=True, eq=False)

@@ -104,9 +104,7 @@ class Packed:
             return np.zeros((len(self.kinds[items]), len(other.kinds)))
         kinds, which = np.unique(self.kinds[items], return_inverse=True)
         if inputs.real or inputs.table is not None:
-            from scipy.spatial.distance import (
-                cdist,
-            )  # slow to import, and `compare` seldom needs it
+            from scipy.spatial.distance import cdist  # slow to import, and seldom needed
 
             ours, theirs = (np.pad(inputs.rows(x.rows), ((1, 0), (0, 0))) for x in (self, other))
             table = cdist(ours[kinds], theirs)

@@ -1,6 +1,6 @@
 """The tree mover's distance as a scikit-learn transformer. The fitted state is the graphs."""
 
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from wl.errors import InputError
 from wl.graphs import Graphs, altered
 
 
+@dataclass(eq=False, repr=False)
 class TreeDistance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Each graph's distance to every fitted graph, for estimators with `metric="precomputed"`.
 
@@ -26,22 +27,13 @@ class TreeDistance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     array([[3., 2.]])
     """
 
-    def __init__(
-        self,
-        rounds: int = 3,
-        weights: Weights = "pascal",
-        features: str | None = None,
-        *,
-        node_attr: str | None = None,
-        edge_attr: str | None = None,
-        incoming_only: bool = False,
-    ) -> None:
-        self.rounds = rounds
-        self.weights = weights
-        self.features = features
-        self.node_attr = node_attr
-        self.edge_attr = edge_attr
-        self.incoming_only = incoming_only
+    rounds: int = 3
+    weights: Weights = "pascal"
+    features: str | None = None
+    _: KW_ONLY
+    node_attr: str | None = None
+    edge_attr: str | None = None
+    incoming_only: bool = False
 
     def fit(self, X: GraphsLike, y: object = None) -> Self:
         """Keep the graphs to measure against.

@@ -5,7 +5,7 @@ Colours are numbered by first appearance, so the fitted ones keep their numbers,
 number is a colour that was not seen.
 """
 
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
@@ -27,21 +27,14 @@ _MAX_NAME_LENGTH = 200
 _Matrix = TypeVar("_Matrix")
 
 
+@dataclass(eq=False, repr=False)
 class _SubtreeCounter(TransformerMixin, BaseEstimator, Generic[_Matrix]):  # type: ignore[misc]
-    def __init__(
-        self,
-        rounds: int | None = 4,
-        normalize: bool = False,
-        *,
-        node_attr: str | None = None,
-        edge_attr: str | None = None,
-        incoming_only: bool = False,
-    ) -> None:
-        self.rounds = rounds
-        self.normalize = normalize
-        self.node_attr = node_attr
-        self.edge_attr = edge_attr
-        self.incoming_only = incoming_only
+    rounds: int | None = 4
+    normalize: bool = False
+    _: KW_ONLY
+    node_attr: str | None = None
+    edge_attr: str | None = None
+    incoming_only: bool = False
 
     def fit(self, X: GraphsLike, y: object = None) -> Self:
         """Learn the colours of some graphs.
