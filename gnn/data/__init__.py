@@ -1,1 +1,1 @@
-"""From graphs to what a model takes: features, batches and splits. Only `batch` imports torch."""
+"""From graphs to what a model takes: batches, splits and defaults. Splits need no torch."""

@@ -4,17 +4,16 @@ from collections import defaultdict
 from itertools import compress
 
 import numpy as np
-from numpy.typing import NDArray
 
 from wl import chemistry
 from wl.conversion import GraphsLike, as_graphs
 from wl.graphs import Graphs, altered
+from wl.inputs import Ints
 
-Positions = NDArray[np.int64]
 _EARLY = "\0early run"  # a column that marks the molecules; no file can have this heading
 
 
-def scaffold_split(graphs: GraphsLike) -> tuple[Positions, Positions, Positions]:
+def scaffold_split(graphs: GraphsLike) -> tuple[Ints, Ints, Ints]:
     """Divide molecules into training, validation and test parts of about 80, 10 and 10%.
 
     Molecules are grouped by their Murcko scaffold, whatever its stereochemistry. The groups are

@@ -29,11 +29,6 @@ _CLEARLY_LOWER = 0.01  # of a loss, in nats or standardised targets
 _TARGET_STEP = 2.0**-12  # in deviations; coarse enough to hide the rounding of a change of unit
 
 
-def training_score_epochs(nodes: int) -> int:
-    """How often the training fold is scored: it is nine times the work of the other."""
-    return 10 if nodes <= 200_000 else 25
-
-
 def _key(task: Task, workspace: Workspace, epoch: int) -> list[int]:
     """All that the randomness of an epoch depends on. Epoch 0 is the initialisation."""
     return [workspace.seed, task.fold, task.repeat, epoch, 1]
@@ -164,9 +159,9 @@ class Loop:
         split, place = self.task.split, self.epoch - 1
         last = self.epoch == self.settings.epochs
         on_scored = last or not self.task.repeat
-        on_training = (
-            last or self.epoch % training_score_epochs(self.workspace.graphs.num_nodes) == 0
-        )
+        # The training fold is nine times the work of the other, so it is scored less often.
+        every = 10 if self.workspace.graphs.num_nodes <= 200_000 else 25
+        on_training = last or self.epoch % every == 0
         if self.norms and (on_scored or on_training):
             self._settle_statistics()
         if on_scored:
@@ -177,23 +172,20 @@ class Loop:
                 self.curves[VALIDATION_LOSS][place] = self._loss(scores, codes)
         if on_training:
             self.curves["training"][place] = self._score(split.training)
-        if split.test is not None and self._best_place() == place:
+        if split.test is not None and self.workspace.best_candidate(self.curves) == place:
             self.kept = as_arrays(self.network.state_dict())
-
-    def _best_place(self) -> int:
-        return self.workspace.best_candidate(self.curves)
 
     def _finish(self) -> None:
         split = self.task.split
         if split.test is not None:
             load_weights(self.network, self.kept)
-            self.curves["training"][self._best_place()] = self._score(split.training)
-            self.curves["test"][self._best_place()] = self._score(split.test)
+            best = self.workspace.best_candidate(self.curves)
+            self.curves["training"][best] = self._score(split.training)
+            self.curves["test"][best] = self._score(split.test)
 
     def _score(self, examples: Ints) -> float:
-        return self.workspace.objective.score(
-            self._scores(examples), self.workspace.codes[examples]
-        )
+        codes = self.workspace.codes[examples]
+        return self.workspace.objective.score(self._scores(examples), codes)
 
     def _scores(self, examples: Ints) -> Reals:
         scores = self.scorer(examples, self.scaling)

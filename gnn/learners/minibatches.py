@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from wl.compiling import kernel
+from wl.inputs import Ints
 
 
-def draw_epoch(
-    training: NDArray[np.int64], steps: int, batch_size: int, key: Sequence[int]
-) -> tuple[NDArray[np.int64], int]:
+def draw_epoch(training: Ints, steps: int, batch_size: int, key: Sequence[int]) -> tuple[Ints, int]:
     """[steps, batch_size] graph numbers and a seed for dropout, both decided by `key` alone."""
     generator = np.random.default_rng(key)
     uniform = generator.random((steps, min(batch_size, len(training))))
@@ -20,7 +18,7 @@ def draw_epoch(
 
 
 @kernel
-def _partial_shuffles(pool: NDArray[np.int64], draws: NDArray[np.int64]) -> None:
+def _partial_shuffles(pool: Ints, draws: Ints) -> None:
     """Replace each row of `draws` by the start of a Fisher-Yates shuffle with those offsets."""
     for row in range(len(draws)):
         for slot in range(draws.shape[1]):

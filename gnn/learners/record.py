@@ -1,6 +1,7 @@
 """How far one task has got. The same record is a checkpoint, a result and a file."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -30,18 +31,24 @@ class Record:
         return self.done == self.total
 
     def to_arrays(self) -> Arrays:
-        arrays = {
-            f"{group}/{name}": array
-            for group in _GROUPS
-            for name, array in getattr(self, group).items()
-        }
-        arrays["scalars"] = np.array(json.dumps({name: getattr(self, name) for name in _SCALARS}))
-        return arrays
+        groups = {group: getattr(self, group) for group in _GROUPS}
+        return flattened(groups, {name: getattr(self, name) for name in _SCALARS})
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Record":
         groups: dict[str, Any] = {group: within(group, arrays) for group in _GROUPS}
         return cls(**json.loads(arrays["scalars"].item()), **groups)
+
+
+def flattened(groups: Mapping[str, Arrays], scalars: Mapping[str, Any]) -> Arrays:
+    """What a file holds: each array that is not None as `group/name`, and the rest as JSON."""
+    arrays = {
+        f"{group}/{name}": array
+        for group, named in groups.items()
+        for name, array in named.items()
+        if array is not None
+    }
+    return arrays | {"scalars": np.array(json.dumps(scalars))}
 
 
 def within(group: str, arrays: Arrays) -> Arrays:

@@ -49,9 +49,7 @@ class Accuracy(Objective):
         return codes
 
 
-def number_classes(
-    targets: NDArray[Any] | None, unit: str = "graph"
-) -> tuple[NDArray[Any], NDArray[np.int64]]:
+def number_classes(targets: NDArray[Any] | None, unit: str = "graph") -> tuple[NDArray[Any], Ints]:
     """The distinct targets in order, and the position among them of each `unit`'s."""
     if targets is None:
         raise InputError("the data has no classes, so there is nothing to train on")
@@ -78,7 +76,7 @@ def number_classes(
     return values, classes.astype(np.int64)
 
 
-def most_correct(groups: NDArray[np.int64], classes: NDArray[np.int64]) -> int:
+def most_correct(groups: Ints, classes: Ints) -> int:
     """The most graphs that can be right when each group gets one prediction.
 
     >>> most_correct(np.array([0, 0, 1]), np.array([0, 1, 0]))

@@ -3,8 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from wl.inputs import Ints
 
-def error_floors(groups: NDArray[np.int64], values: NDArray[np.float64]) -> tuple[float, float]:
+
+def error_floors(groups: Ints, values: NDArray[np.float64]) -> tuple[float, float]:
     """The RMSE of predicting each group's mean, and the MAE of predicting its median.
 
     >>> error_floors(np.array([7, 7, 7, 2]), np.array([0.0, 0.0, 3.0, 9.0]))

@@ -1,1 +1,1 @@
-"""Cross-validation. Only the modules that build or train a network import torch."""
+"""Cross-validation: its protocols, workers, results and run folders."""

@@ -2,7 +2,6 @@
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from gnn.engines.autograd import dropout_factors
@@ -14,9 +13,9 @@ from gnn.engines.compiled.step import run_batches
 from gnn.models import MODELS, GraphNetwork
 from gnn.models.gine import GineNetwork
 from gnn.models.perceptron import BatchNorm
-from gnn.objectives.objective import Codes
+from gnn.objectives.objective import Codes, Reals
 from wl.errors import InputError
-from wl.inputs import EncodedGraphs
+from wl.inputs import EncodedGraphs, Ints
 
 # Evaluation goes about this many rows at a time: graphs share colours, but the cache is finite.
 _ROWS_PER_EVALUATION = 4096
@@ -31,10 +30,8 @@ class CompiledEngine:
     name = "compiled"
 
     def __init__(self, model: GraphNetwork, encoded: EncodedGraphs, loss: str) -> None:
-        if model.in_features != encoded.in_features or model.edge_features not in (
-            0,
-            encoded.edge_features,
-        ):
+        edges_fit = model.edge_features in (0, encoded.edge_features)
+        if model.in_features != encoded.in_features or not edges_fit:
             raise InputError(f"{model.name} was built for inputs of other widths")
         self.model = model
         dtype = next(model.parameters()).detach().numpy().dtype
@@ -68,9 +65,7 @@ class CompiledEngine:
         )
         self._allocate(np.zeros(3, dtype=np.int64))
 
-    def train_epoch(
-        self, batches: NDArray[np.int64], codes: Codes, rate: float, seed: int
-    ) -> float:
+    def train_epoch(self, batches: Ints, codes: Codes, rate: float, seed: int) -> float:
         self._check_graphs(batches)
         outputs = self.design.outputs
         if self.design.loss == CROSS_ENTROPY:
@@ -86,7 +81,7 @@ class CompiledEngine:
             norm.num_batches_tracked.add_(tracked)
         return loss / len(batches)
 
-    def scores(self, graphs: NDArray[np.int64]) -> NDArray[np.float64]:
+    def scores(self, graphs: Ints) -> Reals:
         self._check_graphs(graphs)
         scores = np.empty((len(graphs), self.model.num_classes))
         group = (self.packed.most_rows[graphs] + 1).cumsum() // _ROWS_PER_EVALUATION
@@ -95,7 +90,7 @@ class CompiledEngine:
             scores[part] = self.work.totals[: len(part), : self.model.num_classes]
         return scores
 
-    def measure_statistics(self, graphs: NDArray[np.int64]) -> None:
+    def measure_statistics(self, graphs: Ints) -> None:
         self._check_graphs(graphs)
         self._evaluate(graphs, self.design._replace(measures=True))
 
@@ -121,21 +116,16 @@ class CompiledEngine:
             )
         }
 
-    def _check_graphs(self, graphs: NDArray[np.int64]) -> None:
+    def _check_graphs(self, graphs: Ints) -> None:
         if not _within(graphs, len(self.packed.most_rows)):
             raise InputError(f"expected graph numbers below {len(self.packed.most_rows)}")
 
-    def _evaluate(self, graphs: NDArray[np.int64], design: Design) -> None:
+    def _evaluate(self, graphs: Ints, design: Design) -> None:
         keep_all = np.ones((1, self.model.rounds + 1, len(graphs), self.model.num_classes))
         self._run(design, graphs[None], np.empty((0, 0, 0)), keep_all, 0.0)
 
     def _run(
-        self,
-        design: Design,
-        batches: NDArray[np.int64],
-        targets: Codes,
-        dropout: NDArray[np.float64],
-        rate: float,
+        self, design: Design, batches: Ints, targets: Codes, dropout: Reals, rate: float
     ) -> float:
         rows, arcs = self.packed.most_rows[batches], self.packed.most_arcs[batches]
         needed = np.array([batches.shape[1], rows.sum(axis=1).max(), arcs.sum(axis=1).max()])
@@ -157,12 +147,12 @@ class CompiledEngine:
             self.steps,
         )
 
-    def _allocate(self, room: NDArray[np.int64]) -> None:
+    def _allocate(self, room: Ints) -> None:
         self.room = room
         graphs, rows, arcs = map(int, room)
         self.rows = memory.empty_rows(self.parameters, self.packed.tables, graphs, rows, arcs)
         self.work = memory.empty_work(self.parameters, self.packed.tables, self.rows, self.running)
 
 
-def _within(values: NDArray[np.int64], limit: int) -> bool:
+def _within(values: Ints, limit: int) -> bool:
     return bool(((values >= 0) & (values < limit)).all())

@@ -8,7 +8,7 @@ from gnn.learners.examples import Nodes, WholeGraphs
 from gnn.learners.isolation import isolated
 from gnn.learners.learner import Learner, Member
 from gnn.learners.network import UserLearner
-from gnn.learners.record import Arrays, within
+from gnn.learners.record import Arrays, flattened, within
 from gnn.learners.weights import SCALING, as_arrays
 from gnn.learners.workspace import Workspace
 from gnn.objectives.objective import Reals
@@ -59,9 +59,7 @@ def require_same_start(folder: RunFolder, search: Search, workspace: Workspace) 
         return
     weights = as_arrays(learner.network(settings, workspace.sample()).state_dict())
     behaviour = recorded(learner, Member(settings, weights), workspace)
-    arrays = {f"weights/{key}": array for key, array in weights.items()}
-    arrays |= {f"behaviour/{key}": array for key, array in behaviour.items()}
-    folder.write_arrays(name, arrays | {"scalars": np.array("{}")})
+    folder.write_arrays(name, flattened({"weights": weights, "behaviour": behaviour}, {}))
 
 
 def _behaviour(

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gnn.learners.learner import Member, Model
-from gnn.learners.record import Arrays, within
+from gnn.learners.record import Arrays, flattened, within
 from gnn.learners.registry import LEARNERS, learner_for
 from gnn.learners.workspace import Workspace
 from gnn.models.calling import UsersCollate
@@ -49,16 +49,10 @@ def save_predictor(
         header |= {option: code.name for option, code in predictor.model.helpers.items()}
     groups = {str(number): member.weights for number, member in enumerate(predictor.members)}
     groups |= {"seen": vars(predictor.seen), "behaviour": recorded(learner, first, workspace)}
-    arrays = {
-        f"{group}/{key}": array
-        for group, named in groups.items()
-        for key, array in named.items()
-        if array is not None
-    }
     if (graphs := predictor.training_graphs) is not None:
-        arrays |= {f"graphs/{key}": getattr(graphs, key) for key in _GRAPH_ARRAYS}
+        groups["graphs"] = {key: getattr(graphs, key) for key in _GRAPH_ARRAYS}
         header |= {"directed": graphs.directed, "vocabulary": graphs.node_vocabulary}
-    folder.write_arrays(_file(position, name), arrays | {"scalars": np.array(json.dumps(header))})
+    folder.write_arrays(_file(position, name), flattened(groups, header))
 
 
 def load_predictor(
