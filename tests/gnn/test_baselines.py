@@ -253,7 +253,7 @@ def test_awl_is_scikit_learns_machine_on_the_chances():
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_baseline_learns_and_predicts_from_its_run_folder(name, tmp_path):
-    options = {"epochs": 3, "steps_per_epoch": 10, "learning_rate": 0.01, "folds": 2}
+    options = {"epochs": 3, "steps_per_epoch": 10, "learning_rate": 0.01, "folds": 2, "repeats": 1}
     options |= {"rounds": 3} if name in ("dcnn", "awl") else {}
     result = gnn.cross_validate(RINGS_AND_STARS, name, targets=KINDS, out=tmp_path, **options)[name]
     new, stored = [nx.cycle_graph(7), nx.star_graph(6)], gnn.load_predictor(tmp_path)
@@ -264,7 +264,7 @@ def test_a_baseline_learns_and_predicts_from_its_run_folder(name, tmp_path):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_baseline_regresses_in_the_targets_units(name):
     values = [100.5] * 6 + [102.5] * 6
-    options = {"epochs": 3, "steps_per_epoch": 10, "learning_rate": 0.01, "folds": 2}
+    options = {"epochs": 3, "steps_per_epoch": 10, "learning_rate": 0.01, "folds": 2, "repeats": 1}
     options |= {"rounds": 3} if name in ("dcnn", "awl") else {}
     result = gnn.cross_validate(RINGS_AND_STARS, name, targets=values, **options)[name]
     ring, star = result.predictor.predict([nx.cycle_graph(7), nx.star_graph(6)])
@@ -273,7 +273,7 @@ def test_a_baseline_regresses_in_the_targets_units(name):
 
 def test_checkpoints_change_no_number():
     def losses(**options):
-        options |= {"targets": KINDS, "folds": 2, "epochs": 3}
+        options |= {"targets": KINDS, "protocol": "whole-set", "epochs": 3}
         report = gnn.cross_validate(RINGS_AND_STARS, list(BASELINES), **options)
         return [result.curves.loss.tolist() for result in report.results]
 
@@ -293,7 +293,7 @@ def test_the_rate_of_a_baseline_does_not_halve(monkeypatch):
 @pytest.mark.parametrize(("features", "kept"), [("constant", 22), ("degree", 28)])
 def test_sizes_follow_from_the_graphs(features, kept):
     paths = [nx.path_graph(n) for n in range(11, 31)]
-    options = {"targets": [0, 1] * 10, "folds": 2, "epochs": 1, "batch_size": 4}
+    options = {"targets": [0, 1] * 10, "protocol": "whole-set", "epochs": 1, "batch_size": 4}
     report = gnn.cross_validate(paths, ["dgcnn", "patchy-san"], features=features, **options)
     sort, fields = (result.settings for result in report.results)
     assert (sort.kept_nodes, sort.steps_per_epoch, fields.fields) == (kept, 4, 20)

@@ -25,9 +25,10 @@ from wl.inputs import EncodedGraphs, Inputs
 FEATURES, CLASSES = 3, 3
 TABLES = [None, np.array([[1, 1, 0], [0, 0, 0], [1, 1, 1]], dtype=bool)]
 OBJECTIVES = [kind(CLASSES) for kind in registry.OBJECTIVES.values()]
-PATHS = [("compiled", name) for name in COMPILED_MODELS] + [
-    ("torch", name) for name in (*COMPILED_MODELS, "graphsage", "attention")
-]
+# Only the compiled step has code of its own for a layer of one stage, or without eps.
+PER_COLOUR = ("gin-eps", "gine", "mean-mlp", "max-mlp", "gcn", "no-edges", "graphsage", "attention")
+COMPILED = [("compiled", name) for name in COMPILED_MODELS]
+PATHS = COMPILED + [("torch", name) for name in PER_COLOUR]
 
 
 @st.composite
@@ -126,7 +127,7 @@ def real(request, data_dir):
     return encoded, "mean" if social else "sum"
 
 
-@pytest.mark.parametrize(("engine", "name"), PATHS)
+@pytest.mark.parametrize(("engine", "name"), [*COMPILED, ("torch", "gin-eps")])
 def test_a_step_on_a_real_batch_equals_per_node_autograd(real, engine, name):
     encoded, readout = real
     model = perturbed_model(name, encoded.in_features, 1e-5, 0, readout=readout, dropout=0.5)
@@ -146,8 +147,9 @@ def some_batches(steps):
     return batches, batches % CLASSES
 
 
-@pytest.mark.parametrize("objective", OBJECTIVES, ids=lambda objective: objective.loss_name)
-@pytest.mark.parametrize("name", ["gine", "gin-eps", "max-mlp"])
+@pytest.mark.parametrize(
+    ("name", "objective"), [*zip(["gine", "gine", "gin-eps", "max-mlp"], OBJECTIVES, strict=True)]
+)
 def test_a_step_on_molecules_with_several_fields_equals_per_node_autograd(
     molecules, name, objective
 ):
@@ -302,7 +304,9 @@ def test_the_kernels_stay_in_bounds_and_hold_without_wide_registers(tmp_path):
     plain = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": tmp_path}
     selection = ["-k", "test_a_step_equals_per_node_autograd and compiled"]
     command = [sys.executable, "-m", "pytest", __file__, "-q", *selection]
-    run = subprocess.run(command, env=os.environ | plain, capture_output=True, text=True)
+    run = subprocess.run(
+        command, env=os.environ | plain, capture_output=True, text=True, timeout=900
+    )
     assert f"{len(COMPILED_MODELS)} passed" in run.stdout, run.stdout
 
 

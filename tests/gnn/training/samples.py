@@ -10,7 +10,7 @@ from gnn.training.folders.manifest import StoredRun
 
 SCHEDULE = {"epochs": 3, "steps_per_epoch": 2, "engine": "torch"}  # all that a user's model takes
 SHORT = SCHEDULE | {"hidden": 4, "rounds": 2}
-QUICK = SHORT | {"folds": 3}
+QUICK = SHORT | {"folds": 3, "repeats": 1}
 
 
 def assign_folds(targets, folds=10, seed=0):

@@ -16,6 +16,7 @@ BRIEF = {
     "epochs": 3,
     "steps_per_epoch": 20,
     "folds": 2,
+    "repeats": 1,
     "group": "none",
     "rounds": 1,
     "engine": "torch",

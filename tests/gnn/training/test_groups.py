@@ -51,7 +51,7 @@ def test_copies_share_a_side_of_the_inner_split_too(monkeypatch):
         Loop, "run", lambda self, *a: splits.append(self.task.split) or run(self, *a)
     )
     graphs = TREES + [shuffled(tree, 1) for tree in TREES]
-    gnn.cross_validate(graphs, targets=np.arange(94) % 47 % 2, repeats=1, **QUICK)
+    gnn.cross_validate(graphs, targets=np.arange(94) % 47 % 2, **QUICK)
     assert len(set(splits)) == 6
     for split in splits:
         assert len(split.scored) and not set(split.training % 47) & set(split.scored % 47)
@@ -98,15 +98,8 @@ def test_molecules_are_grouped_by_scaffold_or_by_a_column(group, cli, tmp_path):
     rings = [f"C1{'C' * size}1" for size in range(2, 8)]
     rows = [f"{'C' * n}{ring},{n}.5,s{i}" for n in range(3) for i, ring in enumerate(rings)]
     (tmp_path / "a.csv").write_text("\n".join(["smiles,y,series", *rows]))
-    command = [
-        "train",
-        tmp_path / "a.csv",
-        "--model=wl-kernel",
-        "--target=y",
-        "--out",
-        tmp_path / "run",
-        "--json",
-    ]
+    command = ["train", tmp_path / "a.csv", "--model=wl-kernel", "--target=y", "--json"]
+    command += ["--out", tmp_path / "run"]
     assert cli(*command, "--group", group, "--folds=3").json["fold_sizes"] == [6, 6, 6]
     lines = (tmp_path / "run" / "test-predictions.csv").read_text().splitlines()[1:]
     fold_of = {int(line.split(",")[3]): line.split(",")[1] for line in lines}

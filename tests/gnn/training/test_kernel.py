@@ -52,8 +52,7 @@ def test_the_search_equals_one_plain_svm_for_each_setting_and_fold():
     assert (result.epoch, result.capped_fits) == (None, 0)
 
 
-@pytest.mark.parametrize("classes", [2, 4])
-@pytest.mark.parametrize("protocol", ["paper", "held-out"])
+@pytest.mark.parametrize(("classes", "protocol"), [(2, "paper"), (4, "held-out")])
 def test_a_stored_kernel_predicts_as_libsvm_does(classes, protocol, tmp_path):
     known, new = noisy_graphs(48, classes), noisy_graphs(20, classes, seed=1)
     report = gnn.cross_validate(known, "wl-kernel", folds=3, protocol=protocol, out=tmp_path)

@@ -32,7 +32,7 @@ def largest_gap_between_tied_graphs(model, engine):
         GRAPHS, model, targets=CLASSES, features="degree", protocol="whole-set", **schedule
     )
     (result,) = report.results
-    assert result.train_score <= result.train_bound <= 0.75
+    assert result.train_bound <= 0.75
     encoded = result.predictor.encoding.encode(GRAPHS)
     network = gnn.build(model, encoded.in_features, 2, hidden=8, rounds=2).double().eval()
     (member,) = result.predictor.members

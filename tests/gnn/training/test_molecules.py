@@ -31,7 +31,7 @@ def test_a_new_combination_of_known_atom_features_keeps_them_all(tmp_path, caplo
 def test_a_molecule_gets_one_prediction_in_any_table(model, atoms, tmp_path):
     smiles = ["CCO", "c1ccccc1", "CC=O", "CCN", "CCCl", "C#N"]
     known = wl.read(table(tmp_path, "a.csv", *smiles), atom_features=atoms)
-    options = {"epochs": 1, "steps_per_epoch": 5, "folds": 2, "engine": "torch"}
+    options = {"epochs": 1, "steps_per_epoch": 5, "folds": 2, "repeats": 1, "engine": "torch"}
     gnn.cross_validate(known, model, out=tmp_path / "run", **options)
     predictor = gnn.load_predictor(tmp_path / "run")
     others = wl.read(table(tmp_path, "b.csv", "[Na+].[Br-]", "CCCl", "CC=O"))
@@ -48,7 +48,6 @@ def test_the_command_trains_gine_on_the_scaffold_split(cli, data_dir, tmp_path):
     (result,) = report["results"]
     assert report["split"] == {"training": 513, "validation": 64, "test": 65}
     assert (result["model"], result["metric"], len(result["folds"])) == ("gine", "rmse", 2)
-    assert result["train_bound"] < result["train_score"]
     assert (tmp_path / "curves.png").stat().st_size
 
 

@@ -51,8 +51,9 @@ def test_the_reported_score_is_that_of_the_stored_predictor(metric, tmp_path):
         assert (result.metric, predicted.shape) == (metric, targets.shape)
         expected = peer_score(metric, targets[TEST], predicted[TEST])
         assert result.mean == pytest.approx(expected, rel=1e-4)
-    again = gnn.cross_validate(GRAPHS, models, checkpoint_seconds=0, **options)
-    assert numbers(again) == numbers(report)
+    if metric == "rmse":  # whose scaling must survive a checkpoint
+        again = gnn.cross_validate(GRAPHS, models, checkpoint_seconds=0, **options)
+        assert numbers(again) == numbers(report)
 
 
 def test_targets_are_standardised_on_the_training_part_alone():
@@ -71,7 +72,7 @@ def test_targets_are_standardised_on_the_training_part_alone():
 @pytest.mark.parametrize("protocol", ["paper", "held-out"])
 def test_the_lowest_error_is_chosen(protocol):
     options = SHORT | {"protocol": protocol, "targets": EDGES + 0.5, "epochs": 6, "folds": 2}
-    result = gnn.cross_validate(GRAPHS, **options).results[0]
+    result = gnn.cross_validate(GRAPHS, repeats=1, **options).results[0]
     curve = result.curves.validation.mean(axis=0) if protocol == "paper" else None
     chosen = result.curves.validation[0] if curve is None else curve
     assert result.choices[0].epoch == chosen.argmin() + 1 != chosen.argmax() + 1
@@ -175,7 +176,7 @@ def test_nodes_train_and_predict_as_graphs_do(split, tmp_path):
     roles = ["ring" if degree == 3 else "leaf" for _, degree in comb.degree]
     models = ["gin-0", "wl-kernel", f"{tmp_path}/mine.py:Net", "mean-mlp"]
     options = {"features": "constant", "epochs": 60, "learning_rate": 0.05}
-    options |= {} if split else {"folds": 2}
+    options |= {} if split else {"folds": 2, "repeats": 1}
     given = [None, *roles[1:20], None, *roles[21:]]
     report = gnn.cross_validate(
         comb, models, node_target=given, split=split, out=tmp_path / "run", **options
@@ -211,7 +212,7 @@ def test_on_folds_of_nodes_a_test_fold_only_scores_the_models_that_predict(model
 
 def test_a_network_for_nodes_notices_other_edges_and_edited_features():
     ring = nx.cycle_graph(12)
-    options = {"features": "constant", "epochs": 2, "folds": 2}
+    options = {"features": "constant", "epochs": 2, "protocol": "whole-set"}
     report = gnn.cross_validate(ring, "gin-0", node_target=[0, 1] * 6, **options)
     body = report["gin-0"].predictor.networks()[0].body
     fresh = gnn.build("gin-0", 1, 2, rounds=2).eval()

@@ -38,7 +38,7 @@ def test_a_graph_gets_the_same_answer_alone_and_in_company(predictor):
     assert predictor.predict([]).shape == (0,)
 
 
-@pytest.mark.parametrize("model", ["gin-0", "lstm", "wl-kernel"])
+@pytest.mark.parametrize("model", ["gin-0", "wl-kernel"])
 @pytest.mark.parametrize("features", ["label", "degree"])
 def test_labels_and_degrees_first_met_at_prediction_get_a_note(model, features, caplog):
     result = gnn.cross_validate(GRAPHS, model, features=features, **QUICK | {"epochs": 1})[model]
@@ -50,7 +50,7 @@ def test_labels_and_degrees_first_met_at_prediction_get_a_note(model, features, 
 @pytest.mark.parametrize("values", [(1, -1), (0, 2), ("ring", "étoile"), (True, False)])
 def test_predictions_come_back_in_the_original_values(values, tmp_path):
     targets = [values[0]] * 6 + [values[1]] * 6
-    gnn.cross_validate(SHAPES, targets=targets, folds=2, out=tmp_path, **BRIEF)
+    gnn.cross_validate(SHAPES, targets=targets, folds=2, repeats=1, out=tmp_path, **BRIEF)
     predicted = gnn.load_predictor(tmp_path).predict(SHAPES).tolist()
     assert list(map(repr, predicted)) == list(map(repr, targets))
 

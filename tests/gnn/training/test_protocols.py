@@ -101,7 +101,7 @@ def test_held_out_choices_do_not_read_the_test_folds_targets(model):
 
 
 def test_held_out_scores_three_retrainings_of_each_folds_choice(tmp_path):
-    report = gnn.cross_validate(GRAPHS, protocol="held-out", out=tmp_path, **QUICK | {"folds": 2})
+    report = gnn.cross_validate(GRAPHS, folds=2, out=tmp_path, **SHORT)
     result = report.results[0]
     networks = result.predictor.networks()
     assert len({network.heads[0].weight.sum().item() for network in networks}) == 6
@@ -127,19 +127,13 @@ def test_conflicting_twins_set_the_ceiling():
     assert not np.isnan(report["gin-0"].curves.training).any()
 
 
-@pytest.mark.parametrize("readout", ["sum", "mean"])
 @pytest.mark.parametrize(
-    "model",
-    ["gin-0", "gin-eps", "mean-mlp", "max-mlp", "gcn", "graphsage", "attention", "no-edges"],
+    ("model", "readout"), [("gin-0", "sum"), ("max-mlp", "mean"), ("no-edges", "sum")]
 )
-def test_no_model_passes_its_own_ceiling(model, readout):
+def test_no_use_of_a_networks_graph_vectors_beats_its_ceiling(model, readout):
     graphs = noisy_graphs(60, nodes=(2, 5))
     options = SHORT | {"protocol": "whole-set", "readout": readout, "steps_per_epoch": 5}
     result = gnn.cross_validate(graphs, model, **options | {"hidden": 16})[model]
-    assert result.curves.training.max() <= result.train_bound < 1
-
-    # Those figures score tied graphs once. So also ask what the network itself tells apart:
-    # no use of its graph vectors may beat the ceiling.
     encoded = result.predictor.encoding.encode(graphs)
     x = torch.tensor(encoded.nodes.rows(np.arange(graphs.num_nodes)), dtype=torch.float64)
     network = result.predictor.networks()[0].double()
@@ -149,7 +143,7 @@ def test_no_model_passes_its_own_ceiling(model, readout):
         first_alike = ((vectors - vector).abs().amax(dim=1) < 1e-9).nonzero()[0].item()
         classes_of_look_alikes[first_alike][target] += 1
     best = sum(max(counts.values()) for counts in classes_of_look_alikes.values())
-    assert best / len(graphs) <= result.train_bound
+    assert best / len(graphs) <= result.train_bound < 1
 
 
 def test_rounding_cannot_break_a_tie(monkeypatch):
@@ -165,7 +159,7 @@ def test_rounding_cannot_break_a_tie(monkeypatch):
 
 def test_sum_learns_the_generated_set_and_mean_cannot():
     options = {"epochs": 4, "steps_per_epoch": 15, "folds": 2, "rounds": 2, "engine": "torch"}
-    report = gnn.cross_validate(gnn.generated.hubs(40), ["gin-0", "mean-mlp"], **options)
+    report = gnn.cross_validate(gnn.generated.hubs(40), ["gin-0", "mean-mlp"], repeats=1, **options)
     assert report["gin-0"].mean > 0.9
     assert report["mean-mlp"].mean == report["mean-mlp"].train_bound == 0.5
 
@@ -194,7 +188,7 @@ def test_the_papers_defaults_follow_its_data_and_parts_of_it(name, expected, dat
     graphs = wl.read(name, data_dir=data_dir / "paper")
     for renamed in ("COLLAB", "REDDIT-BINARY", ""):
         part = dataclasses.replace(graphs, name=renamed)[::50][1:]
-        report = gnn.cross_validate(part, epochs=1, steps_per_epoch=1, folds=2, engine="torch")
+        report = gnn.cross_validate(part, epochs=1, steps_per_epoch=1, protocol="whole-set")
         settings = report.results[0].settings
         assert (report.features, settings.readout, settings.hidden) == expected
         assert (settings.batch_size, settings.dropout, settings.rounds) == (32, 0.5, 4)

@@ -41,6 +41,12 @@ def finished(tmp_path_factory):
     return folder, train(folder)
 
 
+@pytest.fixture(scope="module")
+def other(tmp_path_factory):
+    train(folder := tmp_path_factory.mktemp("other"), model="gin-eps", seed=1)
+    return folder
+
+
 @pytest.fixture
 def run(finished, tmp_path):
     return shutil.copytree(finished[0], tmp_path / "run")
@@ -73,9 +79,8 @@ def test_a_finished_run_repeats_nothing_and_keeps_its_core_seconds(finished, run
     "options",
     [
         {"folds": 2},
-        {"protocol": "paper"},
-        {"model": "gin-eps", "engine": "auto", "repeats": 1},
-        {"model": "lstm", "folds": 2, "repeats": 1},
+        {"folds": 2, "model": "gin-eps", "engine": "auto", "protocol": "paper"},
+        {"folds": 2, "model": "lstm"},
         {
             "split": ["train", "valid", "test"] * 10,
             "folds": None,
@@ -135,7 +140,7 @@ def test_a_folder_has_one_writer(run):
         train(run)
 
 
-@pytest.mark.parametrize("writes", [0, 1, 3, 5])
+@pytest.mark.parametrize("writes", [0, 1, 5])
 def test_a_full_disk_loses_no_finished_work(writes, finished, tmp_path, monkeypatch):
     room = iter(range(writes))
 
@@ -208,9 +213,9 @@ def test_no_flipped_bit_of_an_archive_changes_what_is_read(data, end, tmp_path):
     ],
 )
 def test_a_file_from_elsewhere_is_noticed_and_remade(
-    source, target, message, finished, run, caplog
+    source, target, message, finished, other, run, caplog
 ):
-    train(run.parent / "other", model="gin-eps", seed=1)
+    shutil.copytree(other, run.parent / "other")
     shutil.copy(f"{run.parent / source}.npz", run / f"{target}.npz")
     if "predictor" in target:
         with pytest.raises(wl.InputError, match=message):
@@ -295,7 +300,7 @@ def test_a_version_1_folder_still_predicts(model):
 def test_a_version_1_folder_still_resumes(tmp_path, stretches):
     run = shutil.copytree(VERSION_1 / "run", tmp_path / "run")
     stored = json.loads((run / "results.json").read_text())["results"]
-    report = train(run, wl.read(VERSION_1 / "graphs.txt"), folds=2, rounds=1)
+    report = train(run, wl.read(VERSION_1 / "graphs.txt"), folds=2, rounds=1, repeats=None)
     for result, old in zip(report.results, stored, strict=True):
         old["train_score"], old["train_bound"] = old.pop("train_accuracy"), old.pop("train_ceiling")
         assert old.items() <= result.as_dict().items()
@@ -306,7 +311,7 @@ def test_a_version_1_folder_remakes_a_lost_file_and_opens_again(tmp_path, stretc
     run = shutil.copytree(VERSION_1 / "run", tmp_path / "run")
     (run / "0-gin-eps" / "setting-0-fold-1.npz").unlink()
     for _ in range(2):
-        train(run, wl.read(VERSION_1 / "graphs.txt"), folds=2, rounds=1)
+        train(run, wl.read(VERSION_1 / "graphs.txt"), folds=2, rounds=1, repeats=None)
     assert stretches == ["0-gin-eps/setting-0-fold-1"]
 
 

@@ -51,7 +51,7 @@ def test_targets_that_are_not_classes_name_the_cause(targets, message):
 
 def test_the_splitter_does_not_import_torch():
     script = "import sys, gnn.objectives.registry; sys.exit('torch' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+    assert subprocess.run([sys.executable, "-c", script], timeout=240).returncode == 0
 
 
 def test_batches_are_independent_uniform_draws_without_replacement():

@@ -74,7 +74,7 @@ def test_differences_that_never_vary():
 
 
 def test_train_sets_each_model_against_the_best(cli):
-    command = ["train", "HUBS", "--model=mean-mlp,wl-kernel", "--folds=3", *SHORT]
+    command = ["train", "HUBS", "--model=mean-mlp,wl-kernel", "--folds=3", "--repeats=1", *SHORT]
     report = cli(*command, "--json").json
     behind, best = report["results"]
     assert (report["best"], best["difference"]) == ("wl-kernel", None)

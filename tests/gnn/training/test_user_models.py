@@ -14,7 +14,7 @@ import gnn
 import wl
 from tests.gnn.training.samples import OWN_MODEL, QUICK, noisy_graphs
 
-BRIEF = {"epochs": 1, "steps_per_epoch": 1, "folds": 2}
+BRIEF = {"epochs": 1, "steps_per_epoch": 1, "folds": 2, "repeats": 1}
 
 
 def test_a_layer_that_caches_its_edges_is_refused():
@@ -51,7 +51,13 @@ def test_the_seed_reaches_numpys_and_pythons_generators():
 
 def test_a_model_that_prints_leaves_the_json_whole(cli, tmp_path):
     (tmp_path / "loud.py").write_text(OWN_MODEL.replace("return self", "return print(1) or self"))
-    options = ["--epochs=1", "--steps-per-epoch=1", "--folds=2", "--out", tmp_path / "run"]
+    options = [
+        "--epochs=1",
+        "--steps-per-epoch=1",
+        "--protocol=whole-set",
+        "--out",
+        tmp_path / "run",
+    ]
     model = ["--model", f"{tmp_path / 'loud.py'}:Net"]
     trained = cli("train", "HUBS", *model, *options, "--json")
     assert len(trained.json["results"]) == 1
@@ -93,7 +99,7 @@ def cycles_and_triangles():
 def test_a_transform_is_part_of_the_model_in_training_and_prediction(model, tmp_path):
     (tmp_path / "steps.py").write_text(TRANSFORM)
     graphs, transform = cycles_and_triangles(), f"{tmp_path / 'steps.py'}:triangles"
-    options = {"epochs": 6, "steps_per_epoch": 5, "folds": 2, "out": tmp_path / "run"}
+    options = {"epochs": 6, "steps_per_epoch": 5, "folds": 2, "repeats": 1, "out": tmp_path / "run"}
     (result,) = gnn.cross_validate(graphs, model, transform=transform, **options).results
     assert result.mean == 1
     factory = model if callable(model) else None
@@ -117,6 +123,7 @@ def test_on_nodes_a_layer_may_cache_its_edges_and_a_virtual_node_gets_no_score()
             transform=VirtualNode(),
             epochs=3,
             folds=2,
+            repeats=1,
         ).results
         return np.vstack([result.predictor.probabilities(x) for x in (graph, nx.path_graph(5))])
 
@@ -127,6 +134,6 @@ def test_on_nodes_a_layer_may_cache_its_edges_and_a_virtual_node_gets_no_score()
 def test_a_built_in_model_scores_nodes_behind_a_transform(tmp_path):
     (tmp_path / "steps.py").write_text(TRANSFORM)
     graph = nx.disjoint_union_all(map(nx.cycle_graph, (3, 3, 6)))
-    options = {"node_target": [0] * 6 + [1] * 6, "epochs": 30, "folds": 2}
+    options = {"node_target": [0] * 6 + [1] * 6, "epochs": 30, "folds": 2, "repeats": 1}
     report = gnn.cross_validate(graph, transform=f"{tmp_path / 'steps.py'}:triangles", **options)
     assert report.results[0].mean == 1
