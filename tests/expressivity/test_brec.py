@@ -1,6 +1,8 @@
 """BREC's own protocol."""
 
 import json
+import shutil
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -165,6 +167,22 @@ def test_an_interrupted_run_resumes_to_the_same_numbers(tmp_path):
     assert resumed.outcomes[1:2] == score_brec(PAIRS[2:4], "gin-0", **QUICK).outcomes
 
 
+def test_a_deep_network_on_pairs_does_not_overflow():
+    """With BatchNorm's moving averages, its outputs on these regular graphs are not finite."""
+    score = score_brec(PAIRS[4:], "ppgn", rounds=8, batch_size=2, epochs=1)
+    assert (score.distinguished, score.reliability_failures) == (0, 0)
+
+
+def test_a_folder_of_format_1_resumes_as_it_ran(tmp_path):
+    """Commit 5b6d9e8 wrote it, for the first pair."""
+    shutil.copy(Path(__file__).with_name("brec_format_1.json"), tmp_path / "brec.json")
+    for _ in range(2):
+        score = score_brec(PAIRS[:4], "ppgn", out=tmp_path, **QUICK)
+        assert score.outcomes[0].statistic == 1954395363883.7393
+        assert score.distinguished == 2
+    assert json.loads((tmp_path / "brec.json").read_text())["run"]["moving_averages"]
+
+
 def test_a_folder_of_another_run_or_with_damage_is_refused_and_kept(tmp_path):
     score_brec(HEXAGON_AND_TRIANGLES, Triangles, out=tmp_path)
     stored = (tmp_path / "brec.json").read_text()
@@ -176,7 +194,7 @@ def test_a_folder_of_another_run_or_with_damage_is_refused_and_kept(tmp_path):
         (stored[:-20], "damaged"),
         (stored.replace('"control": 0.0', '"control": 99.0'), "damaged"),
         ("[]", "damaged"),
-        (json.dumps({"format": 2}), "upgrade"),
+        (json.dumps({"format": 3}), "upgrade"),
     ]:
         (tmp_path / "brec.json").write_text(text)
         with pytest.raises(wl.InputError, match=message):

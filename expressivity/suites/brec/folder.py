@@ -2,24 +2,25 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from expressivity.suites.brec.statistic import Outcome
+from expressivity.suites.brec.trial import Trial
 from gnn.training.folders.folder import write_json
 from gnn.training.folders.manifest import require_same_run, run_id
 from wl.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FILE = "brec.json"
 
 
-def stored_outcomes(folder: Path, run: Mapping[str, Any]) -> dict[str, Outcome]:
-    """By the checksum of each pair. Those of another `run` are refused."""
+def resumed(folder: Path, trial: Trial) -> tuple[Trial, dict[str, Outcome]]:
+    """The trial as the folder ran it, and its outcomes by checksum. Another run is refused."""
     path = folder / FILE
     if not path.exists():
-        return {}
+        return trial, {}
     try:
         content = json.loads(path.read_bytes())
         newer = content["format"] > FORMAT_VERSION
@@ -30,8 +31,10 @@ def stored_outcomes(folder: Path, run: Mapping[str, Any]) -> dict[str, Outcome]:
         raise InputError(f"{path} has format {content['format']}; upgrade expressivity")
     if not whole:
         raise InputError(f"{path} is damaged; restore it, or remove it to start again")
-    require_same_run(folder, content["run"], run)
-    return {pair: Outcome(**outcome) for pair, outcome in content["outcomes"].items()}
+    run = {"moving_averages": True} | content["run"]  # as every model had in format 1
+    trial = replace(trial, moving_averages=run["moving_averages"])
+    require_same_run(folder, run, trial.identity())
+    return trial, {pair: Outcome(**outcome) for pair, outcome in content["outcomes"].items()}
 
 
 def store_outcomes(folder: Path, run: Mapping[str, Any], outcomes: Mapping[str, Outcome]) -> None:

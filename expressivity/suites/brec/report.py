@@ -24,7 +24,16 @@ COLUMNS = ("part", "pairs", "distinguished", "reliability failures")
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    rounds: int | None  # None for a user's model
+    """What the protocol was run with: the arguments of `score_brec`, with the defaults filled in.
+
+    Attributes:
+        rounds: The depth of a built-in model, or None for your own.
+        epochs, batch_size, learning_rate: How each pair was trained.
+        in_features, edge_features: The widths that the model was built with.
+        seed: With each pair, it decides the weights and the relabellings.
+    """
+
+    rounds: int | None
     epochs: int
     batch_size: int
     learning_rate: float
@@ -35,7 +44,12 @@ class Settings:
 
 @dataclass(frozen=True)
 class Count:
-    """Some pairs: a file's, a category's or all."""
+    """Some pairs: a file's, a category's or all.
+
+    Attributes:
+        name: That of the file or category.
+        outcomes: What each pair gave, in the suite's order.
+    """
 
     name: str
     outcomes: tuple[Outcome, ...] = field(repr=False)
@@ -69,7 +83,12 @@ class Count:
 
 @dataclass(frozen=True)
 class BrecScore(Count):
-    """A model's score under BREC's protocol. `name` is the model's."""
+    """A model's score under BREC's protocol. `name` is the model's.
+
+    Attributes:
+        parts: The counts for each file of the suite.
+        settings: What the protocol was run with.
+    """
 
     parts: tuple[Count, ...]
     settings: Settings

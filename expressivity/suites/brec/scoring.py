@@ -15,7 +15,7 @@ from expressivity.auditing.questions.graphs import GraphQuestion
 from expressivity.probing.checks.diagnosis import explaining
 from expressivity.probing.isolation import isolated
 from expressivity.probing.subject import Subject
-from expressivity.suites.brec.folder import FILE, store_outcomes, stored_outcomes
+from expressivity.suites.brec.folder import FILE, resumed, store_outcomes
 from expressivity.suites.brec.report import BrecScore, Count, Settings
 from expressivity.suites.brec.statistic import Outcome
 from expressivity.suites.brec.trial import RELABELLINGS, Trial
@@ -123,7 +123,7 @@ def score_brec(
     network = model if is_plain else UserModel.of(model, transform, collate)
     assert isinstance(network, str | UserModel)
     settings = Settings(in_features=alphabet.labels, edge_features=alphabet.edge_labels, **schedule)
-    trial = Trial(network, alphabet, settings, place)
+    trial = Trial(network, alphabet, settings, place, moving_averages=not built_in)
 
     every_pair = {key: pair for listed in pairs for key, pair in listed}
     outcomes = _finish(trial, every_pair, jobs, None if out is None else Path(out), progress)
@@ -179,7 +179,8 @@ def _finish(
         outcomes: dict[str, Outcome] = {}
         if out is not None:
             stack.enter_context(locked(out, FILE))
-            outcomes = stored_outcomes(out, run := trial.identity())
+            trial, outcomes = resumed(out, trial)
+            run = trial.identity()
         waiting = {key: pair for key, pair in pairs.items() if key not in outcomes}
         progress(0, len(waiting))
         finished = stack.enter_context(closing(_run(trial, waiting, min(jobs, len(waiting)))))

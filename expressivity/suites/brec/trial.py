@@ -16,6 +16,7 @@ from expressivity.suites.brec.report import Settings
 from expressivity.suites.brec.statistic import Outcome, is_noiseless, t_square
 from gnn.data.alphabet import Alphabet
 from gnn.data.batch import GraphBatch
+from gnn.engines.statistics import measuring
 from gnn.learners.isolation import one_thread
 from gnn.models.calling import refuse_caches
 from gnn.models.factories import blaming
@@ -36,6 +37,7 @@ class Trial:
     alphabet: Alphabet
     settings: Settings
     device: torch.device
+    moving_averages: bool  # whether BatchNorm evaluates with them, or with measured statistics
 
     def __call__(self, pair: Graphs, key: str) -> Outcome:
         """Its random draws follow the pair's checksum `key`, not its place in a suite."""
@@ -45,6 +47,9 @@ class Trial:
             one = self._relabelled(pair, [int(rng.integers(2))] * 2, rng)
             network = self._fresh_network(both[0])
             epochs = self._train(network, both)
+            if not self.moving_averages:  # their lag can overflow a network that multiplies
+                with torch.no_grad(), measuring(network):
+                    network(both[0].clone())
             network.eval()
             differences, control = _differences(network, both), _differences(network, one)
         return Outcome(
@@ -56,7 +61,7 @@ class Trial:
 
     def identity(self) -> dict[str, Any]:
         """What a stored outcome depends on, but for the pair and for rounding."""
-        run = asdict(self.settings)
+        run = asdict(self.settings) | {"moving_averages": self.moving_averages}
         tables = self.alphabet.node_table, self.alphabet.edge_table
         if any(table is not None for table in tables):
             run["example"] = checksum(*(None if x is None else x.numpy() for x in tables))
