@@ -119,6 +119,11 @@ class Labelled:
                 f"the data has no column {name!r} to take a {use} from; in Python, name it among "
                 "wl.read's set_aside"
             )
+        if name in ("row", "line") and "smiles" in columns:
+            raise InputError(
+                f"{name!r} stands for a molecule's place in the file; to take a {use} from a "
+                "column of your own, give it another heading"
+            )
         require_choice(f"{use} column", name, columns)
         return columns[name] if by_graph else columns[name][self.positions]
 

@@ -109,6 +109,13 @@ def test_molecules_are_grouped_by_scaffold_or_by_a_column(group, cli, tmp_path):
     assert cli("predict", tmp_path / "run", tmp_path / "new.csv").status == 0
 
 
+def test_a_molecules_place_in_the_file_is_not_taken_for_a_column_of_that_name(tmp_path):
+    rows = [f"{'C' * n},{n}.5,{'ab'[n % 2]}" for n in range(1, 13)]
+    (tmp_path / "a.csv").write_text("\n".join(["smiles,y,line", *rows]))
+    with pytest.raises(wl.InputError, match="another heading"):
+        gnn.cross_validate(wl.read(tmp_path / "a.csv", target="y"), "wl-kernel", group="line")
+
+
 def test_a_rare_class_still_gets_a_validation_set_that_has_it():
     targets = np.arange(60) % 10 == 0
     options = SHORT | {"metric": "roc-auc", "repeats": 1}
