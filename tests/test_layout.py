@@ -99,14 +99,15 @@ def test_whatever_brings_pyg_keeps_torch_at_a_version_that_it_imports_under():
     assert with_pyg and all("torch<2.16" in group for group in with_pyg)
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["compare", "g6:Bw", "g6:Bg"]])
-def test_light_commands_do_not_import_torch(arguments):
+def test_light_commands_do_not_import_torch():
     script = (
         "import sys; from expressivity.cli.app import main; "
-        "sys.exit(main(sys.argv[1:]) or 'torch' in sys.modules)"
+        "sys.exit(any(main(line.split()) for line in sys.argv[1:]) or 'torch' in sys.modules)"
     )
-    run = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True)
+    lines = ["--help", "compare decalin", "inspect g6:EhEG"]
+    run = subprocess.run([sys.executable, "-c", script, *lines], capture_output=True, timeout=600)
     assert run.returncode == 0, run.stderr
+    assert b"no classes" in run.stderr
 
 
 @pytest.mark.parametrize("name", ["wl", "gnn", "expressivity"])

@@ -40,6 +40,7 @@ def test_make_demo_says_so_in_one_line(tmp_path):
         env={"PATH": os.environ["PATH"], "PYTHONPATH": str(tmp_path)},
         capture_output=True,
         text=True,
+        timeout=120,
     )
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert "is CPython 3.15, but" in done.stderr and "3.11 to 3.14" in done.stderr

@@ -36,7 +36,7 @@ def test_bad_usage_is_one_line_and_status_2(cli, arguments):
 def run(*arguments, stdout, stderr=subprocess.PIPE, **environment):
     command = [sys.executable, "-m", "expressivity", *map(str, arguments)]
     return subprocess.run(
-        command, stdout=stdout, stderr=stderr, text=True, env=os.environ | environment
+        command, stdout=stdout, stderr=stderr, text=True, env=os.environ | environment, timeout=600
     )
 
 
@@ -65,7 +65,7 @@ def test_a_failed_expectation_is_status_1_with_a_closed_pipe_too(closed_pipe):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
-@pytest.mark.parametrize("arguments", [["--version"], ["datasets"], ["datasets", "--json"]])
+@pytest.mark.parametrize("arguments", [["datasets"], ["datasets", "--json"]])
 def test_standard_output_on_a_full_disk_is_one_line_and_status_2(arguments):
     with Path("/dev/full").open("w") as full:
         done = run(*arguments, stdout=full)

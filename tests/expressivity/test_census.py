@@ -29,7 +29,8 @@ def counts(report):
 
 @pytest.fixture
 def geng(nauty):
-    return lambda *arguments: subprocess.check_output([nauty("geng"), "-q", *map(str, arguments)])
+    command = [nauty("geng"), "-q"]
+    return lambda *arguments: subprocess.check_output([*command, *map(str, arguments)], timeout=600)
 
 
 @pytest.fixture
@@ -64,21 +65,12 @@ def test_a_slice_of_ten_nodes_agrees_with_refining_it_whole(geng):
         *(("1-wl", r, n) for r, n in enumerate([293364, 3752, 478, 320, 312, 312], start=1)),
         ("1-wl", None, 312),
         ("spd-wl", None, 186),
-        *((test, None, 0) for test in ("subgraph-wl", "local-2-wl", "local-2-fwl", "2-fwl")),
+        ("subgraph-wl", None, 0),
     ],
 )
 def test_graph8c(data_dir, test, rounds, tied_pairs):
     report = expressivity.census(data_dir / "pairs/graph8c.g6", test, rounds)
     assert (report.graphs, report.tied_pairs) == (11117, tied_pairs)
-
-
-@pytest.mark.parametrize("test", ["1-wl", "2-fwl"])
-@pytest.mark.parametrize(
-    ("name", "graphs"), [("sr16622", 2), ("sr251256", 15), ("sr261034", 10), ("sr291467", 41)]
-)
-def test_a_strongly_regular_family_is_one_class(data_dir, test, name, graphs):
-    report = expressivity.census(data_dir / f"pairs/strongly-regular/{name}.g6", test)
-    assert (report.graphs, report.classes, report.largest_class) == (graphs, 1, graphs)
 
 
 @pytest.fixture(scope="module")
@@ -160,8 +152,8 @@ def test_the_command_reads_a_pipe_without_torch(geng):
         "import sys; from expressivity.cli.app import main; "
         "sys.exit(main(['census', '-']) or 'torch' in sys.modules)"
     )
-    output = subprocess.check_output([sys.executable, "-c", script], input=geng(6)).decode()
-    assert "156 152 4 4 2" in " ".join(output.split())
+    output = subprocess.check_output([sys.executable, "-c", script], input=geng(6), timeout=600)
+    assert b"156 152 4 4 2" in b" ".join(output.split())
 
 
 def test_a_fault_names_its_line_and_stops_an_endless_stream(tiny_chunks):

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import networkx as nx
 import pytest
 
@@ -154,14 +151,6 @@ def test_bad_input_gets_one_line(cli, arguments, cause):
     outcome = cli("compare", *arguments)
     assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
     assert cause in outcome.err
-
-
-def test_compare_does_not_import_torch():
-    code = (
-        "import sys; from expressivity.cli.app import main; "
-        "sys.exit(main(['compare', 'decalin']) or 'torch' in sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
 
 
 @pytest.mark.parametrize(

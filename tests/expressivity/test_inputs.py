@@ -90,12 +90,6 @@ def test_a_census_names_graphs_by_their_ids(cli, tmp_path):
     assert "  m7, m3\n" in cli("census", path).out
 
 
-def test_inspect_and_train_take_the_same_generated_set(cli):
-    inspected = cli("inspect", "HUBS", "--json").json
-    trained = cli("train", "HUBS", "--model=wl-kernel", "--rounds=1", "--folds=2", "--json").json
-    assert inspected["features"] == trained["features"] == "constant"
-
-
 def test_the_answer_says_what_was_left_out(cli, tmp_path):
     folder = tu_folder(tmp_path, node_attributes=None)
     for command in ("census", "inspect"):

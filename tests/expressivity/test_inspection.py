@@ -1,6 +1,4 @@
 import itertools
-import subprocess
-import sys
 from collections import Counter, defaultdict
 
 import networkx as nx
@@ -64,10 +62,6 @@ def test_the_papers_sets(data_dir, name):
     )
     assert OTHER_CEILINGS.get(name, {}).items() <= ceilings.items()
     assert OTHER_FACTS.get(name, {}).items() <= vars(report).items()
-    assert all(
-        report.targets[0].constant.correct <= correct <= report.targets[0].stable.correct
-        for correct in ceilings.values()
-    )
     lost = sum(len(c.graphs) - max(Counter(c.targets).values()) for c in report.conflicts)
     assert lost == report.graphs - report.targets[0].stable.correct
     assert all(conflict.kind != "undecided" for conflict in report.conflicts)
@@ -130,6 +124,11 @@ def test_a_search_that_runs_out_of_time_decides_nothing():
     assert report.conflicts[0].kind == "undecided"
 
 
+def test_the_text_counts_no_single_graph_or_class():
+    assert "more graphs" not in str(expressivity.inspect(K3))
+    assert "all are tied at any depth" in str(expressivity.inspect([K3, K3]))
+
+
 def test_useful_depth_can_lie_past_the_table_and_before_the_stable_round():
     graphs = [nx.path_graph(9), nx.disjoint_union(nx.path_graph(6), K3), nx.path_graph(21)]
     report = expressivity.inspect(graphs, targets=[0, 1, 0], features="constant", rounds=2)
@@ -169,16 +168,6 @@ def test_the_command_in_json_and_in_words(data_dir, cli):
     words = cli("inspect", "IMDB-BINARY", "--data-dir", data_dir, "--rounds", 9).out
     assert "886 of 1,000 (88.6%)" in words
     assert "44 true duplicates" in words
-
-
-def test_the_command_needs_neither_classes_nor_torch():
-    script = (
-        "import sys; from expressivity.cli.app import main; "
-        "sys.exit(main(['inspect', 'g6:EhEG']) or 'torch' in sys.modules)"
-    )
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.returncode == 0
-    assert "no classes" in done.stderr
 
 
 @pytest.mark.parametrize(

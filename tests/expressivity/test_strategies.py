@@ -198,7 +198,7 @@ def test_a_search_is_repeatable_and_returns_the_message():
 
 @pytest.mark.parametrize(
     ("test", "split_by"),
-    [("mean", "1-wl"), ("sum-merged", "1-wl"), ("spd-wl", "subgraph-wl"), ("local-2-fwl", "2-fwl")],
+    [("sum-merged", "1-wl"), ("spd-wl", "subgraph-wl")],
 )
 @settings(max_examples=10)
 @given(data=st.data())

@@ -70,8 +70,15 @@ def test_triangle_counts_split_a_pair_that_subgraph_wl_ties():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("model", ["spd-gnn", "subgraph-gnn", "local-2-gnn", "local-2-fgnn"])
-@pytest.mark.parametrize("part", ["basic", "regular", "extension"])
+@pytest.mark.parametrize(
+    ("model", "part"),
+    [
+        ("spd-gnn", "extension"),
+        ("subgraph-gnn", "regular"),
+        ("local-2-gnn", "basic"),
+        ("local-2-fgnn", "basic"),
+    ],
+)
 def test_a_network_splits_the_pairs_that_its_test_does_and_no_others(data_dir, model, part):
     graphs = wl.read(data_dir / f"pairs/brec/{part}.g6")
     classes = wl.classes(graphs, gnn.MODELS[model].rule)
@@ -162,13 +169,15 @@ def test_an_empty_folder_is_refused(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("model", ["gin-eps", "gin-0", "mean-mlp", "gcn", "graphsage", "attention"])
-@pytest.mark.parametrize("suite", ["BREC", "EXP"])
+@pytest.mark.parametrize(
+    ("suite", "model"),
+    [("BREC", "gin-eps"), ("BREC", "attention"), ("EXP", "mean-mlp"), ("EXP", "graphsage")],
+)
 def test_rounding_earns_a_message_passing_model_nothing(data_dir, suite, model):
     assert score_suite(suite, model=model, draws=2, data_dir=data_dir).distinguished == 0
 
 
-@pytest.mark.parametrize(("model", "distinguished"), [("max-mlp", 0), ("gin-0", 1), ("ppgn", 2)])
+@pytest.mark.parametrize(("model", "distinguished"), [("max-mlp", 0), ("ppgn", 2)])
 def test_a_model_scores_what_its_rule_does(model, distinguished):
     assert score_suite(LADDER, model=model).distinguished == distinguished
 

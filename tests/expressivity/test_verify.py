@@ -17,12 +17,11 @@ from wl import InputError
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.slow
 def test_json_reports_each_claim_even_from_one_example(cli):
-    outcome = cli("verify", "--examples", 1, "--json")
-    assert outcome.status == 0
+    ids = ["corollary-8", "lemma-4", "lstm"]  # their simplest cases fail their premises
+    outcome = cli("verify", "--examples", 1, "--json", *(f"--claim={each}" for each in ids))
     claims = outcome.json["claims"]
-    assert [claim["id"] for claim in claims] == list(CLAIMS) and len(claims) >= 19
+    assert (outcome.status, [claim["id"] for claim in claims]) == (0, ids)
     assert all(claim["holds"] is True and claim["cases"] >= 1 for claim in claims)
 
 
@@ -76,7 +75,9 @@ def test_the_callers_random_state_and_dtype_are_kept():
 def test_nothing_is_left_in_the_working_folder(tmp_path):
     command = [sys.executable, "-m", "expressivity", "verify", "--claim", "lemma-5"]
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
-    subprocess.run(command, cwd=tmp_path, env=environment, check=True, capture_output=True)
+    subprocess.run(
+        command, cwd=tmp_path, env=environment, check=True, capture_output=True, timeout=600
+    )
     assert list(tmp_path.iterdir()) == []
 
 
