@@ -1,18 +1,22 @@
 """The exercises of notebooks 1 to 3. An answer is checked by running the tests on it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import networkx as nx
 
 from wl.comparison import Comparison, compare, in_words
+from wl.conversion import as_graphs
 from wl.errors import InputError, require_choice
 from wl.refinement import refine
 
 __all__ = ["Feedback", "check"]
 
 NONE = "none"  # the answer that no such pair exists
+_TWO_QUESTIONS = (
+    "The board compares two nodes, and the exercise whole graphs: these are two questions"
+)
 
 Faults = Iterator[str]
 Demand = Callable[[nx.Graph, nx.Graph], Faults]
@@ -34,13 +38,27 @@ class Feedback:
         return f"{'Correct' if self.correct else 'Not yet'}: {self.reason}."
 
 
-def _compared(g: nx.Graph, h: nx.Graph, test: str) -> Comparison:
-    def attribute(items: Any) -> str | None:
-        return "label" if any("label" in data for *_, data in items) else None
+def _with_labels(graph: nx.Graph, node_attr: str | None, edge_attr: str | None) -> nx.Graph:
+    """A copy with its labels under "label". One of `view.graphs` says itself where they are."""
+    node_attr = node_attr or graph.graph.get("node_attr") or _attribute(graph.nodes.data())
+    edge_attr = edge_attr or graph.graph.get("edge_attr") or _attribute(graph.edges.data())
+    return as_graphs(graph, node_attr=node_attr, edge_attr=edge_attr).to_networkx()[0]
 
-    node_attr = attribute([*g.nodes.data(), *h.nodes.data()])
-    edge_attr = attribute([*g.edges.data(), *h.edges.data()])
+
+def _attribute(items: Any) -> str | None:
+    return "label" if any("label" in data for *_, data in items) else None
+
+
+def _compared(g: nx.Graph, h: nx.Graph, test: str) -> Comparison:
+    node_attr = _attribute([*g.nodes.data(), *h.nodes.data()])
+    edge_attr = _attribute([*g.edges.data(), *h.edges.data()])
     return compare(g, h, test, node_attr=node_attr, edge_attr=edge_attr)
+
+
+def _is_pair(answer: Any) -> bool:
+    return (
+        isinstance(answer, tuple | list) and [isinstance(g, nx.Graph) for g in answer] == [True] * 2
+    )
 
 
 def _ties(test: str) -> Demand:
@@ -87,8 +105,7 @@ class _PairExercise:
     def __call__(self, answer: Any) -> Feedback:
         if isinstance(answer, str) and answer.lower() == NONE:
             return Feedback(not self.exists, "there is such a pair" if self.exists else self.moral)
-        is_pair = isinstance(answer, tuple | list) and len(answer) == 2
-        if not (is_pair and all(isinstance(graph, nx.Graph) for graph in answer)):
+        if not _is_pair(answer):
             raise InputError(f'the answer is two networkx graphs, as in view.graphs, or "{NONE}"')
         fault = next((fault for demand in self.demands for fault in demand(*answer)), None)
         return Feedback(fault is None, fault or self.moral)
@@ -136,12 +153,16 @@ _EXERCISES: dict[str, Callable[[Any], Feedback]] = {
 }
 
 
-def check(exercise: str, answer: Any) -> Feedback:
+def check(
+    exercise: str, answer: Any, node_attr: str | None = None, edge_attr: str | None = None
+) -> Feedback:
     """Check an answer to a notebook's exercise, by running the tests on it.
 
     Args:
         exercise: The name that the notebook gives.
         answer: Two networkx graphs, a number, or "none" where no such pair exists.
+        node_attr, edge_attr: The attributes that label nodes and edges. By default those that an
+            explorer used, or else "label".
 
     Returns:
         Whether it is correct, and why.
@@ -150,4 +171,9 @@ def check(exercise: str, answer: Any) -> Feedback:
     Not yet: 1-wl splits A and B in round 1.
     """
     require_choice("exercise", exercise, _EXERCISES)
-    return _EXERCISES[exercise](answer)
+    if not _is_pair(answer):
+        return _EXERCISES[exercise](answer)
+    feedback = _EXERCISES[exercise]([_with_labels(g, node_attr, edge_attr) for g in answer])
+    if all("centre" in graph.graph for graph in answer):
+        return replace(feedback, reason=f"{feedback.reason}. {_TWO_QUESTIONS}")
+    return feedback

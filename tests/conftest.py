@@ -71,6 +71,12 @@ def chromium():
     return next(filter(None, map(shutil.which, names)), None) or _missing("chromium is missing")
 
 
+@pytest.fixture(scope="session")
+def firefox():
+    """The path of the browser."""
+    return shutil.which("firefox-esr") or shutil.which("firefox") or _missing("firefox is missing")
+
+
 @dataclass
 class Outcome:
     status: int

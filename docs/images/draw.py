@@ -37,6 +37,8 @@ def save(drawn, name):
 if __name__ == "__main__":
     save(overview(), "overview")
     save(plot.pair("decalin"), "decalin")
+    molecules = wl.compare("CC(=O)Oc1ccccc1C(=O)O", "CC(=O)Nc1ccc(O)cc1")
+    save(plot.pair(molecules, titles=["aspirin", "paracetamol"]), "molecules")
     save(unfolding(), "unfolding")
     save(plot.aggregators(), "aggregators")
     save(plot.catalogue(tests=list(wl.EXACT_TESTS)), "catalogue")

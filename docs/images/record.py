@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from PIL import Image
+from PIL import Image, ImageOps
 
 from tests.expressivity.explorer.browsing import jupyterlab, launched, node, watched
 
@@ -44,16 +44,20 @@ def lesson(page):
 def main():
     frames, seconds = [], []
     with tempfile.TemporaryDirectory() as folder, launched(shutil.which("chromium")) as browser:
-        page = watched(browser, width=1620, height=1100)
+        page = watched(browser, width=1420, height=1100)
         cell = "import expressivity\nexpressivity.explore('decalin')"
         with jupyterlab(page, Path(folder), cell) as run:
             run(0)
             page.locator(".xp-node").first.wait_for()
-            box = page.locator(".xp").bounding_box()
             for pause in lesson(page):
-                frames.append(Image.open(io.BytesIO(page.screenshot(clip=box))).convert("RGB"))
+                picture = page.screenshot(clip=page.locator(".xp").bounding_box())
+                frames.append(Image.open(io.BytesIO(picture)).convert("RGB"))
                 seconds.append(pause)
-    first, *rest = (frame.quantize(128) for frame in frames)
+    # The view grows with its cards, and a GIF is only as large as its first frame.
+    size = frames[0].width, max(frame.height for frame in frames)
+    first, *rest = (
+        ImageOps.pad(frame, size, color="white", centering=(0, 0)).quantize(64) for frame in frames
+    )
     first.save(
         Path(__file__).with_name("explorer.gif"),
         save_all=True,

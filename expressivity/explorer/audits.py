@@ -21,7 +21,7 @@ def audit_page(report: Findings) -> str:
             report.unit == "link"
         )
         scene = scene_of(draft, "1-wl", also=EXACT_TESTS, heading=heading, notes=notes)
-        scenes.append(scene | {"name": witness.kind})
+        scenes.append(scene | {"name": witness.kind, "namesNodes": witness.kind.endswith("order")})
     return page_of(heading, scenes, instead=lead)
 
 

@@ -1,5 +1,6 @@
 """A pair as the explorer holds it, and the edits that a notebook makes to it."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
@@ -8,16 +9,18 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
-from numpy.typing import NDArray
 
+from expressivity.plot.atoms import is_molecules, kind_of, typed_kind
 from expressivity.plot.drawing import MAX_EDGES, MAX_NODES, drawable
-from expressivity.plot.layouts import Positions, layout
+from expressivity.plot.labels import readable
+from expressivity.plot.layouts import Positions, centred, layout
 from expressivity.plot.rounds import titles_of
+from wl.arrays import objects
 from wl.comparison import Comparison, compare
-from wl.conversion import as_graphs
+from wl.conversion import GraphsLike, as_graphs
 from wl.errors import InputError
 from wl.exact_tests import exact_test
-from wl.graphs import Graphs, names_of
+from wl.graphs import Graphs, altered, names_of
 
 # A merged rule need never become stable, so it runs this long unless told otherwise.
 MERGED_ROUNDS = 8
@@ -25,14 +28,16 @@ MERGED_ROUNDS = 8
 _LEAST_EXTENT = (3.0, 2.0)
 _MOST_GROWTH = 1.6
 _BLANK = ""  # the label of all the rest, once one node or edge is given a label
+_CARBON, _SINGLE = 6, 1
+_SAME_PLACE = 0.15
 
 
 def keys_of(pair: Graphs) -> list[str]:
     """[N]: what the browser calls each node. An edit leaves the other nodes' keys as they were."""
-    return [_key(side, name) for side, name in zip(pair.node_graph, names_of(pair), strict=True)]
+    return [key_of(side, name) for side, name in zip(pair.node_graph, names_of(pair), strict=True)]
 
 
-def _key(side: int, name: Hashable) -> str:
+def key_of(side: int, name: Hashable) -> str:
     return f"{side}:{name!a}"
 
 
@@ -50,15 +55,18 @@ class Draft:
     places: Mapping[str, tuple[float, float]] | None  # by key, from the middle; None if too large
     extent: tuple[float, float]  # of the first layout, so that an edit does not move the rest
     edited: frozenset[int] = frozenset()
+    added: tuple[float, ...] = ()  # the side and the place of a node that the last edit added
 
     @classmethod
     def of(cls, result: Comparison, titles: Sequence[str] | None = None) -> "Draft":
         places, extent = None, np.array(_LEAST_EXTENT)
         if all(map(drawable, result.graphs)):
-            layouts = [each for each in map(layout, result.graphs) if len(each)]
+            layouts = [centred(each) for each in map(layout, readable(result.graphs)) if len(each)]
             extent = np.max([extent, *(np.ptp(each, axis=0) for each in layouts)], axis=0)
-            centred = [_filling(each, extent) for each in layouts]
-            points = [(x, y) for each in centred for x, y in each.round(3).tolist()]
+            if not is_molecules(result.graphs):  # whose bonds are all as long
+                room = [extent / np.maximum(np.ptp(each, axis=0), 1) for each in layouts]
+                layouts = [a * min(_MOST_GROWTH, *b) for a, b in zip(layouts, room, strict=True)]
+            points = [(x, y) for each in layouts for x, y in each.round(3).tolist()]
             places = dict(zip(keys_of(result.graphs), points, strict=True))
         return cls(
             pair=result.graphs,
@@ -85,31 +93,53 @@ class Draft:
             time_limit=self.time_limit,
         )
 
+    def layouts(self) -> list[Positions] | None:
+        if self.places is None:
+            return None
+        points = np.reshape([self.places[key] for key in keys_of(self.pair)], (-1, 2))
+        return np.split(points, self.pair.sizes[:1])
+
+    def edge_key(self, arc: int) -> str:
+        """What tells an edge from others between the same nodes."""
+        ids = self.pair.edge_labels if self.pair.use_edge_labels else None
+        return ascii(None if ids is None else self.pair.edge_vocabulary[ids[arc]])
+
     def to_networkx(self, node_attr: str = "label", edge_attr: str = "label") -> list[nx.Graph]:
-        """With the labels that count, and no other attribute."""
-        graphs = self.pair.to_networkx()
-        for graph in graphs:
+        """With the labels that count and no other attribute, and with what `recalled` reads."""
+        pair, graphs = self.pair, self.pair.to_networkx()
+        for side, graph in enumerate(graphs):
             for *_, data in graph.nodes(data=True):
                 _keep_label(data, node_attr)
             for *_, data in graph.edges(data=True):
-                _keep_label(data, edge_attr if self.pair.use_edge_labels else None)
+                _keep_label(data, edge_attr if pair.use_edge_labels else None)
+            facts = {
+                "node_attr": None if pair.node_labels is None else node_attr,
+                "edge_attr": edge_attr if pair.use_edge_labels else None,
+                "centre": self.nodes and self.nodes[side],
+                "rounds": self.nodes and self.rounds,
+                "smiles": pair.graph_columns.get("smiles", (None, None))[side],
+            }
+            graph.graph |= {name: fact for name, fact in facts.items() if fact is not None}
         return graphs
 
     def after(self, edit: str, **details: Any) -> "Draft":
         """The draft after one message of the view: add, join, erase, label or move."""
         assert self.places is not None
         if edit == "move":
-            return replace(self, places={**self.places, details["key"]: _point(details)})
+            return replace(self, places={**self.places, details["key"]: _point(details)}, added=())
         graphs, places = self.to_networkx(), dict(self.places)
+        labeller = _Chemist(graphs) if is_molecules(self.pair) else _Labeller(graphs)
         if edit == "add":
-            side = details["side"]
+            side, point = details["side"], _point(details)
+            if self.added and math.dist((side, *point), self.added) < _SAME_PLACE:
+                return self  # a second click, made before the first one's node appeared
             name: Hashable = next(n for n in range(len(graphs[side]) + 1) if n not in graphs[side])
-            graphs[side].add_node(name, label=_commonest(_data(graphs, "nodes")))
-            places[_key(side, name)] = _point(details)
+            graphs[side].add_node(name, label=labeller.usual("node"))
+            places[key_of(side, name)] = point
         elif "key" in details:
             side, name = self._node(details["key"])
             if edit == "label":
-                graphs[side].nodes[name]["label"] = _typed(details["label"], self.pair, "node")
+                graphs[side].nodes[name]["label"] = labeller.typed(details["label"], "node")
             elif self.nodes and self.nodes[side] == name:
                 raise InputError("That node is one of the two that are compared, so it stays.")
             else:
@@ -118,21 +148,20 @@ class Draft:
             (side, u), (_, v) = map(self._node, details["ends"])
             edge = _edge(graphs[side], u, v, details.get("old"))
             if edit == "join" and not edge:
-                graphs[side].add_edge(u, v, label=_commonest(_data(graphs, "edges")))
+                graphs[side].add_edge(u, v, label=labeller.usual("edge"))
             elif not edge:
                 raise InputError("That edge is gone.")
             elif edit == "label":
-                graphs[side].edges[edge]["label"] = _typed(details["label"], self.pair, "edge")
+                graphs[side].edges[edge]["label"] = labeller.typed(details["label"], "edge")
             else:
                 graphs[side].remove_edge(*edge)
-        pair = as_graphs(
-            graphs, node_attr=_filled(graphs, "nodes"), edge_attr=_filled(graphs, "edges")
-        )
+        pair = labeller.pair(edited=side)
         if not all(map(drawable, pair)):
             raise InputError(
                 f"A graph is drawn with up to {MAX_NODES} nodes and {MAX_EDGES} edges."
             )
-        return replace(self, pair=pair, places=places, edited=self.edited | {side})
+        added = (side, *point) if edit == "add" else ()
+        return replace(self, pair=pair, places=places, edited=self.edited | {side}, added=added)
 
     def _node(self, key: str) -> tuple[int, Hashable]:
         keys = keys_of(self.pair)
@@ -142,11 +171,70 @@ class Draft:
         return int(self.pair.node_graph[node]), names_of(self.pair)[node]
 
 
-def _filling(positions: Positions, extent: NDArray[np.float64]) -> Positions:
-    """About the middle, and somewhat enlarged if there is room."""
-    low, high = positions.min(axis=0), positions.max(axis=0)
-    factor = min(_MOST_GROWTH, *(extent / np.maximum(high - low, 1)))
-    return np.asarray((positions - (low + high) / 2) * factor)
+def recalled(graph: GraphsLike, node_attr: str | None, edge_attr: str | None) -> Graphs:
+    """`as_graphs`. One of `view.graphs` says where its labels are, and if it is a molecule."""
+    facts = facts_of(graph)
+    node_attr, edge_attr = node_attr or facts.get("node_attr"), edge_attr or facts.get("edge_attr")
+    graphs = as_graphs(graph, node_attr=node_attr, edge_attr=edge_attr)
+    if isinstance(facts.get("smiles"), str):
+        return altered(graphs, graph_columns={"smiles": objects([facts["smiles"]])})
+    return graphs
+
+
+def facts_of(graph: GraphsLike) -> Mapping[str, Any]:
+    return graph.graph if isinstance(graph, nx.Graph) else {}
+
+
+class _Labeller:
+    """Gives labels during one edit of `graphs`. A part is "node" or "edge"."""
+
+    blank_edge: Hashable = _BLANK
+
+    def __init__(self, graphs: list[nx.Graph]) -> None:
+        self.graphs = graphs
+
+    def data(self, part: str) -> list[dict[str, Any]]:
+        return [data for graph in self.graphs for *_, data in getattr(graph, f"{part}s").data()]
+
+    def usual(self, part: str) -> Hashable:
+        counts = Counter(data.get("label", _BLANK) for data in self.data(part))
+        return max(counts, key=counts.__getitem__, default=_BLANK)
+
+    def typed(self, text: str, part: str) -> Hashable:
+        """The label in use that is written so; or else a new one, a number among numbers."""
+        text, known = text.strip(), [data["label"] for data in self.data(part) if "label" in data]
+        are_numbers = known and all(isinstance(label, int) for label in known)
+        new = int(text) if are_numbers and re.fullmatch(r"-?[0-9]{1,18}", text) else text
+        return next((label for label in known if str(label) == text), new)
+
+    def pair(self, edited: int) -> Graphs:
+        """Nodes or edges count as labelled once one of them is not blank."""
+        attrs = []
+        for part, blank in (("node", _BLANK), ("edge", self.blank_edge)):
+            labels = {data.setdefault("label", blank) for data in self.data(part)}
+            attrs.append("label" if labels - {blank} else None)
+        return as_graphs(self.graphs, node_attr=attrs[0], edge_attr=attrs[1])
+
+
+class _Chemist(_Labeller):
+    """An edit would make an atom's other features untrue, so only elements and orders stay."""
+
+    blank_edge = _SINGLE
+
+    def __init__(self, graphs: list[nx.Graph]) -> None:
+        super().__init__(graphs)
+        for data in filter(None, self.data("node") + self.data("edge")):
+            data["label"] = kind_of(data["label"])
+
+    def usual(self, part: str) -> Hashable:
+        return _CARBON if part == "node" else _SINGLE
+
+    def typed(self, text: str, part: str) -> Hashable:
+        return typed_kind(text, part)
+
+    def pair(self, edited: int) -> Graphs:
+        smiles = [g.graph["smiles"] * (side != edited) for side, g in enumerate(self.graphs)]
+        return altered(super().pair(edited), graph_columns={"smiles": objects(smiles)})
 
 
 def _keep_label(data: dict[str, Any], name: str | None) -> None:
@@ -160,33 +248,11 @@ def _point(details: Mapping[str, Any]) -> tuple[float, float]:
     return round(details["x"], 3), round(details["y"], 3)
 
 
-def _data(graphs: list[nx.Graph], kind: str) -> list[dict[str, Any]]:
-    return [data for graph in graphs for *_, data in getattr(graph, kind)(data=True)]
-
-
-def _commonest(data: list[dict[str, Any]]) -> Hashable:
-    counts = Counter(each.get("label", _BLANK) for each in data)
-    return max(counts, key=counts.__getitem__, default=_BLANK)
-
-
-def _filled(graphs: list[nx.Graph], kind: str) -> str | None:
-    """The attribute that holds the labels, once all the nodes or edges have it; None if blank."""
-    labels = {data.setdefault("label", _BLANK) for data in _data(graphs, kind)}
-    return "label" if labels - {_BLANK} else None
-
-
 def _edge(graph: nx.Graph, u: Hashable, v: Hashable, label: str | None) -> tuple[Any, ...] | None:
-    """One edge from u to v; if `label` is given, one whose label has that `ascii`."""
-    keys = {"keys": True} if graph.is_multigraph() else {}
-    for *edge, own in graph.edges([u], data="label", **keys):
-        if edge[1] == v and label in (None, ascii(own)):
-            return tuple(edge)
-    return None
-
-
-def _typed(text: str, pair: Graphs, kind: str) -> Hashable:
-    """The label in use that is written so; or else a new one, a number among numbers."""
-    text, known = text.strip(), getattr(pair, f"{kind}_vocabulary")
-    are_numbers = known and all(isinstance(label, int) for label in known)
-    new = int(text) if are_numbers and re.fullmatch(r"-?[0-9]{1,18}", text) else text
-    return next((label for label in known if str(label) == text), new)
+    """One edge from u to v; of parallel ones, if `label` is given, one with that `edge_key`."""
+    if not graph.is_multigraph():
+        return (u, v) if graph.has_edge(u, v) else None
+    edges = graph.edges([u], data="label", keys=True)
+    return next(
+        ((u, v, k) for _, w, k, own in edges if w == v and label in (None, ascii(own))), None
+    )

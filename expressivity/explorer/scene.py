@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import to_hex
 
-from expressivity.explorer.drafts import Draft, keys_of
+from expressivity.explorer.drafts import Draft, key_of, keys_of
 from expressivity.explorer.wording import NOUNS, verdict_of
+from expressivity.plot.atoms import Bond, atoms_of
 from expressivity.plot.canvas import shortened, shortened_apart
-from expressivity.plot.drawing import MAX_EDGES, MAX_NODES, edge_texts, label_inscriptions
+from expressivity.plot.drawing import MAX_EDGES, MAX_NODES
 from expressivity.plot.histograms import SEEN, Histogram
+from expressivity.plot.labels import edges_of, legend_of, readable
 from expressivity.plot.palette import CLASS_COLOURS, class_colour, ink_on
 from expressivity.plot.signatures import Signature, signer
 from expressivity.plot.stages import Stage, stages_of
-from wl.comparison import Comparison, side_names
+from wl.comparison import side_names
 from wl.exact_tests import EXACT_TESTS, ExactTest, exact_test
 from wl.graphs import Graphs, names_of
 from wl.isomorphism import are_isomorphic, individualised
@@ -31,6 +33,7 @@ MAX_TERMS = 24  # of a signature
 # unless it was asked for by name.
 MAX_STEPS = 4e6
 
+_ABOUT_NODES = "Two nodes are compared here, not the whole graphs."
 _PALETTE = [(to_hex(each), ink_on(each)) for each in map(class_colour, range(CLASS_COLOURS))]
 
 
@@ -43,14 +46,15 @@ def scene_of(
     notes: Sequence[str] = (),
 ) -> Data:
     """With the rounds of `test`, and of those in `also` that are cheap enough."""
-    pair, test = draft.pair, exact_test(test).name
-    labels, key = label_inscriptions(pair, refine(pair, 0).colors())
+    pair, test = readable(draft.pair), exact_test(test).name
+    labels, key = legend_of(pair)
+    if draft.edited and atoms_of(pair):
+        key = "Edited molecules are labelled by their elements and bond orders alone."
     names = side_names(pair)
     titles = [
         shortened(title, 48) + (", edited" if title else "edited") * (side in draft.edited)
         for side, title in enumerate(draft.titles)
     ]
-    keys = keys_of(pair) if draft.places is not None else []
     centres = _centres(draft)
 
     @cache
@@ -69,23 +73,23 @@ def scene_of(
                 "arity": each.arity,
                 "rule": each.description,
                 "refusal": refusal,
-                "run": _run(draft, draft.compared(each.name), isomorphic) if is_run else None,
+                "run": _run(pair, draft, each.name, isomorphic) if is_run else None,
             }
         )
     named = [shortened(title, 48) or name for title, name in zip(draft.titles, names, strict=True)]
     return {
         "heading": heading or " against ".join(named),
-        "notes": list(notes),
+        "notes": [*notes, *[_ABOUT_NODES] * bool(centres)],
         "sides": [
             {"name": name, "title": title, "size": _size(graph)}
             for name, title, graph in zip(names, titles, pair, strict=True)
         ],
-        "picture": None if draft.places is None else _picture(draft, keys),
+        "picture": None if draft.places is None else _picture(pair, draft),
         "tooLarge": f"Not drawn, as a graph has over {MAX_NODES} nodes or {MAX_EDGES} edges.",
         "labels": labels,
         "key": key,
         "palette": _PALETTE,
-        "centres": centres and [keys[node] for node in centres if keys],
+        "centres": draft.nodes and list(map(key_of, (0, 1), draft.nodes)),
         "test": test,
         "tests": tests,
     }
@@ -114,47 +118,29 @@ def refusal_of(test: ExactTest, draft: Draft) -> str | None:
     return None
 
 
-def _picture(draft: Draft, keys: list[str]) -> Data:
+def _picture(pair: Graphs, draft: Draft) -> Data:
     assert draft.places is not None
-    pair = draft.pair
+    keys, atoms = keys_of(pair), atoms_of(pair)
     names = shortened_apart([str(name) for name in names_of(pair)], 12)
-    labels = [""] * pair.num_nodes
-    if pair.node_labels is not None:
-        labels = [shortened(str(pair.node_vocabulary[label]), 40) for label in pair.node_labels]
     nodes = [
-        {"key": key, "side": side, "name": name, "label": label, "x": x, "y": y}
-        for key, side, name, label in zip(
-            keys, pair.node_graph.tolist(), names, labels, strict=True
-        )
+        {"key": key, "side": side, "name": name, "label": "", "x": x, "y": y}
+        for key, side, name in zip(keys, pair.node_graph.tolist(), names, strict=True)
         for x, y in [draft.places[key]]
     ]
-    trees = _trees(pair, draft.incoming_only)
+    for node, label in zip(
+        nodes, () if pair.node_labels is None else pair.node_labels, strict=False
+    ):
+        node["label"] = shortened(str(pair.node_vocabulary[label]), 90 if atoms else 40)
+    for node, atom in zip(nodes, atoms, strict=False):
+        node |= {"symbol": atom.symbol, "stereo": atom.stereo}
     return {
         "extent": draft.extent,
         "directed": pair.directed,
+        "isMolecules": bool(atoms),
         "nodes": nodes,
-        "edges": _edges(pair),
-        "trees": trees,
+        "edges": [edge._asdict() | {"key": draft.edge_key(edge.arc)} for edge in edges_of(pair)],
+        "trees": _trees(pair, draft.incoming_only),
     }
-
-
-def _edges(pair: Graphs) -> list[Data]:
-    """An edge is number `rank` of the `of` that join its two nodes, either way."""
-    labels: list[Any] = [None] * len(pair.indices)
-    if pair.use_edge_labels and pair.edge_labels is not None:
-        labels = [pair.edge_vocabulary[label] for label in pair.edge_labels]
-    bundles: dict[frozenset[int], list[Data]] = {}
-    for (u, v), text, label in zip(
-        pair.edge_index.T.tolist(), edge_texts(pair), labels, strict=True
-    ):
-        if pair.directed or u <= v:
-            edge = {"ends": (u, v), "label": text, "key": ascii(label)}
-            bundles.setdefault(frozenset((u, v)), []).append(edge)
-    return [
-        edge | {"rank": rank, "of": len(bundle)}
-        for bundle in bundles.values()
-        for rank, edge in enumerate(bundle)
-    ]
 
 
 def _trees(pair: Graphs, incoming_only: bool) -> Data:
@@ -163,9 +149,12 @@ def _trees(pair: Graphs, incoming_only: bool) -> Data:
     sign = signer(EXACT_TESTS["1-wl"], pair, incoming_only)
     roots = [refinement.colors(depth).astype(np.int64) for depth in range(MAX_TREE_DEPTH + 1)]
 
+    bonds = {f"[{b}]": (b.stereo, b.order) for b in pair.edge_vocabulary if isinstance(b, Bond)}
+
     def shape(depth: int, node: int) -> tuple[int, list[Any]]:
         terms = sign(roots[depth - 1], node).terms if depth else ()
-        return int(roots[0][node]), [(n, _mark(mark), below) for mark, below, n in terms]
+        branches = [(n, *bonds.get(mark, (_mark(mark, 14), "")), below) for mark, below, n in terms]
+        return int(roots[0][node]), branches
 
     shapes = [[shape(d, node) for node in _holders(each)] for d, each in enumerate(roots)]
     return {"roots": [each.tolist() for each in roots], "shapes": shapes}
@@ -177,14 +166,14 @@ def _holders(colours: Any) -> list[int]:
 
 
 @lru_cache(maxsize=1024)
-def _mark(mark: str) -> str:
-    return shortened(mark.replace("<-", "←").replace("->", "→").replace("d=inf", "d=∞"), 14)
+def _mark(mark: str, limit: int = 28) -> str:
+    return shortened(mark.replace("<-", "←").replace("->", "→").replace("d=inf", "d=∞"), limit)
 
 
-def _run(draft: Draft, result: Comparison, isomorphic: Callable[[], bool | None]) -> Data:
-    test, is_drawn = exact_test(result.test), draft.places is not None
+def _run(pair: Graphs, draft: Draft, name: str, isomorphic: Callable[[], bool | None]) -> Data:
+    test, result, is_drawn = exact_test(name), draft.compared(name), draft.places is not None
     stages = stages_of(result, MAX_ROUNDS, onward=is_drawn, rows=is_drawn)
-    sign = signer(test, draft.pair, result.incoming_only) if test.arity == 1 else None
+    sign = signer(test, pair, result.incoming_only) if test.arity == 1 else None
     rounds = []
     for stage in stages:
         histogram = Histogram.of(stage, result.readout)
@@ -208,19 +197,15 @@ def _run(draft: Draft, result: Comparison, isomorphic: Callable[[], bool | None]
                 "signatures": signatures,
             }
         )
-    noun = NOUNS[stages[0].arity]
+    noun, labels = NOUNS[stages[0].arity], refine(pair, 0).colors()
     return {
         "arity": stages[0].arity,
         "noun": noun,
-        "startsFromLabels": test.arity == 1 and _are_labels(stages[0], draft.pair),
+        "startsFromLabels": test.arity == 1 and np.array_equal(stages[0].colours, labels),
         "counting": f"{SEEN[result.readout].capitalize()}, over {noun}s",
         "followsEdges": test.rule is not None,
         "stages": rounds,
     }
-
-
-def _are_labels(stage: Stage, pair: Graphs) -> bool:
-    return np.array_equal(stage.colours, refine(pair, 0).colors())
 
 
 def _plainest_first(stage: Stage, histogram: Histogram) -> list[int]:

@@ -19,7 +19,7 @@ def verdict_of(
     if stage.round == result.round:
         return "split", f"Split: the {what} differ."
     if not is_last:
-        return "open", f"The {what} are equal so far. Will they stay so?"
+        return "open", f"The {what} are equal so far."
     tie = "Tie for good: this round changed nothing." if stage.repeats else "Tie up to this round."
     facts = (
         ("An isomorphism takes one node to the other.", "No isomorphism takes one to the other.")

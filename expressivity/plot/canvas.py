@@ -1,6 +1,7 @@
 """New figures, and a sheet on which diagrams are laid out in inches."""
 
 import io
+import textwrap
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, FigureBase
 from matplotlib.font_manager import FontProperties
 from matplotlib.patches import Circle, FancyArrowPatch, FancyBboxPatch, Rectangle
 from matplotlib.textpath import text_to_path
@@ -22,6 +23,7 @@ Point = ArrayLike
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 _POINTS_PER_INCH = 72
+LINE = 0.19  # inches from one line of a paragraph to the next
 _RING = 1.27  # times the radius of its node
 
 
@@ -41,6 +43,14 @@ class ShownFigure(Figure):
 class _ShownAxes(Axes):
     def _repr_png_(self) -> bytes:
         return as_png(self)
+
+
+def titled(figure: FigureBase | None, width: float, height: float, title: str) -> FigureBase:
+    """`figure`, or else a new one of that size, with a title."""
+    if figure is None:
+        figure = ShownFigure(figsize=(width, height), layout="constrained")
+    figure.suptitle(title, fontweight="bold", **PLAIN)
+    return figure
 
 
 def new_chart(width: float, height: float) -> Axes:
@@ -76,10 +86,27 @@ def text_width(text: str, size: float, weight: str = "normal") -> float:
     return 1.1 * points / _POINTS_PER_INCH
 
 
-class Canvas:
-    """`width` by `height` inches from the top left, shrunk or grown as a whole to fit `ax`."""
+def wrapped(text: str, width: float, size: float) -> list[str]:
+    """In lines of at most `width` inches."""
+    return textwrap.wrap(text, int(len(text) * width / text_width(text, size))) if text else []
 
-    def __init__(self, width: float, height: float, ax: Axes | None = None) -> None:
+
+class Canvas:
+    """`width` by `height` inches from the top left, shrunk or grown as a whole to fit `ax`.
+
+    A `headline` takes the top half inch of that, and a `note` is written below it all.
+    """
+
+    def __init__(
+        self,
+        width: float,
+        height: float,
+        ax: Axes | None = None,
+        note: str = "",
+        headline: str = "",
+    ) -> None:
+        lines, foot = wrapped(note.strip(), width - 0.3, 8.5), height + 0.06
+        height += LINE * len(lines) + 0.05 * bool(lines)
         if ax is None:
             figure = ShownFigure(figsize=(width, height), facecolor="white")
             figure.set_layout_engine("none")
@@ -90,6 +117,12 @@ class Canvas:
         ax.set_axis_off()
         ax.apply_aspect()
         self._scale = ax.bbox.width / ax.figure.dpi / width
+        self.text((width / 2, 0.27), headline, 13, weight="bold")
+        self.paragraph(width / 2, foot, lines, 8.5, color=MUTED)
+
+    def paragraph(self, x: float, top: float, lines: list[str], size: float, **style: Any) -> None:
+        for number, line in enumerate(lines):
+            self.text((x, top + number * LINE), line, size, **style)
 
     def text(
         self, at: Point, text: str, size: float = 10, ha: str = "center", **style: Any
@@ -99,9 +132,8 @@ class Canvas:
         if text:
             self.ax.text(x, y, text, fontsize=size * self._scale, ha=ha, **style)
 
-    def node(self, at: Point, radius: float, number: int, text: str | None = None) -> None:
-        """A disc in the colour of class `number`, which bears that number or else `text`."""
-        text = str(number) if text is None else text
+    def node(self, at: Point, radius: float, number: int, text: str) -> None:
+        """A disc in the colour of class `number`."""
         colour = class_colour(number)
         self.circle(at, radius, facecolor=colour, zorder=3)
         size = _POINTS_PER_INCH * radius * min(1.05, 2.1 / max(len(text), 1))
@@ -116,8 +148,10 @@ class Canvas:
         style = {"facecolor": "none", "edgecolor": INK, **style}
         self.ax.add_artist(Circle((x, y), radius, linewidth=width * self._scale, **style))
 
-    def lines(self, segments: Sequence[Any], width: float = 1.1, colour: str = MUTED) -> None:
-        lines = LineCollection(segments, linewidths=width * self._scale, colors=colour, zorder=2)
+    def lines(
+        self, segments: Sequence[Any], width: float = 1.1, colour: str = MUTED, **style: Any
+    ) -> None:
+        lines = LineCollection(segments, linewidths=width * self._scale, colors=colour, **style)
         self.ax.add_collection(lines, autolim=False)
 
     def arrow(

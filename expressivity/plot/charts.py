@@ -12,20 +12,9 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import NDArray
 
-from expressivity.plot.canvas import PLAIN, ShownFigure, new_chart, shortened
-from expressivity.plot.palette import (
-    BLUE,
-    FAINT,
-    GREEN,
-    GREY,
-    INK,
-    MODEL_STYLES,
-    MUTED,
-    ORANGE,
-    PURPLE,
-    SKY,
-    VERMILION,
-)
+from expressivity.plot import palette
+from expressivity.plot.canvas import PLAIN, new_chart, shortened, titled
+from expressivity.plot.palette import BLUE, FAINT, GREEN, INK, MODEL_STYLES, MUTED, VERMILION
 from wl.refinement import RULES
 
 if TYPE_CHECKING:
@@ -34,11 +23,7 @@ if TYPE_CHECKING:
     from gnn.training.results import CrossValidation
 
 _POOLING_STYLES = {"sum": (BLUE, "o"), "mean": (VERMILION, "s"), "max": (GREEN, "^")}
-_SPARE_STYLES = [
-    (hue, dashes)
-    for dashes in ("-", "-.", "--")
-    for hue in (GREY, PURPLE, ORANGE, SKY, GREEN, VERMILION, BLUE)
-]
+_SPARE_STYLES = [(hue, dashes) for dashes in ("-", "-.", "--") for hue in palette.SPARE_HUES]
 _MARKERS = "osD^vP"
 
 
@@ -62,7 +47,7 @@ def ceilings(report: "Inspection", *, figure: FigureBase | None = None) -> Figur
     if report.link_ceilings:
         return _link_ceilings(report, name, figure)
     if not report.targets:
-        figure = _figure(figure, 6, 3.8, f"{name} has no targets, so it has no ceilings")
+        figure = titled(figure, 6, 3.8, f"{name} has no targets, so it has no ceilings")
         ax = figure.subplots()
         ax.plot(depths, report.graph_classes, color=BLUE, marker="o")
         ax.axhline(report.graphs, color=MUTED, ls=":")
@@ -78,7 +63,7 @@ def ceilings(report: "Inspection", *, figure: FigureBase | None = None) -> Figur
         constant = target.constant.correct / target.examples
         heights = [(each, each.correct / target.examples) for each in report.ceilings]
     name += f", {shortened(target.name, 20)}" * (len(report.targets) > 1)
-    figure = _figure(figure, 10.5, 3.9, f"{name}: {what} from {report.features} features")
+    figure = titled(figure, 10.5, 3.9, f"{name}: {what} from {report.features} features")
     shares = {(b.test, b.readout, b.rounds): y for b, y in heights if b.target == target.name}
     readouts = [*dict.fromkeys(readout for _, readout, _ in shares)]
     axes = figure.subplots(1, len(readouts), sharey=True, squeeze=False)[0]
@@ -108,7 +93,7 @@ def ceilings(report: "Inspection", *, figure: FigureBase | None = None) -> Figur
 
 def _link_ceilings(report: "Inspection", name: str, figure: FigureBase | None) -> FigureBase:
     title = f"{name}: the best that a decoder of two rows can do from {report.features} features"
-    figure = _figure(figure, 10.5, 3.9, title)
+    figure = titled(figure, 10.5, 3.9, title)
     *by_depth, stable = (each for each in report.link_ceilings if each.test == "endpoints")
     panels = {"roc_auc": "ROC-AUC ceiling", "confused": "positives tied with a negative"}
     for ax, (key, label) in zip(figure.subplots(1, 2), panels.items(), strict=True):
@@ -140,7 +125,7 @@ def curves(report: "CrossValidation", *, figure: FigureBase | None = None) -> Fi
     objective = report.results[0].predictor.objective
     bound = "floor" if objective.is_error else "ceiling"
     title = f"{shortened(report.data or 'The data', 40)}, {report.protocol} protocol"
-    figure = _figure(figure, 10.5 if has_folds else 7.5, 4.1, title)
+    figure = titled(figure, 10.5 if has_folds else 7.5, 4.1, title)
     axes = figure.subplots(1, 1 + has_folds, sharey=True, squeeze=False)[0]
     scoring, training = axes[0], axes[-1]
     styles = _styles([result.model for result in report.results])
@@ -233,13 +218,6 @@ def experiment(result: "Experiment", *, ax: Axes | None = None) -> Axes:
     ax.set_title(result.title, fontweight="bold")
     ax.legend(loc="center left", bbox_to_anchor=(1.01, 0.5), frameon=False)
     return ax
-
-
-def _figure(figure: FigureBase | None, width: float, height: float, title: str) -> FigureBase:
-    if figure is None:
-        figure = ShownFigure(figsize=(width, height), layout="constrained")
-    figure.suptitle(title, fontweight="bold", **PLAIN)
-    return figure
 
 
 def _styles(models: Sequence[str]) -> list[tuple[str, str]]:

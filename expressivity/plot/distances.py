@@ -9,7 +9,7 @@ from matplotlib.figure import FigureBase
 from scipy.linalg import eigh
 from scipy.spatial.distance import pdist, squareform
 
-from expressivity.plot.canvas import PLAIN, ShownFigure, shortened
+from expressivity.plot.canvas import PLAIN, shortened, titled
 from expressivity.plot.palette import BLUE, FAINT, GREY, INK, ORANGE, SKY, VERMILION, class_colour
 from expressivity.similarity.pairs import Reals
 from wl.distance.metric import tiling
@@ -28,9 +28,8 @@ _PART_COLOURS = {"training": GREY, "validation": ORANGE, "test": BLUE}
 def distance_overview(survey: "Survey") -> FigureBase:
     """The map, and beside it the split and the model if there are any."""
     panels = 1 + (survey.split is not None) + (survey.model is not None)
-    figure = ShownFigure(figsize=(1 + 5.2 * panels, 4.8), layout="constrained")
     name = shortened(" and ".join(side.name or "the graphs" for side in survey.sides), 40)
-    figure.suptitle(f"{name}: tree mover's distance", weight="bold", **PLAIN)
+    figure = titled(None, 1 + 5.2 * panels, 4.8, f"{name}: tree mover's distance")
     axes = iter(figure.subplots(1, panels, squeeze=False)[0])
     _draw_map(next(axes), survey)
     if survey.split is not None:

@@ -7,14 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from expressivity.plot.canvas import Canvas, shortened, text_width
-from expressivity.plot.drawing import (
-    NOTE_SIZE,
-    Drawing,
-    drawable,
-    label_inscriptions,
-    note_too_large,
-)
-from expressivity.plot.palette import MUTED
+from expressivity.plot.drawing import Drawing
+from expressivity.plot.labels import legend_of, readable
 from wl.conversion import GraphsLike, as_graphs
 from wl.errors import InputError
 from wl.exact_tests import exact_test
@@ -69,27 +63,19 @@ def gallery(
     else:
         (last,) = deque(chosen.colourings(graphs, rounds), maxlen=1)
         colours = np.unique(last.node_colors, return_inverse=True)[1]
-    texts, key = label_inscriptions(graphs, colours) if rounds == 0 else ([], "")
-
-    drawings = {
-        number: Drawing.all_of(graph)[0] for number, graph in enumerate(graphs) if drawable(graph)
-    }
-    sizes = [drawings[n].size if n in drawings else NOTE_SIZE for n in range(len(graphs))]
-    sizes += [np.array([text_width(title, 10), 0.5]) for title in titles]
+    graphs = readable(graphs)
+    legend = legend_of(graphs, are_labels=rounds == 0)
+    drawings = [Drawing.all_of(graph)[0] for graph in graphs]
+    sizes = [each.size for each in drawings] + [np.array([text_width(t, 10), 0.5]) for t in titles]
     width, height = np.max(sizes, axis=0) + np.array([0.35, _HEAD + 0.15])
     columns = min(columns, len(graphs))
     bottom = _GAP + -(-len(graphs) // columns) * (height + _GAP)
-    page = max(_GAP + columns * (width + _GAP), text_width(key, 8.5) + 2 * _GAP)
-    canvas = Canvas(page, bottom + 0.25 * bool(key), ax)
-    canvas.text((page / 2, bottom + 0.08), key, 8.5, color=MUTED)
+    canvas = Canvas(_GAP + columns * (width + _GAP), bottom, ax, note=legend.key)
     for number, own in enumerate(np.split(colours, graphs.node_offsets[1:-1])):
         row, column = divmod(number, columns)
         left, top = _GAP + column * (width + _GAP), _GAP + row * (height + _GAP)
         middle = (left + width / 2, top + (_HEAD + height - 0.15) / 2)
         canvas.card((left, top), width, height)
         canvas.text((middle[0], top + 0.22), titles[number])
-        if number in drawings:
-            drawings[number].draw(canvas, middle, own, [texts[c] for c in own] if texts else None)
-        else:
-            note_too_large(canvas, middle, graphs[number])
+        drawings[number].draw(canvas, middle, legend.looks(own))
     return canvas.ax

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 
 from expressivity.plot.canvas import Canvas, shortened, text_width
 from expressivity.plot.palette import BLUE, FAINT, MUTED
+from expressivity.plot.stages import catalogued
 from wl.catalogue import PAIRS, Pair
-from wl.comparison import compare
 from wl.errors import InputError, require_choice
 
 if TYPE_CHECKING:
@@ -57,7 +57,8 @@ def catalogue(
         "Tests": [(test, [_round(row, test, rounds) for row in rows]) for test in tests]
     }
     if models:
-        from expressivity.suites.catalogued import model_name, model_splits  # imports torch
+        from expressivity.suites.catalogued import model_splits  # imports torch
+        from expressivity.suites.scoring import model_name
 
         marks = {True: "✓", False: "", None: None}
         columns["Models"] = [
@@ -68,33 +69,22 @@ def catalogue(
 
 
 def _round(pair: Pair, test: str, rounds: int) -> str:
-    depth = 1 if pair.centres else rounds
-    first = compare(*pair.graphs, test, depth, node_attr=pair.node_attr, nodes=pair.centres).round
+    first = catalogued(pair.name, test, rounds).round
     return "" if first is None else str(first)
 
 
-def _draw(
-    rows: list[Pair],
-    groups: dict[str, list[Column]],
-    rounds: int,
-    ax: Axes | None,
-) -> Axes:
+def _draw(rows: list[Pair], groups: dict[str, list[Column]], rounds: int, ax: Axes | None) -> Axes:
     titles = [" vs ".join(row.titles) for row in rows]
     names = [name for group in groups.values() for name, _ in group]
     left = max(text_width(title, 9.5) for title in titles) + 0.3
     slant = 0.71 * max(text_width(name, 9.5) for name in names)
     top = 0.65 + slant
     bottom = top + len(rows) * _CELL[1]
-    keys = [
-        f"Filled: split (a number is the first round that differs).   =: tied for {rounds} rounds."
-    ]
+    key = f"Filled: split (a number is the first round that differs). =: tied for {rounds} rounds."
     if any(row.centres for row in rows):
-        keys.append("Rows in braces compare two nodes with those neighbours, after one round.")
+        key += " Rows in braces compare two nodes with those neighbours, after one round."
     right = left + len(names) * _CELL[0] + 0.25 * len(groups)
-    width = max(right + slant - 0.35, *(text_width(key, 8.5) + 0.3 for key in keys))
-    canvas = Canvas(width, bottom + 0.2 + 0.19 * len(keys), ax)
-    for number, key in enumerate(keys):
-        canvas.text((width / 2, bottom + 0.2 + 0.19 * number), key, 8.5, color=MUTED)
+    canvas = Canvas(right + slant - 0.2, bottom + 0.15, ax, note=key)
     for row, title in enumerate(titles):
         canvas.text((left - 0.12, top + (row + 0.5) * _CELL[1]), title, 9.5, "right")
     for heading, group in groups.items():

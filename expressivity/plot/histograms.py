@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from expressivity.plot.canvas import Canvas
+from expressivity.plot.labels import Look
 from expressivity.plot.palette import MUTED, VERMILION
 from expressivity.plot.stages import Stage
 
@@ -53,9 +54,8 @@ class Histogram:
         corner: tuple[float, float],
         width: float,
         names: tuple[str, str],
-        texts: list[str],
+        looks: list[Look],
     ) -> None:
-        """`texts` are what the discs bear, by colour, if that is not their numbers."""
         left, top = corner
         bars, axis = len(self.colours), top + HEIGHT / 2
         pitch = max(self._least_pitch, min(_PITCHES[1], (width - 2 * _MARGIN) / max(bars, 1)))
@@ -64,16 +64,16 @@ class Histogram:
         for name, way in zip(names, (-1, 1), strict=True):
             canvas.text((first - pitch / 2 - 0.16, axis + way * 0.3), name, weight="bold")
         unit = _TALLEST / (self.values.max(initial=0) or 1)
-        for bar, colour in enumerate(self.colours.tolist()):
+        for bar, look in enumerate(looks):
             x, differs = first + bar * pitch, self.values[0, bar] != self.values[1, bar]
-            canvas.node((x, axis), radius, colour, texts[colour] if texts else None)
+            canvas.node((x, axis), radius, *look)
             if differs:
                 canvas.mark((x, axis), radius)
             style = {"color": VERMILION, "weight": "bold"} if differs else {"color": MUTED}
             for value, way in zip(self.values[:, bar], (-1, 1), strict=True):
                 base, height = axis + way * 0.175, way * value * unit
                 if value:
-                    canvas.bar(x, base, 1.7 * radius, height, colour)
+                    canvas.bar(x, base, 1.7 * radius, height, look.paint)
                 canvas.text((x, base + height + way * 0.095), self.text(value), 8, **style)
 
     def text(self, value: float) -> str:

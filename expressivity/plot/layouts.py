@@ -1,4 +1,4 @@
-"""Where nodes go. Positions are [nodes, 2] arrays, y upwards, with no two nodes closer than 1."""
+"""Where nodes go. Positions are [nodes, 2] arrays, y upwards, with neighbours about 1 apart."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -7,6 +7,7 @@ import networkx as nx
 import numpy as np
 from numpy.typing import NDArray
 
+from expressivity.plot.atoms import atoms_of, formula_layout
 from wl.catalogue import PAIRS, over_base
 from wl.graphs import Graphs
 
@@ -21,12 +22,16 @@ _MOST_RECOGNISED = 16  # nodes; on larger CFI graphs the search can take minutes
 
 
 def layout(graph: Graphs) -> Positions:
-    """Each component in its familiar layout if it has one, and the components side by side.
+    """A molecule as RDKit draws it. Otherwise the components side by side, each in its familiar
+    layout if it has one, with no two nodes closer than 1.
 
     >>> import wl
     >>> layout(wl.as_graphs(nx.path_graph(3))).tolist()
     [[0.0, 0.0], [1.0, 0.0], [2.0, 0.0]]
     """
+    # RDKit lets the atoms of some cages overlap.
+    if atoms_of(graph) and _distances(formula := formula_layout(graph)).min() > _CLEARANCE:
+        return formula
     shape = nx.empty_graph(graph.num_nodes)
     shape.add_edges_from((u, v) for u, v in graph.edge_index.T.tolist() if u != v)
     if base := _cfi_base(shape):
@@ -50,6 +55,12 @@ def spaced(positions: Positions) -> Positions:
     """Scaled so that the two nearest nodes are 1 apart, and moved to the origin."""
     nearest = _distances(positions).min() if len(positions) > 1 else 1.0
     return np.asarray((positions - positions.min(axis=0)) / nearest)
+
+
+def centred(positions: Positions) -> Positions:
+    if not len(positions):
+        return positions
+    return np.asarray(positions - (positions.min(axis=0) + positions.max(axis=0)) / 2)
 
 
 def detour(positions: Positions, u: int, v: int, radius: float) -> float:
@@ -212,8 +223,8 @@ def _bearings(
 
 def _level(positions: Positions) -> Positions:
     """Turned so that the longest axis is horizontal."""
-    centred = positions - positions.mean(axis=0)
-    return np.asarray(centred @ np.linalg.svd(centred, full_matrices=False)[2].T)
+    moved = positions - positions.mean(axis=0)
+    return np.asarray(moved @ np.linalg.svd(moved, full_matrices=False)[2].T)
 
 
 def _clutter(positions: Positions, edges: NDArray[np.int64]) -> float:

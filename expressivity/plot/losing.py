@@ -7,9 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 
 from expressivity.inspection.model import wording
+from expressivity.inspection.wording import member
 from expressivity.plot.canvas import PLAIN, Canvas, ShownFigure, shortened
-from expressivity.plot.drawing import NOTE_SIZE, Drawing, drawable, note_too_large
-from expressivity.plot.molecules import draw_molecule
+from expressivity.plot.drawing import Drawing
+from expressivity.plot.labels import Look, readable
+from expressivity.plot.molecules import draw_molecule, head_panel
 from expressivity.plot.palette import BLUE, GREY, MUTED, SKY
 from wl.conversion import as_graphs
 from wl.errors import InputError
@@ -43,8 +45,7 @@ def losses(report: "Inspection") -> FigureBase:
     _draw_classes(figure.add_subfigure(grid[0, :]).subplots(), report)
     for number, collision in enumerate(shown):
         panel = figure.add_subfigure(grid[1 + number // _ACROSS, number % _ACROSS])
-        lines = wording.heading(collision, report).split("; ")
-        panel.suptitle("\n".join(shortened(line, 75) for line in lines), size=9, **PLAIN)
+        head_panel(panel, wording.heading(collision, report).split("; "))
         for place, ax in enumerate(panel.subplots(1, 2)):
             if collision.smiles:
                 draw_molecule(ax, collision, place)
@@ -92,12 +93,8 @@ def _draw_example(ax: Axes, graphs: Graphs, collision: "Collision", place: int) 
         around = whole.to_undirected(as_view=True)
         near = whole.subgraph(nx.multi_source_dijkstra_path_length(around, {*nodes}, _HOPS))
         graph, kept = as_graphs(near), list(near)
-    drawing = Drawing.all_of(graph)[0] if drawable(graph) else None
-    size = (NOTE_SIZE if drawing is None else drawing.size).clip(1.8)
-    canvas = Canvas(size[0], size[1], ax)
-    if drawing is None:
-        note_too_large(canvas, size / 2, graph)
-    else:
-        drawing.draw(canvas, size / 2, colours[kept], [""] * len(kept), map(kept.index, nodes))
-    title = f"{shortened(wording.name(collision, place), 26)}: {collision.targets[place]!s:.12}"
+    (drawing,) = Drawing.all_of(readable(graph))
+    size, looks = drawing.size.clip(1.8), [Look(colour, "") for colour in colours[kept]]
+    drawing.draw(Canvas(size[0], size[1], ax), size / 2, looks, map(kept.index, nodes))
+    title = f"{shortened(member(collision, place), 26)}: {collision.targets[place]!s:.12}"
     ax.set_title(title, size=9, color=MUTED, **PLAIN)

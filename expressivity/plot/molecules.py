@@ -8,7 +8,7 @@ from matplotlib.figure import FigureBase
 from matplotlib.image import imread
 
 from expressivity.inspection import wording
-from expressivity.plot.canvas import PLAIN, ShownFigure, shortened
+from expressivity.plot.canvas import PLAIN, ShownFigure, shortened, titled
 from expressivity.plot.charts import ceilings
 from expressivity.plot.palette import MUTED
 from wl import chemistry
@@ -35,15 +35,11 @@ def conflicts(report: "Inspection", *, figure: FigureBase | None = None) -> Figu
     """
     if not (rows := _rows(report)):
         raise InputError(f"{report.name or 'the data'} has no conflicts among molecules to draw")
-    if figure is None:
-        figure = ShownFigure(figsize=(_WIDTH, 0.4 + rows * _ROW_HEIGHT), layout="constrained")
-    figure.suptitle("The costliest conflicts: tied by 1-WL, with different targets", weight="bold")
+    title = "The costliest conflicts: tied by 1-WL, with different targets"
+    figure = titled(figure, _WIDTH, 0.4 + rows * _ROW_HEIGHT, title)
     panels = figure.subfigures(rows, _ACROSS, squeeze=False, wspace=0.05).flat
     for panel, conflict in zip(panels, report.costliest(), strict=False):
-        title = f"{str(conflict.relation).capitalize()}\n{wording.cost(conflict, report)}"
-        panel.suptitle(
-            "\n".join(shortened(line, 75) for line in title.split("\n")), size=9, **PLAIN
-        )
+        head_panel(panel, [str(conflict.relation).capitalize(), wording.cost(conflict, report)])
         for ax, place in zip(panel.subplots(1, 2), conflict.telling_order(), strict=False):
             draw_molecule(ax, conflict, place)
     return figure
@@ -63,6 +59,10 @@ def overview(report: "Inspection") -> FigureBase:
 
 def _rows(report: "Inspection") -> int:
     return min(_DOWN, -(-sum(bool(each.smiles) for each in report.conflicts) // _ACROSS))
+
+
+def head_panel(panel: FigureBase, lines: list[str]) -> None:
+    panel.suptitle("\n".join(shortened(line, 75) for line in lines), size=9, **PLAIN)
 
 
 def draw_molecule(ax: Axes, conflict: "Tied", place: int) -> None:

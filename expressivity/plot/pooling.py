@@ -5,29 +5,21 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 from matplotlib.axes import Axes
 
-from expressivity.constructions import (
-    decode_max,
-    decode_mean,
-    decode_sum,
-    max_code,
-    mean_code,
-    sum_code,
-)
-from expressivity.plot.canvas import Canvas, text_width
-from expressivity.plot.drawing import RADIUS, Drawing, inscriptions
-from expressivity.plot.palette import BLUE, GREEN, HUES, MUTED, SKY, VERMILION
+from expressivity import constructions as exact
+from expressivity.plot.canvas import Canvas
+from expressivity.plot.drawing import RADIUS, Drawing
+from expressivity.plot.labels import legend, legend_of
+from expressivity.plot.palette import BLUE, MUTED, VERMILION
+from expressivity.plot.stages import catalogued
 from wl.catalogue import PAIRS
-from wl.comparison import compare
-from wl.conversion import as_graphs
 from wl.errors import InputError
 from wl.labels import encode
+from wl.refinement.rounds import label_colours
 
 MAX_ELEMENTS = 60
 
 _PITCH = 0.38
 _RULES = {"sum": "1-wl", "mean": "mean", "max": "max"}
-# The paper's labels are colours: green, red, and blue for the rest.
-_HUE_OF_LABEL = {"g": GREEN, "r": VERMILION, "a": SKY, "b": SKY}
 
 
 def multiset(elements: Iterable[Hashable] = "aaaabb", *, ax: Axes | None = None) -> Axes:
@@ -51,21 +43,20 @@ def multiset(elements: Iterable[Hashable] = "aaaabb", *, ax: Axes | None = None)
         )
     ids, labels = encode(elements, lambda position: f"element {position}")
     given, bound = ids.tolist(), len(elements) + 1
+    total, mean = exact.sum_code(given, bound=bound), exact.mean_code(given, bound=bound)
     panels = [
         ("Input", "a multiset", given),
-        ("Sum", "keeps the multiset", decode_sum(sum_code(given, bound=bound), bound=bound)),
-        ("Mean", "keeps the proportions", decode_mean(mean_code(given, bound=bound), bound=bound)),
-        ("Max", "keeps the set", decode_max(max_code(given))),
+        ("Sum", "keeps the multiset", exact.decode_sum(total, bound=bound)),
+        ("Mean", "keeps the proportions", exact.decode_mean(mean, bound=bound)),
+        ("Max", "keeps the set", exact.decode_max(exact.max_code(given))),
     ]
-    texts, key = inscriptions(labels)
+    looks, key = legend(labels)
     columns = int(np.ceil(np.sqrt(1.5 * len(given))))
     width = max(columns * _PITCH + 0.5, 1.85)
     height = -(-len(given) // columns) * _PITCH + 1.0
-    page = max(4 * width + 1.95, text_width(key, 8.5) + 0.3)
-    canvas = Canvas(page, height + 0.3 + 0.25 * bool(key), ax)
-    canvas.text((page / 2, height + 0.37), key, 8.5, color=MUTED)
+    canvas = Canvas(4 * width + 1.95, height + 0.3, ax, note=key)
     for place, (title, keeps, kept) in enumerate(panels):
-        left = (page - 4 * width - 1.65) / 2 + place * (width + 0.55)
+        left = 0.15 + place * (width + 0.55)
         x, y = left + width / 2, (height + 0.85) / 2
         canvas.card((left, 0.15), width, height)
         canvas.text((x, 0.38), title, 12, weight="bold")
@@ -74,7 +65,7 @@ def multiset(elements: Iterable[Hashable] = "aaaabb", *, ax: Axes | None = None)
         for row, numbers in enumerate(rows):
             for column, number in enumerate(numbers):
                 offset = np.array([column - (len(numbers) - 1) / 2, row - (len(rows) - 1) / 2])
-                canvas.node((x, y) + _PITCH * offset, RADIUS, number, texts[number])
+                canvas.node((x, y) + _PITCH * offset, RADIUS, *looks[number])
         if place == 1:
             canvas.arrow((left - 0.47, y), (left - 0.08, y))
         elif place:
@@ -95,25 +86,24 @@ def aggregators(*, ax: Axes | None = None) -> Axes:
     5
     """
     width, height = 3.1, 2.95
-    canvas = Canvas(3 * (width + 0.15) + 0.15, height + 0.52, ax)
     note = "Does the aggregate of their neighbours tell the two ringed nodes apart?"
-    canvas.text((canvas.width / 2, height + 0.33), note, 9, color=MUTED)
+    canvas = Canvas(3 * (width + 0.15) + 0.15, height + 0.28, ax, note)
     for place, panel in enumerate("abc"):
         named, left = PAIRS[f"figure-3{panel}"], 0.15 + place * (width + 0.15)
         assert named.centres is not None
         canvas.card((left, 0.15), width, height)
         canvas.text((left + 0.15, 0.38), f"({panel})", 11, "left", weight="bold")
         canvas.text((left + 0.36 * width, 1.25), "vs", color=MUTED, style="italic")
-        graphs = as_graphs(named.graphs, node_attr=named.node_attr)
+        graphs = catalogued(named.name).graphs
+        looks = legend_of(graphs).looks
         layouts = [np.array([places[node] for node in sorted(places)]) for places in named.layouts]
         for side, drawing in enumerate(Drawing.all_of(graphs, layouts)):
             x, centre = left + width * (0.19 + 0.5 * side), named.centres[side]
-            labels = [label for _, label in named.graphs[side].nodes(data="label")]
-            hues = [HUES.index(_HUE_OF_LABEL[label]) for label in labels]
-            drawing.draw(canvas, (x, 1.25) - drawing.places[centre], hues, labels, [centre])
+            own = looks(label_colours(drawing.graph))
+            drawing.draw(canvas, (x, 1.25) - drawing.places[centre], own, [centre])
             canvas.text((x, 2.13), named.titles[side], 9.5, color=MUTED)
         for column, (aggregator, test) in enumerate(_RULES.items()):
-            splits = compare(graphs[0], graphs[1], test, 1, nodes=named.centres).distinguished
+            splits = catalogued(named.name, test).distinguished
             x, colour = left + width / 2 + 0.97 * (column - 1), BLUE if splits else VERMILION
             face, ink = (colour, "white") if splits else ("white", colour)
             canvas.card((x - 0.43, 2.38), 0.86, 0.58, edge=colour, face=face, line=1.2)

@@ -1,7 +1,7 @@
 """A pair of graphs, round by round."""
 
-import textwrap
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.animation import FuncAnimation
@@ -10,21 +10,18 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from expressivity.plot import histograms
+from expressivity.plot.atoms import atoms_of, is_molecules
 from expressivity.plot.canvas import Canvas, shortened, text_width
-from expressivity.plot.drawing import (
-    NOTE_SIZE,
-    Drawing,
-    drawable,
-    label_inscriptions,
-    note_too_large,
-)
+from expressivity.plot.drawing import Drawing, drawable
 from expressivity.plot.histograms import SEEN, Histogram
-from expressivity.plot.palette import FAINT, INK, MUTED, VERMILION
-from expressivity.plot.stages import Stage, stages_of
+from expressivity.plot.labels import legend_of, readable
+from expressivity.plot.layouts import Positions
+from expressivity.plot.palette import FAINT, MUTED, VERMILION
+from expressivity.plot.stages import Stage, catalogued, stages_of
 from wl.catalogue import PAIRS
-from wl.comparison import Comparison, compare, in_words, side_names
+from wl.comparison import Comparison, in_words, side_names
 from wl.conversion import as_graphs
-from wl.errors import InputError, require_choice
+from wl.errors import InputError
 from wl.graphs import Graphs
 
 MAX_CARDS = 6
@@ -35,7 +32,6 @@ _MOST_ROWS = 3
 _GAP = 0.15
 _HEADLINE = 0.5
 _CARD_HEAD = 0.72
-_NOTE_LINE = 0.19
 
 
 def pair(
@@ -58,17 +54,7 @@ def pair(
     >>> ax.texts[0].get_text()
     '1-wl splits A and B in round 1'
     """
-    board = _Board(_comparison(result), titles, is_moving=False)
-    count = len(board.stages)
-    fitting = int(_PAGE_WIDTH // (board.card_width + _GAP))
-    rows = min(_MOST_ROWS, -(-count // max(fitting, 1)))
-    columns = -(-count // rows)
-    canvas = board.page(rows, columns, ax)
-    for place in range(count):
-        row, column = divmod(place, columns)
-        missing = max(0, (row + 1) * columns - count)  # a short last row is centred
-        board.draw_card(canvas, place, row, column + missing / 2)
-    return canvas.ax
+    return Board(result, titles).still(ax)
 
 
 def animation(
@@ -87,38 +73,13 @@ def animation(
     >>> animation("decalin").to_jshtml().count("data:image/png")
     4
     """
-    board = _Board(_comparison(result), titles, is_moving=True)
-    canvas = board.page(1, 1, ax)
-    page = set(canvas.ax.get_children())
-
-    def show(place: int) -> list[Artist]:
-        for artist in set(canvas.ax.get_children()) - page:
-            artist.remove()
-        board.draw_card(canvas, place, 0, 0)
-        question = f"Does {board.result.test} tell them apart?"
-        is_last = place == len(board.stages) - 1
-        board.write_headline(canvas, in_words(board.result) if is_last else question)
-        return []
-
-    figure = canvas.ax.figure.figure  # past a subfigure
-    return FuncAnimation(figure, show, len(board.stages), interval=1500)
-
-
-def _comparison(result: Comparison | str) -> Comparison:
-    if isinstance(result, Comparison):
-        return result
-    if not isinstance(result, str):
-        raise InputError(
-            f"expected a result of wl.compare or a pair's name; got a {type(result).__name__}"
-        )
-    require_choice("pair", result, PAIRS)
-    named = PAIRS[result]
-    rounds = 1 if named.centres else None
-    return compare(*named.graphs, rounds=rounds, node_attr=named.node_attr, nodes=named.centres)
+    return Board(result, titles, is_moving=True).film(ax)
 
 
 def titles_of(result: Comparison, titles: Sequence[str] | None) -> tuple[str, ...]:
-    """Those given; or else the catalogue's, or none."""
+    """Those given; or else the catalogue's, the SMILES, or none."""
+    if titles is None and is_molecules(result.graphs):
+        titles = result.graphs.graph_columns["smiles"].tolist()
     titles = _catalogue_titles(result.graphs) if titles is None else titles
     if isinstance(titles, str) or len(titles) != 2:
         raise InputError(f"titles must name the two graphs; got {titles!r}")
@@ -141,29 +102,33 @@ def _catalogue_titles(pair: Graphs) -> tuple[str, str]:
     return "", ""
 
 
-class _Board:
+class Board:
     """What all the panels share: the drawings, the sizes, and the words above and below."""
 
-    def __init__(self, result: Comparison, titles: Sequence[str] | None, is_moving: bool) -> None:
-        self.is_moving = is_moving
-        self.result, self.sides = result, list(result.graphs)
-        self.names = side_names(result.graphs)
+    def __init__(
+        self,
+        result: Comparison | str,
+        titles: Sequence[str] | None,
+        layouts: Sequence[Positions] | None = None,
+        is_moving: bool = False,
+    ) -> None:
+        if not isinstance(result, Comparison | str):
+            raise InputError(
+                f"expected a result of wl.compare or a pair's name; got a {type(result).__name__}"
+            )
+        result = catalogued(result) if isinstance(result, str) else result
+        self.result, self.is_moving, self.names = result, is_moving, side_names(result.graphs)
         self.titles = [
             f"{side}: {shortened(title, 32)}" if title else side
             for side, title in zip(self.names, titles_of(result, titles), strict=True)
         ]
         self.stages = stages_of(result, MAX_FRAMES if is_moving else MAX_CARDS)
         self.histograms = [Histogram.of(stage, result.readout) for stage in self.stages]
-        small = [side for side in (0, 1) if drawable(self.sides[side])]
-        self.drawings = dict(zip(small, Drawing.all_of(self.sides[s] for s in small), strict=True))
-        by_label = (
-            label_inscriptions(result.graphs, self.stages[0].colours)
-            if result.refinement
-            else ([], "")
-        )
-        self.label_texts, self.key = by_label
+        graphs = readable(result.graphs)
+        self.drawings = Drawing.all_of(graphs, layouts)
+        self.legend = legend_of(graphs, are_labels=result.refinement is not None)
 
-        sizes = [self.drawings[s].size if s in small else NOTE_SIZE for s in (0, 1)]
+        sizes = [drawing.size for drawing in self.drawings]
         self.panel_widths = [
             max(size[0], text_width(title, 10), 1.1) + 0.3
             for size, title in zip(sizes, self.titles, strict=True)
@@ -174,27 +139,47 @@ class _Board:
         below = 0.2 if result.ends else histograms.HEIGHT + 0.1
         self.card_height = _CARD_HEAD + self.panel_height + below
 
-    def page(self, rows: int, columns: int, ax: Axes | None) -> Canvas:
-        headline = shortened(in_words(self.result), 100)
-        cards = columns * (self.card_width + _GAP) + _GAP
-        width = max(cards, text_width(headline, 13, "bold") + 2 * _GAP)
-        self.margin = (width - cards) / 2 + _GAP
-        notes = textwrap.wrap(" ".join(self._notes()), int((width - 2 * _GAP) / 0.068))
-        bottom = _HEADLINE + rows * (self.card_height + _GAP)
-        canvas = Canvas(width, bottom + _NOTE_LINE * len(notes) + 0.1, ax)
-        if not self.is_moving:
-            self.write_headline(canvas, headline)
-        for number, line in enumerate(notes):
-            canvas.text((width / 2, bottom + 0.05 + number * _NOTE_LINE), line, 8.5, color=MUTED)
-        return canvas
+    def still(self, ax: Axes | None = None) -> Axes:
+        count = len(self.stages)
+        fitting = int(_PAGE_WIDTH // (self.card_width + _GAP))
+        rows = min(_MOST_ROWS, -(-count // max(fitting, 1)))
+        columns = -(-count // rows)
+        canvas = self._page(rows, columns, ax)
+        for place in range(count):
+            row, column = divmod(place, columns)
+            in_row = min(columns, count - row * columns)
+            self._draw_card(canvas, place, row, column - in_row / 2)
+        return canvas.ax
 
-    def write_headline(self, canvas: Canvas, text: str) -> None:
-        at = (canvas.width / 2, _HEADLINE / 2 + 0.02)
-        canvas.text(at, shortened(text, 100), 13, weight="bold")
+    def film(self, ax: Axes | None = None) -> FuncAnimation:
+        earlier = len(ax.texts) if ax else 0
+        canvas = self._page(1, 1, ax)
+        page, headline = set(canvas.ax.get_children()), canvas.ax.texts[earlier]
+        verdict, question = headline.get_text(), f"Does {self.result.test} tell them apart?"
+
+        def show(place: int) -> list[Artist]:
+            for artist in set(canvas.ax.get_children()) - page:
+                artist.remove()
+            self._draw_card(canvas, place, 0, -0.5)
+            headline.set_text(verdict if place == len(self.stages) - 1 else question)
+            return []
+
+        figure = canvas.ax.figure.figure  # past a subfigure
+        return FuncAnimation(figure, show, len(self.stages), interval=1500)
+
+    def _page(self, rows: int, columns: int, ax: Axes | None) -> Canvas:
+        headline = shortened(in_words(self.result), 100)
+        width = (
+            max(columns * (self.card_width + _GAP), text_width(headline, 13, "bold") + _GAP) + _GAP
+        )
+        height = _HEADLINE + rows * (self.card_height + _GAP)
+        return Canvas(width, height, ax, " ".join(self._notes()), headline)
 
     def _notes(self) -> list[str]:
         notes = ["Both graphs share the colours, which are numbered afresh in each round."]
-        if self.label_texts and not self.key:
+        if any(atoms_of(drawing.graph) for drawing in self.drawings):
+            notes.append("The number beside an atom is its colour.")
+        if self.legend.labels and not self.legend.key:
             notes.append("Round 0 shows the labels.")
         if (k := self.result.colouring.arity) > 1:
             tuples = "pairs" if k == 2 else "triples"
@@ -218,53 +203,46 @@ class _Board:
             first, last = gap[0], shown[gap[0]] - 1
             skipped = f"Round {first} is" if first == last else f"Rounds {first} to {last:,} are"
             notes.append(f"{skipped} left out.")
-        return [*notes, self.key]
+        return [*notes, self.legend.key]
 
-    def draw_card(self, canvas: Canvas, place: int, row: int, column: float) -> None:
+    def _draw_card(self, canvas: Canvas, place: int, row: int, column: float) -> None:
+        """Columns count from the middle of the page."""
         stage, histogram = self.stages[place], self.histograms[place]
-        left = self.margin + column * (self.card_width + _GAP)
+        left = (canvas.width + _GAP) / 2 + column * (self.card_width + _GAP)
         top = _HEADLINE + row * (self.card_height + _GAP)
         differs = stage.round == self.result.round
         edge, line = (VERMILION, 2.0) if differs else (FAINT, 0.8)
         canvas.card((left, top), self.card_width, self.card_height, edge=edge, line=line)
         canvas.text((left + 0.15, top + 0.22), f"Round {stage.round:,}", 11, "left", weight="bold")
-        canvas.text(
-            (left + self.card_width - 0.15, top + 0.22),
-            self._status(stage, differs),
-            9.5,
-            "right",
-            color=VERMILION if differs else MUTED,
-            weight="bold" if differs else "normal",
+        style: dict[str, Any] = (
+            {"color": VERMILION, "weight": "bold"} if differs else {"color": MUTED}
         )
-        texts = self.label_texts if stage.round == 0 else []
+        corner = (left + self.card_width - 0.15, top + 0.22)
+        canvas.text(corner, self._status(stage, differs), 9.5, "right", **style)
         spare = (self.card_width - sum(self.panel_widths)) / 3
-        for side, colours in enumerate(np.split(stage.colours, [self.sides[0].num_nodes])):
+        for side, colours in enumerate(np.split(stage.colours, self.result.graphs.sizes[:1])):
             before = (side + 1) * spare + sum(self.panel_widths[:side])
             x = left + before + self.panel_widths[side] / 2
             middle = (x, top + _CARD_HEAD + self.panel_height / 2)
-            canvas.text((x, top + 0.55), self.titles[side], color=INK)
-            if side not in self.drawings:
-                note_too_large(canvas, middle, self.sides[side])
-                continue
-            borne = [texts[colour] for colour in colours] if texts else None
-            marked = self._marked(side, colours, histogram)
-            self.drawings[side].draw(canvas, middle, colours, borne, marked)
+            canvas.text((x, top + 0.55), self.titles[side])
+            looks = self.legend.looks(colours, stage.round)
+            self.drawings[side].draw(canvas, middle, looks, self._marked(side, colours, histogram))
         if not self.result.ends:
             bars_top = top + _CARD_HEAD + self.panel_height + 0.05
-            histogram.draw(canvas, (left, bars_top), self.card_width, self.names, texts)
+            looks = self.legend.looks(histogram.colours, stage.round)
+            histogram.draw(canvas, (left, bars_top), self.card_width, self.names, looks)
 
     def _marked(self, side: int, colours: NDArray[np.int64], histogram: Histogram) -> list[int]:
         if self.result.ends:
-            return [node - side * self.sides[0].num_nodes for node in self.result.ends[side]]
+            return [
+                node - side * self.result.graphs[0].num_nodes for node in self.result.ends[side]
+            ]
         return [int(node) for node in np.flatnonzero(np.isin(colours, histogram.differing))]
 
     def _status(self, stage: Stage, differs: bool) -> str:
         if stage.repeats:
             return "nothing splits: stable"
         if self.result.ends:
-            return (
-                "different colours"
-                if differs
-                else "the same colour" + "s" * bool(self.result.links)
-            )
+            same = "the same colours" if self.result.links else "the same colour"
+            return "different colours" if differs else same
         return "first difference" if differs else f"equal {SEEN[self.result.readout]}"

@@ -13,7 +13,7 @@ import networkx as nx
 import numpy as np
 from numpy.typing import NDArray
 
-from expressivity.plot.drawing import label_text
+from expressivity.plot.labels import label_text
 from wl.exact_tests import ExactTest
 from wl.graphs import Graphs
 from wl.refinement.neighbourhoods import neighbourhoods

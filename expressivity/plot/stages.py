@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wl.comparison import Comparison
+from wl.catalogue import PAIRS
+from wl.comparison import Comparison, compare
+from wl.errors import require_choice
 from wl.higher_order.colouring import Colouring
 
 Ints = NDArray[np.int64]
@@ -29,6 +32,16 @@ class Stage:
         if readout == "mean":
             return np.asarray(self.counts / np.maximum(self.counts.sum(axis=1, keepdims=True), 1))
         return (self.counts > 0 if readout == "max" else self.counts).astype(np.float64)
+
+
+def catalogued(name: str, test: str = "1-wl", rounds: int | None = None, **how: Any) -> Comparison:
+    """The comparison of a catalogue pair. One that is about two nodes gets one round."""
+    require_choice("pair", name, PAIRS)
+    named = PAIRS[name]
+    rounds = 1 if named.centres else rounds
+    return compare(
+        *named.graphs, test, rounds, node_attr=named.node_attr, nodes=named.centres, **how
+    )
 
 
 def stages_of(

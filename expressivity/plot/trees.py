@@ -6,17 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.axes import Axes
 
-from expressivity.plot.canvas import Canvas, shortened, shortened_apart, text_width
-from expressivity.plot.drawing import (
-    NOTE_SIZE,
-    RADIUS,
-    Drawing,
-    drawable,
-    edge_texts,
-    label_edge,
-    label_inscriptions,
-    note_too_large,
-)
+from expressivity.plot.atoms import atoms_of
+from expressivity.plot.canvas import Canvas, shortened, shortened_apart
+from expressivity.plot.drawing import RADIUS, Drawing, draw_bond, label_edge
+from expressivity.plot.labels import Look, arc_marks, legend_of, readable
 from expressivity.plot.palette import MUTED
 from wl.conversion import GraphsLike, as_graphs
 from wl.errors import InputError
@@ -71,45 +64,36 @@ def unfolding(
     >>> import networkx as nx
     >>> ax = unfolding(nx.bull_graph(), 1, 2, rounds=2)
     """
-    graph, rounds = (
-        as_graphs(graph, node_attr=node_attr, edge_attr=edge_attr),
-        checked_rounds(rounds),
-    )
+    graph = as_graphs(graph, node_attr=node_attr, edge_attr=edge_attr)
     names = names_of(graph).tolist()
     if len(graph) != 1 or not 0 < len(nodes) <= MAX_TREES:
         raise InputError(f"unfolding takes one graph and then 1 to {MAX_TREES} of its nodes")
     if missing := [node for node in nodes if node not in names]:
         raise InputError(f"the graph has no node {missing[0]!r}")
     roots = [names.index(node) for node in nodes]
-    refinement = refine(graph, rounds)
+    graph = readable(graph)
+    refinement = refine(graph, checked_rounds(rounds))
     trees, depth = _unfold(refinement, roots)
     colours = refinement.colors(rounds)
 
-    classes = refinement.colors(0)
-    texts, key = label_inscriptions(graph, classes)
-    texts = texts or [""]
-    short_names, arc_texts = shortened_apart(list(map(str, names)), 5), edge_texts(graph)
+    legend, atoms = legend_of(graph), atoms_of(graph)
+    looks = legend.looks(refinement.colors(0)) if legend.labels else [Look(0, "")] * len(names)
+    short_names, marks = shortened_apart(list(map(str, names)), 5), arc_marks(graph)
     cut = f"The trees are cut at depth {depth} of {rounds}." if depth < rounds else ""
-    note = " ".join(filter(None, ["Small grey text names the nodes.", cut, key]))
+    key = "" if atoms else legend.key  # an atom bears its symbol, not a number
+    note = " ".join(filter(None, ["Small text names the nodes.", cut, key]))
 
-    (drawing,) = Drawing.all_of([graph]) if drawable(graph) else (None,)
-    size = NOTE_SIZE if drawing is None else drawing.size + 0.4
+    (drawing,) = Drawing.all_of(graph)
+    size = drawing.size + 0.4
     widths = [size[0] + 0.2] + [max(_PITCH * max(t.x for t in tree) + 0.8, 2.0) for tree in trees]
     height = _TOP + max(size[1] - 0.5, depth * _LEVEL + 0.15) + 0.35
-    page = max(sum(widths) + _GAP * (len(widths) + 1), text_width(note, 8.5) + 2 * _GAP)
-    canvas = Canvas(page, height + 0.5, ax)
-    canvas.text((page / 2, height + 0.33), note, 8.5, color=MUTED)
-
+    canvas = Canvas(sum(widths) + _GAP * (len(widths) + 1), height + 2 * _GAP, ax, note)
     lefts = np.cumsum([0, *widths[:-1]]) + _GAP * np.arange(1, len(widths) + 1)
     for left, width in zip(lefts, widths, strict=True):
         canvas.card((left, _GAP), width, height)
     middle = (lefts[0] + widths[0] / 2, _GAP + height / 2 + 0.15)
     canvas.text((middle[0], 0.38), "Graph", 11, weight="bold")
-    if drawing is None:
-        note_too_large(canvas, middle, graph)
-    else:
-        drawing.draw(canvas, middle, classes, [texts[number] for number in classes], roots)
-        drawing.name_nodes(canvas, middle, names)
+    drawing.draw(canvas, middle, looks, roots, names)
 
     for root, tree, left, width in zip(roots, trees, lefts[1:], widths[1:], strict=True):
         centre = left + width / 2
@@ -122,21 +106,25 @@ def unfolding(
             for twig in tree
         }
         for twig in tree:
-            number = int(classes[twig.node])
-            canvas.node(at[twig], RADIUS, number, texts[number])
+            paint, text = looks[twig.node]
+            canvas.node(at[twig], RADIUS, paint, atoms[twig.node].symbol if atoms else text)
             name = short_names[twig.node]
             if twig.level == depth:
                 canvas.text(at[twig] + (0, 0.26), name, 7.5, color=MUTED)
             else:
                 side = 1 if twig.parent is None or twig.x >= twig.parent.x else -1
-                beside = at[twig] + (side * 0.21, -0.07)
+                beside = at[twig] + ((0.22, -0.07) if twig.parent is None else (side * 0.13, -0.19))
                 canvas.text(beside, name, 7.5, "left" if side > 0 else "right", color=MUTED)
             if twig.parent is None:
                 canvas.mark(at[twig], RADIUS)
                 continue
-            ends = (at[twig.parent], at[twig])[:: 1 if twig.outgoing else -1]
-            canvas.arrow(*ends, gap=RADIUS, head=graph.directed)
-            label_edge(canvas, 0.4 * at[twig.parent] + 0.6 * at[twig], arc_texts[twig.arc])
+            start, end = (at[twig.parent], at[twig])[:: 1 if twig.outgoing else -1]
+            text, order = marks[twig.arc]
+            if order:
+                draw_bond(canvas, start, end, order)
+            else:
+                canvas.arrow(start, end, gap=RADIUS, head=graph.directed)
+            label_edge(canvas, 0.4 * at[twig.parent] + 0.6 * at[twig], text)
     return canvas.ax
 
 
@@ -145,7 +133,7 @@ def _unfold(refinement: Refinement, roots: list[int]) -> tuple[list[list[_Twig]]
     graph, rounds = refinement.graphs, refinement.rounds
     sources, destinations = graph.edge_index
     degrees = graph.degrees + graph.directed * np.bincount(sources, minlength=graph.num_nodes)
-    arc_texts = edge_texts(graph)
+    marks = arc_marks(graph)
     children: dict[_Twig, list[_Twig]] = {}
     level = tops = [_Twig(root) for root in roots]
     depth = 0
@@ -161,7 +149,7 @@ def _unfold(refinement: Refinement, roots: list[int]) -> tuple[list[list[_Twig]]
                 leaving = np.flatnonzero(sources == twig.node).tolist()
                 below += [_Twig(int(destinations[a]), depth, twig, a, True) for a in leaving]
             # By colour, so that trees that are alike also look it.
-            below.sort(key=lambda t: (t.outgoing, arc_texts[t.arc], colours[t.node]))
+            below.sort(key=lambda t: (t.outgoing, marks[t.arc], colours[t.node]))
             children[twig] = below
         level = [child for twig in level for child in children[twig]]
 

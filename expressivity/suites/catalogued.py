@@ -14,7 +14,6 @@ from expressivity.search.invariance import NotInvariant
 from expressivity.search.trials import is_split
 from expressivity.suites.models import as_examples, model_splitter
 from expressivity.suites.scoring import DRAWS
-from expressivity.suites.scoring import model_name as model_name
 from gnn.baselines.walks import count_walks, distributions
 from gnn.data.batch import GraphBatch
 from gnn.models import MODELS

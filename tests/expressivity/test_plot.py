@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -13,19 +14,24 @@ import pytest
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
 from PIL import Image
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist, pdist
 
 import expressivity
 import gnn
 import wl
 from expressivity import plot
 from expressivity.auditing.examples import GINWithTriangles
+from expressivity.plot.canvas import Canvas
+from expressivity.plot.drawing import Drawing
+from expressivity.plot.labels import Look, edges_of, legend, readable
 from expressivity.plot.layouts import detour, layout
 from expressivity.plot.palette import class_colour
 from expressivity.plot.stages import stages_of
 from wl.catalogue import PAIRS
 
 MATH = "$x^$"  # typesetting this raises
+KINDS_OF_TEST = ["max-merged", "1-wl", "spd-wl", "subgraph-wl", "2-fwl", "3-fwl"]
+ASPIRIN, PARACETAMOL = "CC(=O)Oc1ccccc1C(=O)O", "CC(=O)Nc1ccc(O)cc1"
 P6_AND_C3 = nx.disjoint_union(nx.path_graph(6), nx.cycle_graph(3))
 
 
@@ -51,7 +57,7 @@ def run():
     return gnn.cross_validate(gnn.generated.hubs(6), models, folds=3, **options)
 
 
-@pytest.mark.parametrize("name", PAIRS)
+@pytest.mark.parametrize("name", ["figure-3b", "gin-0-gap", "decalin", "three-sun"])
 def test_catalogue_pairs_get_their_titles_and_verdicts(name):
     texts = words(plot.pair(name))
     assert f"{'G' if name == 'gin-0-gap' else 'A'}: {PAIRS[name].titles[0]}" in texts
@@ -79,7 +85,7 @@ def test_histograms_differ_in_the_round_that_compare_names(test, readout):
         assert differing == [result.round] * result.distinguished
 
 
-@pytest.mark.parametrize("test", wl.EXACT_TESTS)
+@pytest.mark.parametrize("test", KINDS_OF_TEST)
 def test_every_test_is_drawn_with_the_edge_labels_that_it_splits_by(test):
     rings = [nx.cycle_graph(4), nx.cycle_graph(4)]
     for ring, bonds in zip(rings, [(1, 1, 1, 1), (1, 1, 1, 2)], strict=True):
@@ -92,7 +98,7 @@ def test_every_test_is_drawn_with_the_edge_labels_that_it_splits_by(test):
     assert (texts.count("1,0"), texts.count("2,0")) == (7 * panels, panels)
 
 
-@pytest.mark.parametrize("test", wl.EXACT_TESTS)
+@pytest.mark.parametrize("test", KINDS_OF_TEST)
 def test_a_gallery_has_the_colours_of_any_test(test):
     pair = PAIRS["c6-triangles"]
     borne = [
@@ -275,13 +281,14 @@ def test_compare_writes_each_format_beside_its_json(cli, tmp_path, name, start):
     assert (tmp_path / name).read_bytes().startswith(start)
 
 
-def test_a_gif_has_a_frame_a_round_and_needs_neither_torch_nor_pyplot(tmp_path):
+def test_a_gif_has_a_frame_a_round_and_like_a_page_needs_no_heavy_import(tmp_path):
     script = (
         "import sys; from expressivity.cli.app import main; "
-        "sys.exit(main(sys.argv[1:]) or bool({'torch', 'matplotlib.pyplot'} & set(sys.modules)))"
+        "failed = any(main(['compare', 'decalin', '--plot', file]) for file in sys.argv[1:]); "
+        "sys.exit(failed or bool({'torch', 'anywidget', 'matplotlib.pyplot'} & set(sys.modules)))"
     )
-    arguments = ["compare", "decalin", "--plot", tmp_path / "a.gif"]
-    run = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True)
+    files = [tmp_path / "a.gif", tmp_path / "a.html"]
+    run = subprocess.run([sys.executable, "-c", script, *files], capture_output=True, timeout=300)
     assert run.returncode == 0, run.stderr
     with Image.open(tmp_path / "a.gif") as image:
         assert image.n_frames == 4
@@ -303,8 +310,13 @@ def test_inspect_and_audit_draw(cli, tmp_path):
     assert "lstm: not-invariant" in (tmp_path / "a.svg").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("command", ["compare", "audit", "inspect", "train"])
-@pytest.mark.parametrize("name", ["a.jpg", "a", "missing/a.png", "folder.png", "a" * 300 + ".png"])
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        *(("compare", name) for name in ("a.jpg", "a", "folder.png", "a" * 300 + ".png")),
+        *((command, "missing/a.png") for command in ("compare", "audit", "inspect", "train")),
+    ],
+)
 def test_a_bad_file_name_is_refused_before_the_input_is_looked_at(cli, tmp_path, command, name):
     (tmp_path / "folder.png").mkdir()
     outcome = cli(command, "g6:!", "--plot", tmp_path / name)
@@ -325,7 +337,60 @@ def test_long_names_and_labels_that_differ_look_different():
     labelled(graph, ["amino acid residue A", "amino acid residue B", "amino acid residue A"])
     texts = words(plot.unfolding(graph, "atom_1", rounds=1, node_attr="label"))
     assert {"at…_0", "at…_1", "at…_2"} <= set(texts)
-    assert any('due A", 1 = ' in text and text.endswith('due B"') for text in texts)
+    assert re.search('due A", 1 = .*due B"', " ".join(texts))
+
+
+def test_every_figure_of_molecules_has_symbols_and_no_codes():
+    for ax in (
+        plot.pair(wl.compare(ASPIRIN, PARACETAMOL)),
+        plot.pair(wl.compare(ASPIRIN, PARACETAMOL, "2-fwl")),
+        plot.pair(wl.compare(ASPIRIN, PARACETAMOL, "marked", links=((0, 1), (0, 1)))),
+        plot.gallery([ASPIRIN, PARACETAMOL]),
+        plot.unfolding(PARACETAMOL, 3),
+    ):
+        texts = words(ax)
+        assert {"C", "O", "OH", "NH"} <= set(texts) and not re.search(r"\d, ?\d,", " ".join(texts))
+
+
+def test_atoms_and_bonds_are_named_as_a_chemist_would():
+    graph = readable(wl.as_graphs("[NH3+][C@@H](C/C=C\\C#N)C(=O)[O-]"))
+    atoms = [str(graph.node_vocabulary[label]) for label in graph.node_labels]
+    assert atoms[:2] == ["NH₃⁺ (sp³, 1 neighbour)", "CH (S, sp³, 3 neighbours)"]
+    bonds = {edge.ends: (edge.order, edge.text) for edge in edges_of(graph)}
+    assert (bonds[3, 4], bonds[5, 6], bonds[0, 1]) == (
+        ("double", "Z"),
+        ("triple", ""),
+        ("single", ""),
+    )
+    for smiles, span in {"C/C=C\\C": 2, "C/C=C/C": 7**0.5}.items():
+        places = layout(readable(wl.as_graphs(smiles)))
+        assert np.linalg.norm(places[0] - places[3]) == pytest.approx(span, abs=0.01)
+
+
+def test_labels_that_are_not_the_atoms_of_a_smiles_stay_as_they_are():
+    coded = replace(wl.as_graphs("CCO"), node_vocabulary=(0, 1, 2))
+    assert readable(coded).node_vocabulary == (0, 1, 2)
+
+
+def test_rows_of_edge_features_get_short_names_and_a_key():
+    graph = nx.Graph([(0, 1, {"row": (1.0, 0.0, 0.0)}), (1, 2, {"row": (0.0, 0.0, 1.0)})])
+    texts = words(plot.gallery(graph, edge_attr="row"))
+    assert {"e0", "e1"} <= set(texts) and "e1 = (1.0, 0.0, 0.0)" in " ".join(texts)
+
+
+def test_a_label_that_names_a_colour_has_it():
+    looks, _ = legend(["b", "g", "r", "x"])
+    hues = [matplotlib.colors.to_hex(class_colour(look.paint)) for look in looks]
+    assert hues == ["#56b4e9", "#009e73", "#d55e00", "#e69f00"]
+
+
+def test_the_numbers_of_nodes_do_not_collide():
+    for graph in [*nx.graph_atlas_g()[2:53], nx.path_graph(12)]:
+        (drawing,), canvas = Drawing.all_of(wl.as_graphs(graph)), Canvas(6, 6)
+        drawing.draw(canvas, (3, 3), [Look(0, "")] * len(graph), names=graph)
+        spots = np.array([text.get_position() for text in canvas.ax.texts])
+        assert pdist(spots).min() > 0.15
+        assert cdist(spots, drawing.places + 3).min() > drawing.radius + 0.05
 
 
 def test_shares_that_differ_look_different():

@@ -59,13 +59,14 @@ function stepper({ stages, place, stage, test }, act) {
       h("b", {}, `${test.name}, round ${stage.round.toLocaleString("en")}`),
       " ",
       h("span", {}, stage.verdict),
+      stage.outcome === "open" && h("span", { class: "xp-prompt" }, " Will they stay so?"),
     ),
   );
 }
 
 function toolbar(state, act) {
   const tools = Object.keys(TOOLS).map((tool) =>
-    button(tool, () => act.set({ tool, joining: null, pointed: null }), {
+    button(tool, () => act.tool(tool), {
       "aria-pressed": String(tool === state.tool),
     }),
   );
@@ -78,7 +79,8 @@ function toolbar(state, act) {
       value: state.label,
       placeholder: "label",
       "aria-label": "Label",
-      oninput: ({ target }) => act.set({ label: target.value, tool: "Label" }),
+      oninput: ({ target }) =>
+        act.set({ label: target.value, tool: "Label", joining: null, problem: null }),
     }),
     button("Undo", () => act.send({ edit: "undo" }), {
       "aria-disabled": String(!state.scene.canUndo),
@@ -155,5 +157,9 @@ export function page(state, host, act, width) {
 
 function advice({ scene, tool, problem }) {
   if (problem) return h("small", { class: "xp-problem", role: "alert" }, problem);
-  return h("small", {}, scene.picture ? TOOLS[tool] : "← and → step the rounds.");
+  return h(
+    "small",
+    { class: "xp-prompt" },
+    scene.picture ? TOOLS[tool] : "← and → step the rounds.",
+  );
 }

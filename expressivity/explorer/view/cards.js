@@ -1,6 +1,8 @@
 // Why a node has its colour: its signature and its unfolding tree, or its row.
 
 import {
+  bond,
+  classes,
   counted,
   disc,
   GAP,
@@ -13,13 +15,14 @@ import {
   text,
   textWidth,
 } from "./elements.js";
+import { DASHES } from "./frame.js";
 
 const LONGEST_ROW = 24;
 
 // Groups of colours, each over its caption, in as many lines as they need. A term is some words
-// before a colour, and may have no colour. A group without a caption has no brace.
+// before a colour's look, which it may lack. A group without a caption has no brace.
 function drawTerms(scene, groups, width, kind) {
-  const span = ([before, colour]) => textWidth(before, 13) + (colour === undefined ? 6 : 32);
+  const span = ([before, look]) => textWidth(before, 13) + (look ? 32 : 6);
   const breadth = ({ caption = "", terms }) =>
     Math.max(sum(terms.map(span)), textWidth(caption, 10)) + 8;
   const pieces = groups.flatMap(({ caption, terms }) =>
@@ -34,10 +37,10 @@ function drawTerms(scene, groups, width, kind) {
       let x = (start + end - sum(group.terms.map(span))) / 2;
       left += breadth(group);
       const terms = group.terms.map((term) => {
-        const [before, colour, words] = term;
+        const [before, look] = term;
         const prefix = text(x + 3 + textWidth(before, 13) / 2, y, before);
         x += span(term);
-        return [prefix, colour !== undefined && disc(scene, x - 16, y, 12, colour, words)];
+        return [prefix, look && disc(scene, x - 16, y, 12, look)];
       });
       const brace = h("path", { d: `M${start},${y + 14} v4 H${end} v-4`, class: "xp-brace" });
       const caption = text((start + end) / 2, y + 28, group.caption, 11.5, "xp-quiet");
@@ -59,16 +62,16 @@ function wrapped(items, sizeOf, room) {
 
 const andMore = (more) => (more > 0 ? [{ terms: [[`and ${more} more`]] }] : []);
 
-function drawSignature({ scene, stage, inscription }, colour, width) {
+function drawSignature({ scene, stage, look }, colour, width) {
   const { own, heard, more } = stage.signatures[colour];
-  const term = ([before, each]) => [before, each, inscription(each, stage.round - 1)];
+  const term = ([before, each]) => [before, look(each, stage.round - 1)];
   const itself = { caption: `in round ${stage.round - 1}`, terms: [term(["", own])] };
   const groups = [
     ...(own === null ? [] : [itself, { terms: [["+"]] }]),
     ...heard.map(([caption, terms]) => ({ caption, terms: terms.map(term) })),
     ...(heard.length ? andMore(more) : [{ caption: "neighbours", terms: [["none"]] }]),
     { terms: [["→"]] },
-    { caption: `in round ${stage.round}`, terms: [["", colour, colour]] },
+    { caption: `in round ${stage.round}`, terms: [["", look(colour)]] },
   ];
   return drawTerms(scene, groups, width, "xp-signature");
 }
@@ -79,12 +82,12 @@ function fittedTree({ shapes, roots }, node, round, room) {
     const [label, branches] = shapes[depth][shape];
     const children = [];
     let leaves = 0;
-    for (const [copies, mark, below] of branches) {
+    for (const [copies, mark, order, below] of branches) {
       const child = grow(depth - 1, below, isFolded, budget - leaves);
       leaves += child ? child.leaves * (isFolded ? 1 : copies) : Infinity;
       if (leaves > budget) return null;
       const words = `${isFolded && copies > 1 ? `${copies}×` : ""}${mark}`;
-      children.push(...Array(isFolded ? 1 : copies).fill({ ...child, words }));
+      children.push(...Array(isFolded ? 1 : copies).fill({ ...child, words, order }));
     }
     return { label, children, depth, leaves: Math.max(leaves, 1) };
   };
@@ -95,7 +98,7 @@ function fittedTree({ shapes, roots }, node, round, room) {
   }
 }
 
-function drawTree({ scene, stage }, node, width) {
+function drawTree({ scene, stage, nodes }, node, width) {
   const height = 120;
   const { trees } = scene.picture;
   const marks = trees.shapes[1].flatMap(([, branches]) => branches.map(([, mark]) => mark));
@@ -113,14 +116,16 @@ function drawTree({ scene, stage }, node, width) {
     let next = left;
     for (const child of children) {
       const below = place(child, next, y + level);
-      lines.push(h("path", { d: `M${x},${y} L${below},${y + level}`, class: "xp-line" }));
+      const line = h("path", { d: `M${x},${y} L${below},${y + level}`, class: "xp-line" });
+      lines.push(child.order ? bond([x, y], [below, y + level], child.order, 1.8) : line);
       const [markX, markY] = [0.45 * x + 0.55 * below, y + 0.55 * level];
       discs.push(child.words && text(markX, markY, child.words, 11, "xp-over"));
       next += child.leaves * pitch;
     }
-    const words = scene.labels[label];
+    const [number, words] = scene.labels[label] ?? [];
+    const { symbol } = nodes[trees.roots[0].indexOf(label)];
     const plain = ring(x, y, 0.7 * radius, "xp-unlabelled");
-    discs.push(words === undefined ? plain : disc(scene, x, y, radius, label, words));
+    discs.push(words === undefined ? plain : disc(scene, x, y, radius, [number, symbol ?? words]));
     return x;
   };
   place(tree, (width - tree.leaves * pitch) / 2, 13);
@@ -135,12 +140,13 @@ function drawRow({ scene, stage }, node, width) {
   const counts = new Map();
   for (const colour of stage.rows[node].toSorted((a, b) => a - b))
     counts.set(colour, (counts.get(colour) ?? 0) + 1);
-  const terms = [...counts].map(([colour, count]) => [`${count}×`, colour, colour]);
+  const terms = [...counts].map(([colour, count]) => [`${count}×`, [colour, colour]]);
   const row = { caption: "the colours of its row", terms: terms.slice(0, LONGEST_ROW) };
   return drawTerms(scene, [row, ...andMore(terms.length - LONGEST_ROW)], width, "xp-tally");
 }
 
-function card(frame, { node, colour }, width) {
+function card(frame, subject, width) {
+  const { node, colour, isPointed } = subject;
   const { scene, stage, nodes, test } = frame;
   const [a, b] = scene.sides.map(({ name }) => name);
   const among = (side) => nodes.filter((n, v) => n.side === side && stage.colours[v] === colour);
@@ -151,21 +157,24 @@ function card(frame, { node, colour }, width) {
   const whose = node === undefined ? "Colour" : `Node ${name} of ${[a, b][side]}: colour`;
   return h(
     "section",
-    { class: "xp-panel xp-card" },
+    { class: classes("xp-panel xp-card", isPointed && "xp-pointed") },
     h(
       "header",
       {},
-      h("b", {}, `${whose} ${frame.inscription(colour) || colour}`),
+      h("b", {}, `${whose} ${frame.look(colour)[1] || colour}`),
       h("span", {}, where),
     ),
-    reasons(frame, node, colour, width),
+    // An atom's features, in words. Round 0 is about nothing else.
+    stage.round > 0 && nodes[node]?.symbol && h("small", {}, nodes[node].label),
+    reasons(frame, subject, width),
   );
 }
 
-function reasons(frame, node, colour, width) {
+function reasons(frame, subject, width) {
+  const { node, colour } = subject;
   const { stage, nodes, test } = frame;
   const holder = node ?? stage.colours.indexOf(colour);
-  if (test.run.arity > 1 && node === undefined) return hint(tupleStory(frame, colour));
+  if (test.run.arity > 1 && node === undefined) return hint(tupleStory(frame, subject));
   if (test.arity > 1) return holder >= 0 && drawRow(frame, holder, width);
   const hasTree = holder >= 0 && test.run.followsEdges;
   if (stage.round > 0)
@@ -174,21 +183,17 @@ function reasons(frame, node, colour, width) {
   return hint(`In round 0 a node knows only its label${label ? `: ${label}` : ""}.`);
 }
 
-function tupleStory({ stage, nodes, test, scene }, colour) {
-  const u = stage.rows?.findIndex((row) => row.includes(colour)) ?? -1;
-  if (u < 0) return `Both graphs share the colours of their ${test.run.noun}s.`;
-  const { side, name } = nodes[u];
-  const v = nodes.filter((node) => node.side === side)[stage.rows[u].indexOf(colour)];
-  const tuple = [name, ...Array(test.arity - 1).fill(v.name)].join(", ");
-  const lines =
-    test.arity === 2 && v !== nodes[u] ? " Dashed lines join the pairs that have it." : "";
-  return `One of them is (${tuple}) of ${scene.sides[side].name}.${lines}`;
+function tupleStory({ nodes, test, scene, subjects }, subject) {
+  if (!subject.example) return `Both graphs share the colours of their ${test.run.noun}s.`;
+  const [u, v] = subject.example.map((node) => nodes[node]);
+  const tuple = [u.name, ...Array(test.arity - 1).fill(v.name)].join(", ");
+  const lines = ` ${DASHES[subjects.indexOf(subject)]} lines join the pairs that have it.`;
+  const hasLines = test.arity === 2 && u !== v;
+  return `One of them is (${tuple}) of ${scene.sides[u.side].name}.${hasLines ? lines : ""}`;
 }
 
 export function cards(frame, width, isNarrow) {
-  const { focus, stage } = frame;
-  const witness = stage.telling.slice(0, 2).map((colour) => ({ colour }));
-  const subjects = focus.length ? focus : witness;
+  const { subjects } = frame;
   const each = isNarrow || subjects.length < 2 ? width : (width - GAP) / 2;
   const invitation =
     frame.test.arity > 1
@@ -196,8 +201,21 @@ export function cards(frame, width, isNarrow) {
       : "Point at a node or a bar to see why it has its colour. Click one to compare it with the next.";
   return h(
     "div",
-    { class: "xp-row xp-cards" },
+    { class: classes("xp-row xp-cards", !subjects.length && "xp-prompt") },
     subjects.map((subject) => card(frame, subject, each - 2 * PADDING)),
     !subjects.length && h("section", { class: "xp-panel" }, hint(invitation)),
   );
+}
+
+// In a narrow view the cards lie far below the graphs, so the one that is pointed at rises into
+// the window, clear of its subject.
+export function reveal(root) {
+  for (const each of root.querySelectorAll(".xp-card")) each.style.translate = "";
+  const [subject, risen] = root.querySelectorAll('.xp-narrow[data-tool="Point"] .xp-pointed');
+  if (!risen) return;
+  const [{ top, height }, near] = [risen, subject].map((each) => each.getBoundingClientRect());
+  const lowest = innerHeight - 3 * GAP - height;
+  const above = near.top - GAP - height;
+  const wanted = lowest < near.bottom && above > 0 ? above : lowest;
+  if (top > lowest) risen.style.translate = `0 ${wanted - top}px`;
 }

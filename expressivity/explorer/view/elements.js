@@ -58,14 +58,15 @@ export function sheet(width, height, children, attributes = {}) {
   return h("svg", { viewBox: `0 0 ${width} ${height}`, style, ...attributes }, children);
 }
 
-export function paint(scene, colour) {
-  return scene.palette[colour % scene.palette.length];
+export function paint(scene, number) {
+  return scene.palette[number % scene.palette.length];
 }
 
 // A colour always bears its number, or in round 0 its label.
-export function disc(scene, x, y, radius, colour, words) {
-  const [fill, ink] = paint(scene, colour);
-  const size = radius * Math.min(1.15, 2.5 / Math.max(String(words).length, 1));
+export function disc(scene, x, y, radius, [number, words]) {
+  const [fill, ink] = paint(scene, number);
+  const room = /[A-Z]/.test(words) ? 1.9 : 2.5; // capitals are wide
+  const size = radius * Math.min(1.15, room / Math.max(String(words).length, 1));
   return [
     h("circle", { cx: x, cy: y, r: radius, fill, class: "xp-disc" }),
     h("text", { x, y, "font-size": size, style: `fill: ${ink}`, class: "xp-inside" }, words),
@@ -73,5 +74,21 @@ export function disc(scene, x, y, radius, colour, words) {
 }
 
 export const ring = (x, y, r, kind) => h("circle", { cx: x, cy: y, r, class: kind });
+
+const STROKES = { double: [-1, 1], triple: [-1.7, 0, 1.7] };
+
+// A line for each order. An aromatic bond has a dashed one too, on the side of the point `inside`.
+export function bond([x, y], [endX, endY], order, gap, inside) {
+  const length = Math.hypot(endX - x, endY - y) || 1;
+  const [nx, ny] = [(gap * (y - endY)) / length, (gap * (endX - x)) / length];
+  const line = (aside, kind) =>
+    h("path", {
+      d: `M${x + aside * nx},${y + aside * ny} l${endX - x},${endY - y}`,
+      class: classes("xp-line xp-bond", kind),
+    });
+  const way = inside && (inside[0] - x) * nx + (inside[1] - y) * ny < 0 ? -2 : 2;
+  const dashed = order === "aromatic" && line(way, "xp-dashed");
+  return [(STROKES[order] ?? [0]).map((aside) => line(aside)), dashed];
+}
 
 export const hint = (words) => h("p", { class: "xp-hint" }, words);

@@ -1,14 +1,14 @@
 // The two graphs.
 
-import { clamp, classes, disc, h, hint, ring, sheet, text } from "./elements.js";
-import { markedColours } from "./frame.js";
+import { bond, clamp, classes, disc, h, hint, ring, sheet, text } from "./elements.js";
+import { DASHES, markedColours } from "./frame.js";
 
-export function geometry({ extent: [across, down] }, width, isNarrow) {
-  const margin = 30;
-  const tallest = clamp(30 * down, 225, 480);
+export function geometry({ extent: [across, down], isMolecules }, width, isNarrow) {
+  const margin = isMolecules ? 34 : 30;
+  const tallest = clamp((isMolecules ? 52 : 30) * down, 225, 480);
   const scale = Math.min((width - 2 * margin) / across, tallest / down, 95);
   const height = (isNarrow ? scale * down : tallest) + 2 * margin;
-  const radius = clamp(0.34 * scale, 6, 17);
+  const radius = clamp((isMolecules ? 0.27 : 0.34) * scale, 6, 17);
   const inside = (x, y) => [
     clamp(x, radius + 5, width - radius - 5),
     clamp(y, radius + 5, height - radius - 5),
@@ -66,10 +66,10 @@ function loop([x, y], radius, [middleX, middleY]) {
 function drawEdges({ scene, focus }, side, at, { radius, width, height }) {
   const { edges, directed } = scene.picture;
   const [others, centre] = [[...at.values()], [width / 2, height / 2]];
-  return edges.map(({ ends: [u, v], label, rank, of }, number) => {
+  return edges.map(({ ends: [u, v], text: label, rank, of, order, inward }, number) => {
     if (!at.has(u)) return null;
     const fanned = (rank - (of - 1) / 2) * 1.5 * radius * (u < v ? 1 : -1);
-    const aside = of > 1 ? fanned : detour(at.get(u), at.get(v), others, radius, centre);
+    const aside = of > 1 || order ? fanned : detour(at.get(u), at.get(v), others, radius, centre);
     const { d, middle, head } =
       u === v
         ? loop(at.get(u), radius * (1 + 0.4 * rank), centre)
@@ -79,26 +79,47 @@ function drawEdges({ scene, focus }, side, at, { radius, width, height }) {
       "g",
       { class: classes("xp-edge", isHeard && "xp-heard"), "data-edge": number, "data-side": side },
       h("path", { d, class: "xp-reach" }),
-      h("path", { d, class: "xp-line" }),
+      order
+        ? bond(at.get(u), at.get(v), order, 0.19 * radius, at.get(inward))
+        : h("path", { d, class: "xp-line" }),
       directed && head && h("polygon", { points: head }),
-      label && text(...middle, label, 12, "xp-over"),
+      label &&
+        text(
+          ...(order ? curve(at.get(u), at.get(v), radius, 0).middle : middle),
+          label,
+          12,
+          "xp-over",
+        ),
     );
   });
 }
 
-// The pairs of nodes that have a marked colour.
-function drawPairs(frame, members, at) {
-  if (frame.test.run.arity !== 2) return [];
-  const marked = markedColours(frame);
-  return members.flatMap((u) =>
-    members
-      .filter((v, column) => u !== v && marked.includes(frame.stage.rows[u][column]))
-      .map((v) => h("path", { d: curve(at.get(u), at.get(v), 5, 0).d, class: "xp-pair" })),
-  );
+// The pairs of nodes that have a colour that a card explains.
+function drawPairs({ test, stage, subjects }, members, at) {
+  if (test.run.arity !== 2) return [];
+  return subjects.map(({ example, colour }, place) => {
+    const kind = `xp-pair xp-${DASHES[place].toLowerCase()}`;
+    return members.map((u) =>
+      members
+        .filter((v, column) => example && u !== v && stage.rows[u][column] === colour)
+        .map((v) => h("path", { d: curve(at.get(u), at.get(v), 5, 0).d, class: kind })),
+    );
+  });
+}
+
+// The way out of a node that is furthest from its edges.
+function freeSide({ edges }, at, node) {
+  const [x, y] = at.get(node);
+  const others = edges.flatMap(({ ends: [u, v] }) => (u === node ? [v] : v === node ? [u] : []));
+  const taken = others.map((other) => Math.atan2(at.get(other)[1] - y, at.get(other)[0] - x));
+  const crowding = (angle) => Math.max(-1, ...taken.map((each) => Math.cos(angle - each)));
+  const angles = Array.from({ length: 24 }, (_, step) => ((step - 3) * Math.PI) / 12);
+  const best = angles.reduce((a, b) => (crowding(b) < crowding(a) - 1e-6 ? b : a));
+  return [Math.cos(best), Math.sin(best)];
 }
 
 function drawGraph(frame, state, side, shape) {
-  const { scene, stage, nodes, focus, test, inscription } = frame;
+  const { scene, stage, nodes, focus, subjects, test, look } = frame;
   const { radius } = shape;
   const members = [...nodes.keys()].filter((node) => nodes[node].side === side);
   const at = new Map(members.map((node) => [node, shape.toSheet(nodes[node])]));
@@ -107,33 +128,55 @@ function drawGraph(frame, state, side, shape) {
   const marked = markedColours(frame);
   const isChosen = (node) =>
     nodes[node].key === state.joining || focus.some((each) => each.node === node);
-  const names = members.filter(isChosen).map((node) => {
-    const [x, y] = at.get(node);
-    return text(x, y + radius + 14, `node ${nodes[node].name}`, 12, "xp-over xp-name");
-  });
+  const isCompared = (node) => scene.centres?.includes(nodes[node].key);
+  const isNamed = (node) =>
+    isChosen(node) || isCompared(node) || subjects.some(({ example }) => example?.includes(node));
+  const names = members
+    .filter((node) => scene.namesNodes || isNamed(node))
+    .map((node) => {
+      const [x, y] = at.get(node);
+      const words = `node ${nodes[node].name}${isCompared(node) ? ", compared" : ""}`;
+      // An atom's number lies on its free side, so its name goes to the other.
+      const isAbove = nodes[node].symbol && freeSide(scene.picture, at, node)[1] > 0;
+      return text(x, y + (isAbove ? -1 : 1) * (radius + 14), words, 12, "xp-over xp-name");
+    });
   const discs = members.map((node, column) => {
-    const { key, name, label } = nodes[node];
+    const { key, name, label, symbol, stereo } = nodes[node];
     const [x, y] = at.get(node);
     const colour = row ? row[column] : stage.colours[node];
-    const words = inscription(colour);
+    const [number, words] = look(colour);
     // Where the bars count whole rows, their colours are not those within a row.
     const isOfBars = !row || test.run.arity > 1;
     const isMarked = isOfBars && marked.includes(colour);
     const differs = isOfBars && stage.telling.includes(colour);
-    const badge = !scene.key && scene.labels[scene.picture.trees.roots[0][node]];
+    // An atom bears its symbol, with its colour beside it. Other nodes have it the other way round.
+    const [, own] =
+      (!scene.key.startsWith("Labels") && scene.labels[scene.picture.trees.roots[0][node]]) || [];
+    const badge = symbol
+      ? `${words === symbol ? "" : words}${stereo && ` (${stereo})`}`.trim()
+      : own !== words && own;
+    const [dx, dy] = symbol ? freeSide(scene.picture, at, node) : [0.8, -0.8];
+    const reach = 1.2 * radius + 8;
+    const isPointed = focus.some((each) => each.isPointed && each.node === node);
     const title = `node ${name}${label ? `, label ${label}` : ""}, colour ${colour}`;
     return h(
       "g",
       {
-        class: classes("xp-node", isMarked && "xp-marked", isChosen(node) && "xp-chosen"),
+        class: classes(
+          "xp-node",
+          isMarked && "xp-marked",
+          isChosen(node) && "xp-chosen",
+          isPointed && "xp-pointed",
+        ),
         "data-key": key,
         role: "button",
         tabindex: 0,
         "aria-label": title,
       },
       ring(x, y, 1.2 * radius + 1, classes("xp-ring", differs && "xp-differs")),
-      disc(scene, x, y, radius, colour, words),
-      badge !== words && badge && text(x + radius + 6, y - radius - 3, badge, 12, "xp-over"),
+      disc(scene, x, y, radius, [number, symbol ?? words]),
+      badge &&
+        text(x + dx * (reach + 3 * (badge.length - 1)), y + dy * reach, badge, 12, "xp-over"),
     );
   });
   const band = at.get(nodes.findIndex(({ key }) => key === state.joining));
@@ -148,7 +191,11 @@ function drawGraph(frame, state, side, shape) {
       [
         h("g", {}, drawEdges(frame, side, at, shape)),
         h("g", {}, drawPairs(frame, members, at)),
-        h("g", {}, band && h("path", { d: `M${band} L${state.pen ?? band}`, class: "xp-pair" })),
+        h(
+          "g",
+          {},
+          band && h("path", { d: `M${band} L${state.pen ?? band}`, class: "xp-pair xp-dashed" }),
+        ),
         h("g", {}, discs),
         h("g", {}, names),
       ],

@@ -4,22 +4,30 @@ import { classes, disc, h, paint, ring, sheet, text, textWidth } from "./element
 import { markedColours } from "./frame.js";
 
 function drawBar(frame, bar, x, axis, pitch, tallest) {
-  const { scene, inscription } = frame;
+  const { scene } = frame;
+  const look = frame.look(bar.colour);
   const radius = Math.min(13, 0.36 * pitch);
   const arms = [-1, 1].map((way, side) => {
     const length = bar.heights[side] * tallest;
     const base = axis + way * (radius + 6);
     const box = { x: x - radius, y: way < 0 ? base - length : base, width: 2 * radius };
     return [
-      h("rect", { ...box, height: length, fill: paint(scene, bar.colour)[0], class: "xp-disc" }),
+      h("rect", { ...box, height: length, fill: paint(scene, look[0])[0], class: "xp-disc" }),
       text(x, base + way * (length + 10), bar.texts[side], 14, bar.differs ? "xp-loud" : ""),
     ];
   });
+  const isPointed = frame.focus.some(
+    (each) => each.isPointed && each.node === undefined && each.colour === bar.colour,
+  );
   const reach = tallest + radius + 26;
   return h(
     "g",
     {
-      class: classes("xp-bar", markedColours(frame).includes(bar.colour) && "xp-marked"),
+      class: classes(
+        "xp-bar",
+        markedColours(frame).includes(bar.colour) && "xp-marked",
+        isPointed && "xp-pointed",
+      ),
       "data-colour": bar.colour,
       role: "button",
       tabindex: 0,
@@ -28,7 +36,7 @@ function drawBar(frame, bar, x, axis, pitch, tallest) {
     h("rect", { x: x - pitch / 2, y: axis - reach, width: pitch, height: 2 * reach, rx: 6 }),
     arms,
     ring(x, axis, radius + 3.5, classes("xp-ring", bar.differs && "xp-differs")),
-    disc(scene, x, axis, radius, bar.colour, inscription(bar.colour)),
+    disc(scene, x, axis, radius, look),
   );
 }
 

@@ -3,6 +3,7 @@
 import { same } from "./frame.js";
 
 const DRAG_THRESHOLD = 4;
+const DOUBLE_CLICK = 500; // milliseconds
 
 function targetOf(element) {
   const { key, colour } = element.closest("[data-key], [data-colour]")?.dataset ?? {};
@@ -17,6 +18,7 @@ function onSheet(svg, { clientX, clientY }) {
 
 export function listen(root, state, act) {
   let press = null;
+  let lastClick = null;
   const nodeAt = (key) => state.scene.picture.nodes.find((node) => node.key === key);
 
   function join(key) {
@@ -35,6 +37,8 @@ export function listen(root, state, act) {
       const others = kept.filter((each) => !same(each, target));
       const chosen = others.length < kept.length ? others : [...kept, target].slice(-2);
       act.set({ kept: target ? chosen : [] });
+      // A finger cannot point, so it points at what it keeps.
+      if (event.pointerType === "touch") point(others.length === kept.length && element);
     } else if (tool === "Draw") {
       if (target) join(target.key);
       else if (state.joining) act.set({ joining: null });
@@ -68,16 +72,26 @@ export function listen(root, state, act) {
   }
 
   function point(element) {
-    const pointed = element && targetOf(element);
+    const pointed = element ? targetOf(element) : null;
     if (!same(pointed, state.pointed)) act.set({ pointed });
+  }
+
+  // The second half of a double click would edit whatever the first has left in that place.
+  function isRepeat({ x, y }, { timeStamp: time }) {
+    const before = lastClick;
+    lastClick = { x, y, time, tool: state.tool };
+    if (state.tool === "Point" || before?.tool !== state.tool) return false;
+    const isNear = Math.hypot(x - before.x, y - before.y) <= DRAG_THRESHOLD;
+    return isNear && time - before.time < DOUBLE_CLICK;
   }
 
   function release(event) {
     const ended = press;
     press = null;
     if (!ended) return;
-    if (!ended.isDrag) click(ended.element, event);
-    else if (state.tool === "Draw") {
+    if (!ended.isDrag) {
+      if (!isRepeat(ended, event)) click(ended.element, event);
+    } else if (state.tool === "Draw") {
       const under = root.getRootNode().elementFromPoint(event.clientX, event.clientY);
       join((under && targetOf(under)?.key) ?? ended.key);
       act.set({ joining: null });
@@ -87,17 +101,31 @@ export function listen(root, state, act) {
     }
   }
 
+  // What a key does here, if anything.
+  function actionOf(event) {
+    const { key, target, shiftKey, altKey } = event;
+    const isCommand = event.ctrlKey || event.metaKey;
+    // The notebook would run this cell again, and so lose the drawing.
+    if (key === "Enter" && (shiftKey || altKey || isCommand)) return () => shiftKey && act.moveOn();
+    if (target.matches("input[type=text], select") || altKey) return null;
+    const step = { ArrowLeft: -1, ArrowRight: 1, PageUp: -1, PageDown: 1 }[key];
+    if (step) return () => act.step(step);
+    if (key === "Escape") return () => act.set({ kept: [], joining: null, problem: null });
+    if (key === "z" && isCommand) return () => act.send({ edit: "undo" });
+    return ["Enter", " "].includes(key) && targetOf(target) && (() => click(target, event));
+  }
+
   function type(event) {
-    if (event.target.matches("input[type=text], select") || event.altKey) return;
-    const step = { ArrowLeft: -1, ArrowRight: 1, PageUp: -1, PageDown: 1 }[event.key];
-    if (step) act.step(step);
-    else if (event.key === "Escape") act.set({ kept: [], joining: null });
-    else if (event.key === "z" && (event.ctrlKey || event.metaKey)) act.send({ edit: "undo" });
-    else if (["Enter", " "].includes(event.key) && !event.shiftKey && targetOf(event.target))
-      click(event.target, event);
-    else return;
-    event.preventDefault();
-    event.stopPropagation();
+    const action = actionOf(event);
+    const isPlain = !(event.ctrlKey || event.metaKey || event.altKey);
+    // To a notebook, plain keys are commands: x cuts the cell.
+    if (action || isPlain) event.stopPropagation();
+    if (action) {
+      event.preventDefault();
+      action();
+    } else if (isPlain && /^\S$/u.test(event.key) && state.tool === "Label") {
+      if (!event.target.matches("input[type=text], select")) act.focusLabel();
+    }
   }
 
   const handlers = {
@@ -109,8 +137,9 @@ export function listen(root, state, act) {
     pointerup: release,
     pointercancel() {
       press = null;
+      point(null);
     },
-    pointerleave: () => point(null),
+    pointerleave: ({ pointerType }) => pointerType !== "touch" && point(null),
     focusin: ({ target }) => target.matches("g:focus-visible") && point(target),
     // Or else a finger on a node would scroll the page.
     touchstart: (event) => targetOf(event.target)?.key && event.preventDefault(),

@@ -1,28 +1,39 @@
-// The board as one SVG file: each part where the browser put it, in the styles that it has.
+// The view as one SVG file, without its controls and prompts: each part where the browser put it,
+// in the styles that it has.
 
 import { h, SVG, update } from "./elements.js";
 
-const SAVED_STYLES = `fill stroke stroke-width stroke-dasharray stroke-linejoin opacity paint-order
-  font-family font-size font-weight text-anchor dominant-baseline`.split(/\s+/);
+const SAVED_STYLES =
+  `fill stroke stroke-width stroke-dasharray stroke-linejoin stroke-linecap opacity
+  paint-order font-family font-size font-weight text-anchor dominant-baseline`.split(/\s+/);
 
-export function asSvg(board) {
-  const whole = board.getBoundingClientRect();
-  const margin = 12;
+export function asSvg(root) {
+  root.classList.add("xp-saving");
+  const file = savedView(root);
+  root.classList.remove("xp-saving");
+  return new XMLSerializer().serializeToString(file);
+}
+
+const isShown = (element) => element.getClientRects().length > 0;
+
+function savedView(root) {
+  const whole = root.getBoundingClientRect();
   const box = ({ left, top, width, height }) => ({
-    x: left - whole.left + margin,
-    y: top - whole.top + margin,
+    x: left - whole.left,
+    y: top - whole.top,
     width,
     height,
   });
-  const [width, height] = [whole.width + 2 * margin, whole.height + 2 * margin];
-  const backgrounds = [...board.querySelectorAll(".xp-panel, .xp-verdict")].map((panel) =>
+  const { width, height } = whole;
+  const panels = [...root.querySelectorAll(".xp-panel, .xp-verdict")].filter(isShown);
+  const backgrounds = panels.map((panel) =>
     h("rect", {
       ...box(panel.getBoundingClientRect()),
       rx: 8,
       fill: getComputedStyle(panel).backgroundColor,
     }),
   );
-  const paper = getComputedStyle(board.parentNode).backgroundColor;
+  const paper = getComputedStyle(root).backgroundColor;
   const file = document.createElementNS(SVG, "svg");
   update(
     file,
@@ -31,19 +42,19 @@ export function asSvg(board) {
       { viewBox: `0 0 ${width} ${height}`, width, height },
       h("rect", { width, height, fill: paper }),
       backgrounds,
-      savedLines(board, box),
+      savedLines(root, box),
     ),
   );
-  for (const picture of board.querySelectorAll("svg")) file.append(savedPicture(picture, box));
-  return new XMLSerializer().serializeToString(file);
+  for (const picture of root.querySelectorAll("svg")) file.append(savedPicture(picture, box));
+  return file;
 }
 
-function savedLines(board, box) {
+function savedLines(root, box) {
   const lines = [];
-  const walker = document.createTreeWalker(board, NodeFilter.SHOW_TEXT);
+  const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
   while (walker.nextNode()) {
     const node = walker.currentNode;
-    if (node.parentNode.closest("svg, .xp-buttons, .xp-tools")) continue;
+    if (node.parentNode.closest("svg") || !isShown(node.parentNode)) continue;
     const { color, fontFamily, fontSize, fontWeight } = getComputedStyle(node.parentNode);
     const style = `font: ${fontWeight} ${fontSize} ${fontFamily}; dominant-baseline: central`;
     let line;
@@ -77,6 +88,12 @@ function savedPicture(picture, box) {
     copy.setAttribute(...entry);
   return copy;
 }
+
+export const fileName = (words) =>
+  `${words
+    .match(/[\p{L}\p{N}]+/gu)
+    .join("-")
+    .slice(-120)}.svg`;
 
 export function download(name, content) {
   const href = URL.createObjectURL(new Blob([content], { type: "image/svg+xml" }));

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from expressivity.inspection.model.record import Bound, Collision, ModelFindings, Stage
 from expressivity.inspection.record import Findings
 from expressivity.inspection.targets import reaches
-from expressivity.inspection.wording import SHOWN, Table, error, listed, member, member_lines, price
+from expressivity.inspection.wording import SHOWN, Table, error, listed, member_lines, price
 from expressivity.tables import share
 from wl.display import leaving_out
 
@@ -181,9 +181,6 @@ def heading(collision: Collision, report: Findings) -> str:
     if not collision.is_shared and (part := collision.avoidable / collision.cost) < 0.995:
         cost += f", of which 1-WL would save {part:.0%}"
     return f"{cost}; {CAUSES[collision.cause]}"
-
-
-name = member
 
 
 def collision_lines(report: Findings) -> Iterator[str]:

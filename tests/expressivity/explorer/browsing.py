@@ -46,7 +46,10 @@ def watched(browser, width=1280, height=720, **options):
 
 @contextmanager
 def jupyterlab(page, folder, *cells):
-    """Open a notebook of these cells in `page`. Yields `run(number)`, which runs one of them."""
+    """Open a notebook of these cells in `page`. Yields `run(number, source=None)`.
+
+    That runs one of them, with any new source, and gives what it printed.
+    """
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
     notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
     nbformat.write(notebook, folder / "lesson.ipynb")
@@ -82,17 +85,20 @@ def jupyterlab(page, folder, *cells):
             "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status"
             " === 'idle'"
         )
-        yield lambda number: page.evaluate(_RUN, number)
+        yield lambda number, source=None: page.evaluate(_RUN, [number, source, 1000 * PATIENCE])
     finally:
         page.goto("about:blank")
         server.terminate()
         server.wait(PATIENCE)
 
 
-_RUN = """async (number) => {
+_RUN = """async ([number, source, patience]) => {
     const notebook = jupyterapp.shell.currentWidget.content;
     notebook.activeCellIndex = number;
-    await jupyterapp.commands.execute("notebook:run-cell");
+    if (source) notebook.widgets[number].model.sharedModel.setSource(source);
+    const late = new Promise((_, reject) => setTimeout(reject, patience, "the cell did not end"));
+    late.catch(() => {});
+    await Promise.race([jupyterapp.commands.execute("notebook:run-cell"), late]);
     const outputs = notebook.widgets[number].model.outputs.toJSON();
     return outputs.map((output) => output.text ?? output.evalue ?? "").join("");
 }"""

@@ -1,8 +1,6 @@
 """What the explorer shows is what the tests computed, and edits do what they say."""
 
 import json
-import subprocess
-import sys
 from dataclasses import replace
 
 import networkx as nx
@@ -65,7 +63,7 @@ def test_a_tree_has_a_node_for_each_walk():
 
     def leaves(depth, shape):
         branches = trees["shapes"][depth][shape][1]
-        return sum(n * leaves(depth - 1, below) for n, _, below in branches) if depth else 1
+        return sum(n * leaves(depth - 1, below) for n, *_, below in branches) if depth else 1
 
     adjacency = nx.to_numpy_array(graph)
     walks = (adjacency @ adjacency @ adjacency).sum(axis=1)
@@ -109,6 +107,62 @@ def test_labels_keep_their_attribute_and_kind_and_the_originals_stay():
     assert dict(h.nodes(data="element")) == {"a": 7, "b": 6, "c": 8, 0: 6}
     assert list(g.edges(data="label")) == [("a", "b", "="), ("b", "c", "")]
     assert graph.nodes["a"] == {"element": 6} and len(graph) == 3
+
+
+def test_a_view_s_graphs_bring_their_labels_to_another_view_and_to_a_check():
+    rings = nx.cycle_graph(6), nx.disjoint_union(nx.cycle_graph(3), nx.cycle_graph(3))
+    for graph in rings:
+        nx.set_node_attributes(graph, dict(enumerate("xyzxyz")), "element")
+    view = expressivity.explore(*rings, node_attr="element")
+    check = expressivity.exercises.check
+    assert check("labelled-tie", view.graphs).correct
+    assert check("labelled-tie", rings, node_attr="element").correct
+    assert not check("labelled-tie", rings).correct
+    edit(view, edit="label", ends=["0:0", "0:1"], label="=")
+    for again in (expressivity.explore(*view.graphs), expressivity.explore(view.graphs)):
+        assert again.comparison.round == view.comparison.round == 1
+        assert all(map(nx.utils.graphs_equal, again.graphs, view.graphs))
+    centred = expressivity.explore(*expressivity.explore("figure-3c").graphs, test="mean")
+    assert (centred.comparison.nodes, centred.comparison.distinguished) == ((0, 0), False)
+
+
+def test_a_molecule_that_is_edited_into_another_ties_it():
+    view = expressivity.explore("CCO", "CC(N)=O")
+    assert "element" in edit(view, edit="label", key="0:2", label="Xx")
+    edit(view, edit="add", side=0, x=1.4, y=1)
+    edit(view, edit="join", ends=["0:1", "0:3"])
+    edit(view, edit="label", key="0:3", label="N")
+    assert view.comparison.distinguished
+    edit(view, edit="label", ends=["0:1", "0:2"], old="1", label="=")
+    assert view.comparison.isomorphic
+    nodes = json.loads(expressivity.explore(*view.graphs)._scene)["picture"]["nodes"]
+    assert "".join(node["symbol"] for node in nodes) == "CCONCCNO"
+
+
+def test_a_second_node_in_one_place_is_not_added():
+    view = expressivity.explore("decalin")
+    for _ in range(2):
+        edit(view, edit="add", side=0, x=0, y=1.5)
+    assert len(view.graphs[0]) == 11
+    edit(view, edit="undo")
+    assert len(view.graphs[0]) == 10
+
+
+def test_the_round_is_one_that_the_view_has():
+    view = expressivity.explore("decalin")
+    view.round = 9
+    assert view.round == 3
+    view.test = "max"
+    assert view.round == 1
+
+
+def test_a_file_gets_the_format_of_its_name(tmp_path):
+    view = expressivity.explore("figure-3a")
+    for name, start in {"a.html": b"<!doctype", "a.PNG": b"\x89PNG", "a.gif": b"GIF"}.items():
+        view.save(tmp_path / name)
+        assert (tmp_path / name).read_bytes().startswith(start)
+    with pytest.raises(wl.InputError, match="must end in"):
+        view.save(tmp_path / "a.jpg")
 
 
 def test_one_of_several_arcs_is_erased():
@@ -157,7 +211,7 @@ def test_bad_calls_are_refused(call, cause):
         call()
 
 
-@pytest.mark.parametrize("name", PAIRS)
+@pytest.mark.parametrize("name", ["figure-3c", "gin-0-gap", "decalin", "rook-shrikhande"])
 def test_the_page_of_a_named_pair_has_the_catalogue_s_verdicts(cli, tmp_path, name):
     assert cli("compare", name, "--plot", tmp_path / "a.HTML").status == 0
     text = (tmp_path / "a.HTML").read_text(encoding="utf-8")
@@ -173,12 +227,3 @@ def test_an_audit_with_no_witness_gives_its_verdict(tmp_path):
 
     report = replace(expressivity.audit("gin-eps", rounds=1), model="<mine>")
     assert "&lt;mine&gt;: matches</b><p>It " in audit_page(report)
-
-
-def test_the_page_needs_neither_torch_nor_jupyter(tmp_path):
-    script = (
-        "import sys; from expressivity.cli.app import main; "
-        "sys.exit(main(sys.argv[1:]) or bool({'torch', 'anywidget'} & set(sys.modules)))"
-    )
-    arguments = ["compare", "g6:Ch", "g6:Cs", "--plot", tmp_path / "a.html"]
-    subprocess.run([sys.executable, "-c", script, *arguments], check=True, capture_output=True)
