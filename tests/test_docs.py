@@ -74,9 +74,11 @@ def assert_shows(shown, printed):
     assert doctest.OutputChecker().check_output(shown, printed, flags), printed
 
 
-def test_the_readme_shows_real_output(cli):
-    ((_, shown, printed),) = follow(README, cli)
-    assert_shows(shown, printed)
+def test_the_readme_shows_real_output(cli, request, monkeypatch):
+    commands = follow(README, cli)
+    assert_shows(*next(commands)[1:])
+    monkeypatch.setenv("EXPRESSIVITY_DATA", str(request.getfixturevalue("data_dir")))
+    assert_shows(*next(commands)[1:])
 
 
 @pytest.mark.slow
