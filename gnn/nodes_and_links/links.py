@@ -224,9 +224,9 @@ def _checked_pairs(pairs: ArrayLike, graph: Graphs) -> Ints:
 
 def _distinct(*pairs: Ints) -> Ints:
     """Each pair of two different nodes once, whichever end came first."""
-    ends: Ints = np.sort(np.concatenate(pairs), axis=1)
+    ends = np.sort(np.concatenate(pairs), axis=1)
     ends = ends[ends[:, 0] != ends[:, 1]]
-    return ends.take(np.unique(pair_keys(ends), return_index=True)[1], axis=0)
+    return np.asarray(ends[np.unique(pair_keys(ends), return_index=True)[1]])
 
 
 def _examples(
