@@ -171,3 +171,11 @@ def test_addresses_and_checksums_are_the_published_ones(data_dir):
     with (data_dir / "sources.csv").open() as file:
         published = {(row["name"], row["url"], row["sha256"]) for row in csv.DictReader(file)}
     assert {(s.name, s.published_at, s.sha256) for s in sources.PAPER + sources.SUITES} == published
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("market", "markets"), ("a/edge.csv", "a/edges.csv")])
+def test_a_mistyped_path_is_named(typed, meant, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / meant).mkdir(parents=True)
+    assert refusal(typed).startswith(f"did you mean {meant!r}?")
+    assert "did you mean" not in refusal("another")

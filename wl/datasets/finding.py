@@ -3,6 +3,7 @@
 import difflib
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -102,7 +103,20 @@ def locate(name: PathLike, data_dir: PathLike | None = None) -> Path:
         for part in _BREC_PARTS:
             download(part, cache_dir())
         return cache_dir() / "brec"
-    return download(_source(text), cache_dir())
+    try:
+        return download(_source(text), cache_dir())
+    except InputError as error:
+        if spelling_key(text) in _KNOWN or not (meant := _nearest_path(Path(text))):
+            raise
+        raise InputError(f"did you mean {meant!r}? If not, {error}") from None
+
+
+def _nearest_path(mistyped: Path) -> str | None:
+    with suppress(OSError, ValueError):
+        names = [entry.name for entry in mistyped.parent.iterdir()]
+        for name in difflib.get_close_matches(mistyped.name, names, n=1, cutoff=0.85):
+            return str(mistyped.with_name(name))
+    return None
 
 
 def _source(name: str) -> Source:
