@@ -29,12 +29,17 @@ STREAMED = ("graph6", "sparse6")
 
 @dataclass(frozen=True, kw_only=True)
 class TiedGroup:
-    """A class of two graphs or more."""
+    """A class of two graphs or more.
+
+    Attributes:
+        size, members: How many it holds, and the positions of the first ten, from 0.
+        graph6, ids: Their lines of graph6 or sparse6, or their ids, if the input has those.
+    """
 
     size: int
-    members: tuple[int, ...]  # the positions of its first few graphs, from 0
-    graph6: tuple[str, ...]  # their lines, where the input was graph6 or sparse6 text
-    ids: tuple[str, ...] = field(default=(), repr=False)  # where a table gave the graphs ids
+    members: tuple[int, ...]
+    graph6: tuple[str, ...]
+    ids: tuple[str, ...] = field(default=(), repr=False)
 
     def __str__(self) -> str:
         named = itertools.zip_longest(self.ids or self.members, self.graph6, fillvalue="")
@@ -51,8 +56,7 @@ class Census:
         test, rounds, readout: What was run. `rounds` is None for a test that ran until stable.
         graphs, classes, tied_pairs: How many there are of each.
         tied_groups, largest_class: How many classes hold two graphs or more, and the most in one.
-        first_groups: The first few of those. Each has its `size`, and for its first ten graphs
-            their positions from 0 (`members`), and `graph6` lines or `ids` if the input has them.
+        first_groups: The first few of those classes.
         left_out: What the graphs carry and the test did not see.
     """
 

@@ -14,13 +14,19 @@ COLUMNS = ("claim", "result", "cases", "statement")
 
 @dataclass(frozen=True, kw_only=True)
 class CheckResult:
-    """`cases` counts the distinct cases that met the premise and passed."""
+    """One check of a claim. It `holds` unless it failed, or had too few cases.
+
+    Attributes:
+        text: What was checked.
+        cases, needed: How many different cases met the premise and passed, and how many must.
+        failure, counterexample: What went wrong, if anything, and the smallest such case found.
+    """
 
     text: str
     cases: int
     needed: int
     failure: str | None = None
-    counterexample: Any = None  # the smallest failing case found; None if there were too few cases
+    counterexample: Any = None
 
     @property
     def holds(self) -> bool:
@@ -29,6 +35,8 @@ class CheckResult:
 
 @dataclass(frozen=True, kw_only=True)
 class ClaimResult:
+    """One claim: its `id`, its `statement` and its `checks`. It `holds` if they all do."""
+
     id: str
     statement: str
     checks: tuple[CheckResult, ...]
@@ -47,9 +55,7 @@ class Verification:
     """What `verify` found.
 
     Attributes:
-        claims: For each, its `id`, `statement`, `holds`, `cases` and `checks`. A check has `text`,
-            `holds`, the `cases` that passed and the number `needed`, and if it failed, the
-            `failure` in words and the smallest `counterexample`.
+        claims: The result of each claim.
         examples, seed: As they were given.
     """
 

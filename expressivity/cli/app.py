@@ -12,7 +12,7 @@ from typing import Annotated, Any, cast
 import typer
 
 from expressivity.cli.options import for_typer
-from expressivity.cli.streams import forgiving_stderr, forgiving_stdout
+from expressivity.cli.streams import forgiving
 from wl.display import printable
 from wl.errors import InputError
 
@@ -63,9 +63,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     gc.set_threshold(10_000)  # by default, a tenth of the time to import torch goes on collecting
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     app = _build_app(arguments[:1] if arguments[0] in COMMANDS else COMMANDS)
-    with forgiving_stderr():
+    with forgiving("stderr"):
         try:
-            with forgiving_stdout():
+            with forgiving("stdout"):
                 return int(app(arguments, prog_name="expressivity", standalone_mode=False) or 0)
         except Exception as error:
             if _is_lack_of_memory(error):

@@ -114,17 +114,14 @@ def _write_array(found: "Survey", path: Path) -> None:
 
 
 def _write_table(found: "Survey", path: Path) -> None:
-    from expressivity.similarity.report import graph_names
     from wl.formats import write_table
 
-    rows, columns = graph_names(found.sides[0]), graph_names(found.sides[-1])
+    rows, columns = found.names[0], found.names[-1]
     write_table(path, [("graph", rows), *zip(columns, found.distances.matrix.T, strict=True)])
 
 
 def _as_json(found: "Survey", neighbours: int) -> dict[str, Any]:
-    from expressivity.similarity.report import graph_names
-
-    names, matrix = [graph_names(side) for side in found.sides], found.distances.matrix
+    names, matrix = found.names, found.distances.matrix
     return {
         "graphs": len(names[0]),
         "others": len(names[1]) if len(names) > 1 else None,

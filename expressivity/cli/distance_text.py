@@ -6,7 +6,7 @@ from typing import Any
 from expressivity.cli.output import print_table, say
 from expressivity.similarity.distortion import Distortion
 from expressivity.similarity.pairs import Pair
-from expressivity.similarity.report import Survey, TargetFindings, graph_names
+from expressivity.similarity.report import Survey, TargetFindings
 from gnn.objectives.objective import Objective
 from wl.display import leaving_out
 from wl.features import has_edge_features
@@ -46,7 +46,7 @@ def _number(value: float) -> str:
 
 
 def _print_neighbours(found: Survey, neighbours: int, show: int) -> None:
-    ours, theirs = graph_names(found.sides[0]), graph_names(found.sides[-1])
+    ours, theirs = found.names[0], found.names[-1]
     matrix, nearest = found.distances.matrix, found.distances.nearest(neighbours)
     say("\nNearest neighbours\n")
     print_table(
@@ -64,13 +64,11 @@ def _print_neighbours(found: Survey, neighbours: int, show: int) -> None:
 
 
 def _print_cliffs(found: Survey, show: int) -> None:
-    names = [graph_names(side) for side in found.sides]
-
     def described(pair: Pair, end: int, column: int) -> list[Any]:
         graph, targets = pair.graphs[end], found.sides[-end].targets
         assert targets is not None
         value = targets.reshape(len(targets), -1)[graph, column]
-        return [names[-end][graph], f"{value:g}" if isinstance(value, float) else value]
+        return [found.names[-end][graph], f"{value:g}" if isinstance(value, float) else value]
 
     for column, target in enumerate(found.targets):
         name = f" of {target.name}" * (len(found.targets) > 1)
@@ -116,7 +114,6 @@ def _print_scores(found: Survey, objective: Objective) -> None:
 
 
 def _print_distortion(found: Survey, model: Distortion) -> None:
-    names = [graph_names(side) for side in found.sides]
     weights = "as trained" if Path(model.name).is_dir() else "as built, with no training here"
     say(f"\nEmbeddings of {model.name}, under its weights {weights}.")
     if model.correlation is not None:
@@ -132,7 +129,7 @@ def _print_distortion(found: Survey, model: Distortion) -> None:
             print_table(
                 ["graph", "graph", "distance", "embedded", "ratio"],
                 (
-                    [names[0][x.graphs[0]], names[-1][x.graphs[1]]]
+                    [found.names[0][x.graphs[0]], found.names[-1][x.graphs[1]]]
                     + [_number(value) for value in (x.distance, x.difference, x.slope)]
                     for x in pairs
                 ),

@@ -4,9 +4,9 @@ import errno
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
-from typing import Any, TextIO, cast
+from typing import Any, Literal, TextIO
 
 from wl.files import WriteError
 
@@ -45,24 +45,17 @@ class _Forgiving:
 
 
 @contextmanager
-def forgiving_stderr() -> Iterator[None]:
-    """Notes and progress are not worth a command's work."""
-    with _forgive(sys.stderr) as stream, redirect_stderr(cast(TextIO, stream)):
-        yield
+def forgiving(name: Literal["stdout", "stderr"]) -> Iterator[None]:
+    """Notes are not worth a command's work, and the reader of its output may stop, as `head` does.
 
-
-@contextmanager
-def forgiving_stdout() -> Iterator[None]:
-    """A reader may stop, as `head` does. Any other failure is raised once the block has ended."""
-    with _forgive(sys.stdout) as stream, redirect_stdout(cast(TextIO, stream)):
-        yield
-    if stream.failure and stream.failure.errno not in _READER_HAS_GONE:
+    Any other failure of the output is raised once the block has ended.
+    """
+    with Path(os.devnull).open("w") as nowhere:
+        stream: Any = _Forgiving(getattr(sys, name) or nowhere)
+        with (redirect_stdout if name == "stdout" else redirect_stderr)(stream):
+            try:
+                yield
+            finally:
+                stream.flush()
+    if name == "stdout" and stream.failure and stream.failure.errno not in _READER_HAS_GONE:
         raise WriteError(f"cannot write standard output: {stream.failure.strerror}")
-
-
-@contextmanager
-def _forgive(stream: TextIO | None) -> Iterator[_Forgiving]:
-    with ExitStack() as stack:
-        forgiving = _Forgiving(stream or stack.enter_context(Path(os.devnull).open("w")))
-        stack.callback(forgiving.flush)
-        yield forgiving

@@ -2,24 +2,6 @@
 
 from expressivity.inspection.bounds import Ceiling, Floor, ceiling
 from expressivity.inspection.conflicts import Conflict
-from expressivity.inspection.hierarchy import Level
-from expressivity.inspection.links import LinkCeiling, LinkConflict, LinkCounts
-from expressivity.inspection.model.record import Collision, ModelFindings
-from expressivity.inspection.record import Target
 from expressivity.inspection.report import Inspection, inspect
 
-__all__ = [
-    "Ceiling",
-    "Collision",
-    "Conflict",
-    "Floor",
-    "Inspection",
-    "Level",
-    "LinkCeiling",
-    "LinkConflict",
-    "LinkCounts",
-    "ModelFindings",
-    "Target",
-    "ceiling",
-    "inspect",
-]
+__all__ = ["Ceiling", "Conflict", "Floor", "Inspection", "ceiling", "inspect"]

@@ -47,7 +47,12 @@ class LinkCeiling:
 
 @dataclass(frozen=True, kw_only=True)
 class NamedLink:
-    """A pair of nodes, as the data calls them."""
+    """A pair of nodes, as the data calls them.
+
+    Attributes:
+        graph, source, target: The graph, and the two ends.
+        common_neighbours: How many nodes are adjacent to both; if directed, have an arc to both.
+    """
 
     graph: int | str
     source: int | str
@@ -61,8 +66,7 @@ class LinkConflict:
 
     Attributes:
         positives, negatives: How many of each it holds.
-        positive_links, negative_links: Up to five of each, with `graph`, `source`, `target` and the
-            number of `common_neighbours`. In a directed graph those have an arc to both ends.
+        positive_links, negative_links: Up to five of each.
     """
 
     positives: int

@@ -15,7 +15,12 @@ Groups = NDArray[np.int64]  # a number for each example, equal where they are ti
 
 @dataclass(frozen=True, kw_only=True)
 class Best:
-    """For classes, the most examples right; for continuous targets, the least errors."""
+    """The best that can be done on one target.
+
+    Attributes:
+        correct: For classes, the most examples that can be right.
+        rmse, mae: For a continuous target, the least errors.
+    """
 
     correct: int | None = None
     rmse: float | None = None

@@ -3,6 +3,7 @@
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -60,6 +61,11 @@ class Survey:
     targets: list[TargetFindings]
     split: Split | None
     model: Distortion | None
+
+    @cached_property
+    def names(self) -> list[list[str]]:
+        """For each side, what its graphs are called."""
+        return [_graph_names(side) for side in self.sides]
 
     def from_training(self) -> dict[str, Reals]:
         """For each part of the split, its graphs' distances to the nearest other in training."""
@@ -206,7 +212,7 @@ def _findings(
     )
 
 
-def graph_names(graphs: Graphs) -> list[str]:
+def _graph_names(graphs: Graphs) -> list[str]:
     """Each graph's id, or else its SMILES, or else its number from 0. No two are alike."""
     columns = graphs.graph_columns
     given = columns.get("id", columns.get("smiles", [""] * len(graphs)))

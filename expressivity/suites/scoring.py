@@ -33,16 +33,23 @@ TIES_SHOWN = 10
 
 @dataclass(frozen=True, kw_only=True)
 class PartScore:
-    """The score on one file of a suite."""
+    """The score on one file of a suite.
+
+    Attributes:
+        name, graphs: The file's name, and how many graphs it holds.
+        all_pairs: Whether every two of them are a pair, and not only consecutive ones.
+        pairs, distinguished: How many pairs there are, and how many were split.
+        first_ties: Up to ten pairs that stay tied, as positions from 0.
+    """
 
     name: str
     graphs: int
     all_pairs: bool
     pairs: int
     distinguished: int
-    first_ties: tuple[tuple[int, int], ...]  # a few pairs that stay tied, by position from 0
+    first_ties: tuple[tuple[int, int], ...]
 
-    def row(self) -> list[str]:
+    def _row(self) -> list[str]:
         paired = "every two" if self.all_pairs else "consecutive"
         counts = f"{self.pairs:,}", f"{self.distinguished:,}", share(self.distinguished, self.pairs)
         return [self.name, f"{self.graphs:,}", paired, *counts]
@@ -55,8 +62,7 @@ class SuiteScore:
     Attributes:
         name: The test or the model.
         pairs, distinguished: How many pairs there are, and how many it splits.
-        parts: For each file, its `name`, `graphs`, `all_pairs`, `pairs`, `distinguished`, and up to
-            ten `first_ties` as pairs of positions from 0.
+        parts: The same for each file.
         left_out: What the files carry, and the score does not rest on.
     """
 
@@ -69,7 +75,7 @@ class SuiteScore:
     def _table(self) -> tuple[str, list[str], list[list[str]]]:
         counts = f"{self.distinguished:,} of {self.pairs:,} pairs{leaving_out(self.left_out)}"
         columns = ["part", "graphs", "paired", "pairs", "distinguished", "share"]
-        return f"{self.name} distinguishes {counts}", columns, [x.row() for x in self.parts]
+        return f"{self.name} distinguishes {counts}", columns, [x._row() for x in self.parts]
 
     def __str__(self) -> str:
         caption, columns, rows = self._table()

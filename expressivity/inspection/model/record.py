@@ -10,23 +10,35 @@ from wl.graphs import Graphs
 
 @dataclass(frozen=True, kw_only=True)
 class Bound(Best):
-    """The best that any function of some classes can do on one target."""
+    """The best that any function of some classes can do on one target.
+
+    Attributes:
+        target, examples: Its name, and how many examples that the model ran on have a value.
+        correct, rmse, mae, roc_auc: The best of those that apply. ROC-AUC is for links.
+    """
 
     target: str
-    examples: int  # those that have a value, and on which the model ran
-    roc_auc: float | None = None  # of links
+    examples: int
+    roc_auc: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Stage:
-    """The classes under a test, under the architecture, or under one set of weights in one type."""
+    """The classes under a test, under the architecture, or under one set of weights in a type.
+
+    Attributes:
+        name, classes, bounds: Which it is, how many it has (None if not counted), and their bounds.
+        lost: How many more classes there would be, if it also split all that 1-WL does.
+        overflows: How many rows are not finite in this type. They count as one class.
+        error: Why the model does not run in this type, if it does not.
+    """
 
     name: str
-    classes: int | None  # None where they were not counted
+    classes: int | None
     bounds: tuple[Bound, ...] = ()
-    lost: int = 0  # how many more classes there would be, if it also split all that 1-WL does
-    overflows: int = 0  # rows that are not finite in this type, and count as one class
-    error: str | None = None  # why the model does not run in this type
+    lost: int = 0
+    overflows: int = 0
+    error: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,16 +68,21 @@ class Collision(Tied):
 
 @dataclass(frozen=True, kw_only=True)
 class ClosePair:
-    """Two examples whose float64 rows differ little, at the entry where they differ most."""
+    """Two examples whose float64 rows differ little, at the entry where they differ most.
+
+    Attributes:
+        ids, gap: Their names, and the difference in that entry.
+        noise: The rounding noise there in each type; None if it does not run, or overflows.
+    """
 
     ids: tuple[str, str]
     gap: float
-    noise: dict[str, float | None]  # by type; None if it does not run, or overflows
+    noise: dict[str, float | None]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Failure:
-    """An example on which the model raised, or gave no finite row."""
+    """An example on which the model raised or gave no finite row: `graph`, `id` and `reason`."""
 
     graph: int
     id: str
