@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from PIL import Image, ImageOps
 
 from tests.expressivity.explorer.browsing import jupyterlab, launched, node, watched
@@ -44,7 +45,7 @@ def lesson(page):
 def main():
     frames, seconds = [], []
     with tempfile.TemporaryDirectory() as folder, launched(shutil.which("chromium")) as browser:
-        page = watched(browser, width=1420, height=1100)
+        page = watched(browser, width=1490, height=1100)
         cell = "import expressivity\nexpressivity.explore('decalin')"
         with jupyterlab(page, Path(folder), cell) as run:
             run(0)
@@ -55,15 +56,19 @@ def main():
                 seconds.append(pause)
     # The view grows with its cards, and a GIF is only as large as its first frame.
     size = frames[0].width, max(frame.height for frame in frames)
-    first, *rest = (
-        ImageOps.pad(frame, size, color="white", centering=(0, 0)).quantize(64) for frame in frames
-    )
+    frames = [ImageOps.pad(frame, size, color="white", centering=(0, 0)) for frame in frames]
+    # With one palette, of the commonest colours, a frame stores only what has changed.
+    counts = Image.fromarray(np.vstack(frames)).getcolors(2**24)
+    palette = Image.new("P", (1, 1))
+    palette.putpalette([part for _, colour in sorted(counts)[-128:] for part in colour])
+    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     first.save(
         Path(__file__).with_name("explorer.gif"),
         save_all=True,
         append_images=rest,
         duration=[1000 * pause for pause in seconds],
         loop=0,
+        optimize=True,
     )
 
 
