@@ -10,7 +10,7 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from expressivity.plot.atoms import is_molecules, kind_of, typed_kind
+from expressivity.plot.atoms import EDITED, is_molecules, kind_of, typed_kind
 from expressivity.plot.drawing import MAX_EDGES, MAX_NODES, drawable
 from expressivity.plot.labels import readable
 from expressivity.plot.layouts import Positions, centred, layout
@@ -233,7 +233,8 @@ class _Chemist(_Labeller):
         return typed_kind(text, part)
 
     def pair(self, edited: int) -> Graphs:
-        smiles = [g.graph["smiles"] * (side != edited) for side, g in enumerate(self.graphs)]
+        smiles = [graph.graph["smiles"] for graph in self.graphs]
+        smiles[edited] = EDITED
         return altered(super().pair(edited), graph_columns={"smiles": objects(smiles)})
 
 

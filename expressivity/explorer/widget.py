@@ -60,7 +60,8 @@ def explore(
     centres, depth = None, None
     if b is None and isinstance(a, str):
         require_choice("pair", a, PAIRS)
-        a, node_attr, centres = PAIRS[a].graphs, node_attr or PAIRS[a].node_attr, PAIRS[a].centres
+        named = PAIRS[a]
+        a, node_attr, centres = named.graphs, node_attr or named.node_attr, named.centres
         depth = 1 if centres else None
     given = a if b is None else (a, b)
     if b is None and not (isinstance(a, tuple | list) and all(map(facts_of, a))):
@@ -145,7 +146,8 @@ class Explorer(anywidget.AnyWidget):
 
     @traitlets.observe("test")
     def _refresh(self, _: object = None) -> None:
-        scene = scene_of(self._drafts[-1], self.test) | {"canUndo": len(self._drafts) > 1}
+        scene = scene_of(self._drafts[-1], self.test)
+        scene["canUndo"] = len(self._drafts) > 1
         (run,) = [test["run"] for test in scene["tests"] if test["run"]]
         self._shown_rounds = [stage["round"] for stage in run["stages"]]
         with self.hold_sync():

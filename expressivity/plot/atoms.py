@@ -12,8 +12,11 @@ from wl import chemistry
 from wl.errors import InputError
 from wl.graphs import Graphs, altered
 
+EDITED = "(edited)"  # in place of the SMILES of a molecule that the explorer has changed
+
 # By RDKit's numbers, and for stereo marks by those of `wl.chemistry`.
 BONDS = {1: "single", 2: "double", 3: "triple", 12: "aromatic", 17: "dative"}
+_ELEMENTS = range(119)  # 0 is the wildcard
 _ORBITALS = {1: "s", 2: "sp", 3: "sp²", 4: "sp³", 5: "sp²d", 6: "sp³d", 7: "sp³d²"}
 _CENTRES = {0: "", 1: "R", 2: "S", 3: "r", 4: "s"}
 _SIDES = {0: "", 2: "Z", 3: "E", 4: "z", 5: "e", 6: "M", 7: "P"}
@@ -58,15 +61,16 @@ def with_atoms(graphs: Graphs) -> Graphs:
 
 
 def is_molecules(graphs: Graphs) -> bool:
-    """Whether the labels are the atoms of the graphs' SMILES. An edited molecule has none."""
+    """Whether the labels are the atoms of the graphs' SMILES."""
     if "smiles" not in graphs.graph_columns or graphs.node_labels is None:
         return False
     features = list(map(_numbers, graphs.node_vocabulary))
-    if not all(len(each) in (1, 9) for each in features):
+    if not all(len(each) in (1, 9) and each[0] in _ELEMENTS for each in features):
         return False
     for graph, smiles in zip(graphs, graphs.graph_columns["smiles"], strict=True):
         assert graph.node_labels is not None
-        if smiles and _elements(smiles) != [features[label][0] for label in graph.node_labels]:
+        elements = [features[label][0] for label in graph.node_labels]
+        if smiles != EDITED and _elements(smiles) != elements:
             return False
     return True
 
@@ -89,7 +93,7 @@ def kind_of(label: Hashable) -> int:
 def typed_kind(text: str, part: str) -> int:
     """`kind_of` the node or edge label that a user types as "Cl", "double" or "="."""
     if part == "node":
-        kinds = {_element(number).lower(): number for number in range(1, 119)}
+        kinds = {_element(number).lower(): number for number in _ELEMENTS}
     else:
         kinds = {name: number for number, name in BONDS.items()} | {"-": 1, "=": 2, "#": 3}
     if (kind := kinds.get(text.strip().lower())) is None:

@@ -36,7 +36,7 @@ def distance_overview(survey: "Survey") -> FigureBase:
         _draw_split(next(axes), survey)
     if survey.model is not None:
         _draw_model(next(axes), survey.model)
-    for ax in figure.axes:
+    for ax in figure.figure.axes:
         ax.spines[["top", "right"]].set_visible(False)
     return figure
 

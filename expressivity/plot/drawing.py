@@ -145,7 +145,8 @@ class _Taken:
     """The room that nodes, edges, loops and names take, as discs."""
 
     def __init__(self, places: Positions, graph: Graphs, radius: float) -> None:
-        along_edges = np.linspace(*places[graph.edge_index], 11).reshape(-1, 2)
+        starts, ends = places[graph.edge_index]
+        along_edges = np.linspace(starts, ends, 11).reshape(-1, 2)
         self._centres = np.vstack([places, along_edges])
         self._radii = np.where(np.arange(len(self._centres)) < len(places), radius, 0)
 

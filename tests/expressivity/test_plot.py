@@ -369,7 +369,8 @@ def test_atoms_and_bonds_are_named_as_a_chemist_would():
 
 def test_labels_that_are_not_the_atoms_of_a_smiles_stay_as_they_are():
     coded = replace(wl.as_graphs("CCO"), node_vocabulary=(0, 1, 2))
-    assert readable(coded).node_vocabulary == (0, 1, 2)
+    for graph in (coded, replace(coded, graph_columns={"smiles": np.array([""])})):
+        assert readable(graph).node_vocabulary == (0, 1, 2)
 
 
 def test_rows_of_edge_features_get_short_names_and_a_key():
