@@ -10,8 +10,8 @@ be judged, such as one that returns NaN, raises `wl.InputError`.
 from typing import Any
 
 from expressivity.auditing import VERDICTS, AuditReport, audit
+from expressivity.auditing.opening import UNITS, question_for
 from expressivity.auditing.procedure import audit_invariance
-from expressivity.auditing.questions.registry import QUESTIONS
 from expressivity.probing.loading.models import Model
 from wl.errors import require_choice
 
@@ -26,8 +26,9 @@ __all__ = [
     "assert_within",
 ]
 
-_LEVELS = tuple(dict.fromkeys(level for question in QUESTIONS for level in question.levels))
-_PATTERNS = tuple(dict.fromkeys(name for question in QUESTIONS for name in question.patterns))
+_QUESTIONS = [question_for(unit, directed) for unit in UNITS for directed in (False, True)]
+_LEVELS = tuple(dict.fromkeys(level for question in _QUESTIONS for level in question.levels))
+_PATTERNS = tuple(dict.fromkeys(name for question in _QUESTIONS for name in question.patterns))
 
 
 def assert_verdict(model: Model, verdict: str, **options: Any) -> AuditReport:

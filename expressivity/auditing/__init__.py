@@ -2,7 +2,26 @@
 
 from expressivity.auditing.procedure import audit
 from expressivity.auditing.replaying import replay
-from expressivity.auditing.reporting.records import VERDICTS, Behaviour, Count, Level, Witness
+from expressivity.auditing.reporting.records import (
+    VERDICTS,
+    Behaviour,
+    Count,
+    Coverage,
+    Level,
+    Witness,
+)
 from expressivity.auditing.reporting.report import AuditReport
+from expressivity.proving import Proof
 
-__all__ = ["VERDICTS", "AuditReport", "Behaviour", "Count", "Level", "Witness", "audit", "replay"]
+__all__ = [
+    "VERDICTS",
+    "AuditReport",
+    "Behaviour",
+    "Count",
+    "Coverage",
+    "Level",
+    "Proof",
+    "Witness",
+    "audit",
+    "replay",
+]

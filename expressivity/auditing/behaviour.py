@@ -27,14 +27,11 @@ def identify_test(
     question: Question, sources: Sequence[Evidence], tests: Iterable[str]
 ) -> Behaviour | None:
     """The same among some tests above the reference, each run until stable."""
-    classes = {name: [question.level_classes(name, x.examples) for x in sources] for name in tests}
-    return _weakest(
-        sources,
-        {
-            Behaviour(name, None, "sum" * (question.unit == "graph"), None): classes[name]
-            for name in classes
-        },
-    )
+    readout, candidates = "sum" * (question.unit == "graph"), _Candidates()
+    for name in tests:
+        classes = [question.level_classes(name, each.examples) for each in sources]
+        candidates[Behaviour(name, None, readout, None)] = classes
+    return _weakest(sources, candidates)
 
 
 def _weakest(sources: Sequence[Evidence], tests: _Candidates) -> Behaviour | None:

@@ -12,7 +12,6 @@ from expressivity.auditing.behaviour import identify_rule, identify_test
 from expressivity.auditing.large import LargeProbes
 from expressivity.auditing.questions.question import Question
 from expressivity.auditing.reporting.records import Behaviour, Coverage
-from expressivity.probing.callers.nodes import without_node_rows
 from expressivity.probing.checks.soundness import require_above_float32
 from expressivity.probing.examples import Examples, Ints
 from expressivity.probing.narrowing import surviving
@@ -20,7 +19,6 @@ from expressivity.probing.noise import SPLIT_MARGIN, common_refinement
 from expressivity.probing.subject import Subject
 from expressivity.proving import Prover
 from expressivity.search.evidence import Evidence, Finding, shrink, smallest_pairs
-from gnn.models.network import GraphNetwork
 
 _DRAWS = 4
 _TIED_PAIR_DRAWS = 10
@@ -44,10 +42,8 @@ class Comparison:
         self.missed = small_missed or self.large.smallest_tie(self.rounds)
         self.capped = self.missed is not small_missed  # only a large pair was missed
 
-        hard = hierarchy.HardProbes(subject) if self.beyond and in_full else None
-        above = hard.evidence if hard else []
-        self.skipped = self.large.skipped + (hard.skipped if hard else [])
-        self.sources = [self.main, *above, *self.large.evidence]
+        above = hierarchy.hard_evidence(subject) if self.beyond and in_full else []
+        self.sources = [self.main, *above, *self.large.tried.values()]
         self.levels = hierarchy.levels(question, self.beyond, [self.tied, *above] * in_full)
         self.uncounted: dict[str, Finding | None] = {}
         if not self.beyond:
@@ -69,9 +65,9 @@ class Comparison:
 
     def _rounds_to_hold(self) -> int:
         """At least 1: a model that passes no messages is weaker, not a match at 0 rounds."""
-        module, hops = without_node_rows(self.subject.network.network.module), self.depth.hops
+        ours, hops = self.subject.built_in, self.depth.hops
         # Our own networks state their layers, one of which may carry a label over many hops.
-        return max(min(hops, module.rounds if isinstance(module, GraphNetwork) else hops), 1)
+        return max(hops if ours is None else min(hops, ours.rounds), 1)
 
     def _find_beyond(self) -> Finding | None:
         subject, classes = self.subject, self.question.classes
@@ -133,7 +129,7 @@ class Comparison:
             return self.rounds
         failed = self.question.first_split(self.missed.pair) or 0
         for rounds in range(1, failed):
-            if self._tie(self.main, rounds) or self.large.ties_any(rounds):
+            if self._tie(self.main, rounds) or any(self.large.tied(rounds)):
                 return rounds - 1 or None
         return max(failed - 1, 0) or None
 

@@ -10,12 +10,13 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch.overrides import TorchFunctionMode
 
 from expressivity.probing.domain import Domain
 from expressivity.probing.examples import Examples, from_lists
 from expressivity.probing.noise import EPSILON, SPLIT_MARGIN, MeasurementError
 from expressivity.probing.subject import Subject
+from expressivity.probing.watching import Watch
+from expressivity.probing.weights import hookable
 from expressivity.search.trials import divide, is_split
 from gnn.data.batch import GraphBatch
 from wl.errors import InputError
@@ -30,8 +31,8 @@ _DRAWS = 6
 _ACTIVATIONS = {"relu", "leaky_relu", "prelu", "elu", "selu", "celu", "gelu", "silu", "mish"}
 _ACTIVATIONS |= {"tanh", "hardtanh", "sigmoid", "softplus"}
 # The far side of this cycle lies beyond any depth that we measure.
-_CYCLE_NODES = 2 * MAX_DEPTH + 5
-_FAR = _CYCLE_NODES // 2
+CYCLE_NODES = 2 * MAX_DEPTH + 5
+_FAR = CYCLE_NODES // 2
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def measure_depth(
     with suppress(InputError):  # the cycle is larger than the probes, and may be too large
         # Pooling a network on pairs also gives a row a node, but not one that shows its depth.
         passes_messages = not higher_order or _farthest_reach(subject, _layer_outputs).hops
-        if passes_messages and (depth := _farthest_reach(subject, _EveryOperation)).hops:
+        if passes_messages and (depth := _farthest_reach(subject, _every_operation)).hops:
             return depth
     # A network on pairs of nodes doubles its reach with each layer, so count the doublings.
     rounds = (2**layer if higher_order else layer for layer in range(1, MAX_DEPTH + 1))
@@ -66,9 +67,9 @@ def measure_depth(
 
 def _line(subject: Subject[Domain], mark: int | None, *, closed: bool) -> Examples:
     """A long path or cycle, with label 1 at one node."""
-    labels = [int(node == mark and subject.domain.labels > 1) for node in range(_CYCLE_NODES)]
-    edges = [(node, node + 1, 0) for node in range(_CYCLE_NODES - 1)]
-    edges += [(0, _CYCLE_NODES - 1, 0)] * closed
+    labels = [int(node == mark and subject.domain.labels > 1) for node in range(CYCLE_NODES)]
+    edges = [(node, node + 1, 0) for node in range(CYCLE_NODES - 1)]
+    edges += [(0, CYCLE_NODES - 1, 0)] * closed
     return subject.domain.on(Examples(from_lists([(labels, edges)])))
 
 
@@ -108,29 +109,20 @@ def _farthest_reach(subject: Subject[Domain], watch: _Watch) -> Depth:
 
 @contextmanager
 def _layer_outputs(network: nn.Module, replace: _Replace) -> Iterator[None]:
-    layers = [x for x in network.modules() if not isinstance(x, torch.jit.ScriptModule)]
     with ExitStack() as hooks:
-        for layer in layers:
+        for layer in hookable(network):
             hooks.enter_context(layer.register_forward_hook(lambda _, __, out: replace(out, "")))
         yield
 
 
-class _EveryOperation(TorchFunctionMode):
+def _every_operation(network: nn.Module, replace: _Replace) -> Watch:
     """Also sees the states that no layer returns, as in `pool(relu(scatter(...)))`."""
-
-    def __init__(self, _network: nn.Module, replace: _Replace) -> None:
-        super().__init__()
-        self.replace = replace
-
-    def __torch_function__(
-        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
-    ) -> Any:
-        return self.replace(func(*args, **(kwargs or {})), getattr(func, "__name__", ""))
+    return Watch(after=replace)
 
 
 def _watched(subject: Subject[Domain], batch: GraphBatch, at: Tensor | None, watch: _Watch) -> _Run:
     """Runs the model, passing each watched result that has a row a node through a function."""
-    nodes = _CYCLE_NODES
+    nodes = CYCLE_NODES
     # A transform may add a virtual node, or padding.
     if subject.network.collator.transform is not None and subject.domain.transforms_whole_graphs:
         nodes = subject.network.transformed(batch).num_nodes
@@ -143,7 +135,7 @@ def _watched(subject: Subject[Domain], batch: GraphBatch, at: Tensor | None, wat
                 return output
             is_dense = output.shape[:-1] == (1, nodes) and output.shape[-1] != nodes
             is_states = (is_dense or output.shape[:1] == (nodes,)) and output.is_floating_point()
-            return on_states(output, name) if is_states and nodes >= _CYCLE_NODES else output
+            return on_states(output, name) if is_states and nodes >= CYCLE_NODES else output
 
         with torch.no_grad(), watch(subject.network, replace):
             rows: Tensor = subject.network(batch.clone(), at)
@@ -156,8 +148,8 @@ def _states(run: _Run) -> list[_Step]:
     steps = []
 
     def keep(states: Tensor, name: str) -> Tensor:
-        rows = (states[0] if len(states) == 1 else states)[:_CYCLE_NODES]
-        steps.append((rows.reshape(_CYCLE_NODES, -1).numpy(force=True).copy(), name))
+        rows = (states[0] if len(states) == 1 else states)[:CYCLE_NODES]
+        steps.append((rows.reshape(CYCLE_NODES, -1).numpy(force=True).copy(), name))
         return states
 
     run(keep)
@@ -215,7 +207,7 @@ def changed_rows(
 
         with torch.no_grad():
             subject.network(batch.clone(), at)  # after this its transform is remembered
-            with _EveryOperation(subject.network, keep):
+            with Watch(after=keep):
                 subject.network(batch, at)
         return kept
 
@@ -223,12 +215,17 @@ def changed_rows(
         subject.draw(subject.background, number)
         with suppress(InputError):  # the graph is larger than the probes, and may be too large
             before, after = results(one, 1), results(other, 1 + doubled)
-            for first, second in (
-                zip(before, after, strict=False) if len(before) == len(after) else ()
-            ):
+            if len(before) != len(after):
+                continue
+            for first, second in zip(before, after, strict=True):
                 if first.shape == second.shape and first.numel():
                     noise = SPLIT_MARGIN * EPSILON * first.abs().max()
                     yield ((first - second).abs() > noise).any(dim=1).numpy()
+
+
+def late_rounds(depth: int) -> range:
+    """Those whose late pairs are among the probes for a model of this depth."""
+    return range(2, min(depth + 1, MAX_DEPTH) + 1)
 
 
 def splits_late_pair(subject: Subject[Domain], pair: Examples) -> bool:

@@ -1,15 +1,14 @@
 """How far above its reference a model stands, and what it cannot count."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
 
 from expressivity.auditing.questions.question import Question
 from expressivity.auditing.reporting.records import Violation
-from expressivity.probing.checks.costs import cost
+from expressivity.probing.checks.costs import TOO_COSTLY, cost
 from expressivity.probing.examples import Examples, Ints
-from expressivity.probing.noise import common_refinement
+from expressivity.probing.noise import common_refinement, has_company
 from expressivity.probing.subject import HARD_DRAWS, Subject
 from expressivity.search.evidence import FEW_DRAWS, Evidence, Finding, smallest_pairs
 from expressivity.search.invariance import NotInvariant
@@ -22,38 +21,31 @@ _PAIRS_A_LEVEL = 4  # for a model that is not invariant, where each pair takes m
 _VIOLATION_ORDERS = 4
 
 
-def _affordable(subject: Subject[Question]) -> tuple[list[Examples], list[tuple[int, str]]]:
-    """The hard probes that the model can take; and from how many nodes it cannot, and why."""
+def _affordable(subject: Subject[Question]) -> list[Examples]:
+    """The hard probes, up to the first that the model cannot take."""
     subject.draw_numbered(subject.usual)
     taken: list[Examples] = []
     for group in subject.domain.hard_probes():
         try:
             if subject.takes(group).all():
                 if cost(subject, group[0]) > 1:
-                    raise InputError("they would cost the model too much time or memory")
+                    raise InputError(TOO_COSTLY)
                 taken.append(group)
         except InputError as error:
-            return taken, [(int(group.sizes[0]), str(error))]
-    return taken, []
+            subject.skip(group, error)
+            break
+    return taken
 
 
-@dataclass(eq=False)
-class HardProbes:
-    """The pairs that stronger tests tie, as far as the model can afford them."""
-
-    subject: Subject[Question]
-    evidence: list[Evidence] = field(default_factory=list)  # one, or none
-    skipped: list[tuple[int, str]] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        subject = self.subject
-        taken, self.skipped = _affordable(subject)
-        draws = subject.draws(1) + ([] if subject.given_weights else [*HARD_DRAWS])
-        try:
-            if taken:
-                self.evidence.append(Evidence(subject, Examples.join(taken), draws))
-        except InputError as error:
-            self.skipped = [(int(taken[0].sizes[0]), str(error))]
+def hard_evidence(subject: Subject[Question]) -> list[Evidence]:
+    """On the pairs that stronger tests tie, if the model can afford any."""
+    taken = _affordable(subject)
+    draws = subject.draws(1) + ([] if subject.given_weights else [*HARD_DRAWS])
+    try:
+        return [Evidence(subject, Examples.join(taken), draws)] if taken else []
+    except InputError as error:
+        subject.skip(taken[0], error)
+        return []
 
 
 def levels(question: Question, beyond: Finding | None, sources: Sequence[Evidence]) -> Found:
@@ -87,7 +79,7 @@ def uncounted(question: Question, sources: Sequence[Evidence], *, draw_more: boo
 
 def _counts(question: Question, pattern: str, examples: Examples, classes: Ints) -> Ints:
     """Counting is dear in dense graphs, and needless in those that tie with none."""
-    tied = np.bincount(classes)[classes] > 1
+    tied = has_company(classes)
     counts = np.zeros(len(tied), np.int64)
     if tied.any():
         counts[tied] = np.unique(question.count(pattern, examples[tied]), return_inverse=True)[1]
@@ -122,7 +114,7 @@ def over_many_orders(subject: Subject[Question]) -> tuple[Found, Found]:
         return next((x for x in ties if np.ptp(question.count(pattern, x.pair))), None)
 
     if splits:  # perhaps through another count, so try pairs that agree in those that it may have
-        probes = Examples.join([probes, *_affordable(subject)[0]]).distinct()
+        probes = Examples.join([probes, *_affordable(subject)]).distinct()
         tied = alike = question.classes(probes)
         for pattern in (each for each in question.patterns if not tie_for(each)):
             counts = _counts(question, pattern, probes, tied)

@@ -7,11 +7,10 @@ bisection then finds the cap.
 import bisect
 import functools
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 
 from expressivity.auditing.questions.question import Family, Question
-from expressivity.probing.checks.costs import cost
+from expressivity.probing.checks.costs import TOO_COSTLY, cost
 from expressivity.probing.subject import Subject
 from expressivity.search.evidence import TIE_DRAWS, Evidence, Finding
 from expressivity.search.invariance import check_reversal
@@ -21,29 +20,22 @@ _DRAWS = 2
 _RUNGS = (4, 8, 16, 32, 64, 128)
 
 
-@dataclass(eq=False)
 class LargeProbes:
     """Making one checks the model's invariance on them."""
 
-    subject: Subject[Question]
-    tried: list[tuple[Family, int, Evidence]] = field(default_factory=list)
-    skipped: list[tuple[int, str]] = field(default_factory=list)  # from how many nodes, and why
-
-    def __post_init__(self) -> None:
-        for family, largest in self.subject.domain.large_families():
+    def __init__(self, subject: Subject[Question]) -> None:
+        self.subject = subject
+        self.tried: dict[tuple[Family, int], Evidence] = {}  # each family at its largest size
+        for family, largest in subject.domain.large_families():
             for k in reversed(self._affordable(family, largest)):
                 try:
-                    evidence = Evidence(self.subject, family(k), self.subject.draws(_DRAWS))
-                    check_reversal(self.subject, evidence.examples)
+                    evidence = Evidence(subject, family(k), subject.draws(_DRAWS))
+                    check_reversal(subject, evidence.examples)
                 except InputError as error:
-                    self.skipped.append((int(family(k).sizes[0]), str(error)))
+                    subject.skip(family(k), error)
                 else:
-                    self.tried.append((family, k, evidence))
+                    self.tried[family, k] = evidence
                     break
-
-    @property
-    def evidence(self) -> Sequence[Evidence]:
-        return [evidence for _, _, evidence in self.tried]
 
     def _affordable(self, family: Family, largest: int) -> list[int]:
         """Climb by doubling, and foresee each rung's cost from the two below it."""
@@ -54,23 +46,20 @@ class LargeProbes:
             *_, before, last = math.inf, 0, *costs.values()
             try:
                 if last * max(2, last / (before or math.inf)) > 1:
-                    raise InputError("they would cost the model too much time or memory")
+                    raise InputError(TOO_COSTLY)
                 costs[k] = cost(self.subject, one)
             except InputError as error:
                 if costs or self.subject.takes(one).all():  # or else too small for it
-                    self.skipped.append((int(one.sizes[0]), str(error)))
+                    self.subject.skip(one, error)
                     break
         return list(costs)
 
     def smallest_tie(self, rounds: int) -> Finding | None:
-        ties = (self._first_tie(family, k, rounds) for family, k in self._tied(rounds))
+        ties = (self._first_tie(family, k, rounds) for family, k in self.tied(rounds))
         return min(filter(None, ties), key=lambda finding: finding.cost, default=None)
 
-    def ties_any(self, rounds: int) -> bool:
-        return any(self._tied(rounds))
-
-    def _tied(self, rounds: int) -> Iterator[tuple[Family, int]]:
-        return ((family, k) for family, k, evidence in self.tried if self._tie(evidence, rounds))
+    def tied(self, rounds: int) -> Iterator[tuple[Family, int]]:
+        return (each for each, evidence in self.tried.items() if self._tie(evidence, rounds))
 
     def _first_tie(self, family: Family, largest: int, rounds: int) -> Finding | None:
         @functools.cache
@@ -90,8 +79,7 @@ class LargeProbes:
             least = first(least + 1, draws)
             if least < largest and (found := tie(least, TIE_DRAWS)):
                 return found
-        whole = next(evidence for each, _, evidence in self.tried if each is family)
-        return self._tie(whole, rounds)
+        return self._tie(self.tried[family, largest], rounds)
 
     def _tie(self, evidence: Evidence, rounds: int, draws: int = TIE_DRAWS) -> Finding | None:
         reference = self.subject.domain.classes(evidence.examples, rounds)

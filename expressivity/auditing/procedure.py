@@ -89,12 +89,12 @@ def audit(
     [4, 4]
     """
     options = {name: value for name, value in locals().items() if name != "model"}
-    return _examine(model, options, partial(_compared, rounds=rounds), in_full=True)
+    return _examine(model, options, partial(_compared, in_full=True), in_full=True)
 
 
 def audit_verdict(model: Model, **options: Any) -> AuditReport:
     """`audit` as far as its verdict and witnesses, with no behaviour, levels or counts."""
-    return _examine(model, options, partial(_compared, rounds=options.get("rounds"), in_full=False))
+    return _examine(model, options, partial(_compared, in_full=False))
 
 
 def audit_invariance(model: Model, **options: Any) -> AuditReport | None:
@@ -162,17 +162,15 @@ def _not_invariant(
         "not-invariant",
         not_invariant=writer.of_fault(fault),
         advice=tuple(for_a_fault(fault.cause, called)),
-        notes=(*notes.on_inputs(subject), *notes.on_gaps(subject, (), ())),
+        notes=(*notes.on_inputs(subject), *notes.on_gaps(subject)),
         **details,
     )
 
 
-def _compared(
-    subject: Subject[Question], writer: WitnessWriter, *, rounds: int | None, in_full: bool = True
-) -> AuditReport:
+def _compared(subject: Subject[Question], writer: WitnessWriter, *, in_full: bool) -> AuditReport:
     """Whenever training breaks a tie, its weights join the draws and the search starts again."""
     for _ in range(_MOST_ATTACKS):
-        found = Comparison(subject, rounds, in_full=in_full)
+        found = Comparison(subject, writer.options.get("rounds"), in_full=in_full)
         if not attack(subject, found.ties):
             break
     else:
@@ -203,7 +201,7 @@ def _compared(
             *notes.on_depth(found.depth, found.rounds),
             *notes.on_inputs(subject),
             *notes.on_weights(subject, found.missed is not None),
-            *notes.on_gaps(subject, [found.tied, *found.sources], found.skipped),
+            *notes.on_gaps(subject, [found.tied, *found.sources]),
         ),
         **details,
     )

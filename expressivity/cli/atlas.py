@@ -1,28 +1,26 @@
 """`expressivity atlas`"""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
+from expressivity.cli.options import Natural
 from expressivity.cli.output import JsonOption, print_json, print_table, progress_bar, say
 from wl.files import require_writable, write_file
 
 
 def command(
-    layer: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Audit only this entry, such as gat; may repeat."),
-    ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write the table as Markdown.")
-    ] = None,
-    seed: Annotated[
-        int, typer.Option(min=0, help="Decides the weights and the larger graphs.")
-    ] = 0,
-    as_json: JsonOption = False,
+    *,
+    layer: list[str] | None = None,
+    out: Path | None = None,
+    seed: Natural = 0,
+    json: JsonOption = False,
 ) -> int:
-    """Audit PyG's convolutions and aggregations, some models of our own, and link decoders."""
+    """Audit PyG's convolutions and aggregations, some models of our own, and link decoders.
+
+    Args:
+        layer (NAME): Audit only this entry, such as gat. The option may be repeated.
+        out (FILE): Also write the table as Markdown.
+        seed (S): This decides the weights and the larger graphs.
+    """
     from expressivity.auditing.atlas import COLUMNS, ENTRIES, LEFT_OUT, audit_entries, markdown
 
     if out is not None:
@@ -36,7 +34,7 @@ def command(
             progress(len(rows), len(names))
     if out is not None:
         write_file(out, markdown(rows, left_out))
-    if as_json:
+    if json:
         refused = [{"model": x.name, "class": x.kind, "reason": x.reason} for x in rows if x.reason]
         skipped = [
             {"model": None, "class": kind, "reason": reason}

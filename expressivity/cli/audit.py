@@ -5,6 +5,7 @@ import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -17,6 +18,7 @@ from expressivity.cli.models import (
     FactoryOption,
     TransformOption,
 )
+from expressivity.cli.options import Natural
 from expressivity.cli.output import JsonOption, print_json, say
 from expressivity.cli.plotting import check_plot_file, write_plot
 from wl.errors import require_choice
@@ -37,96 +39,62 @@ def _collecting_rarely() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Options:
+    """Those that go to `expressivity.audit`.
+
+    Args:
+        unit (graph|node|link): Say what the model gives a row for.
+        directed: Try directed or undirected graphs. By default they are as the example is.
+        rounds (R): Hold the model to R rounds of 1-WL, and build a built-in model that deep. The
+            default is the model's measured depth.
+        given_weights: Keep the model's weights instead of drawing others.
+        in_features (N): Call the factory with this input width. The default is 3.
+        trained (M): Choose this model of a run folder that has several.
+        fold (N): Choose this fold of a run folder. The default is 0.
+        seed (S): This decides the weights and the larger graphs.
+    """
+
+    example: ExampleOption = None
+    transform: TransformOption = None
+    collate: CollateOption = None
+    edge_features: EdgeFeaturesOption = None
+    unit: str = "graph"
+    directed: Annotated[bool | None, typer.Option("--directed/--undirected")] = None
+    rounds: Annotated[int | None, typer.Option(min=0)] = None
+    given_weights: bool = False
+    in_features: Annotated[int | None, typer.Option(min=1)] = None
+    trained: Annotated[str | None, typer.Option("--model")] = None
+    fold: Annotated[int | None, typer.Option(min=0)] = None
+    factory: FactoryOption = None
+    seed: Natural = 0
+
+
 @_collecting_rarely()
 def command(
-    model: Annotated[
-        str,
-        typer.Argument(
-            metavar="MODEL",
-            help="A built-in name, file.py:factory, package.module:factory, or a run folder.",
-        ),
-    ],
-    example: ExampleOption = None,
-    transform: TransformOption = None,
-    collate: CollateOption = None,
-    edge_features: EdgeFeaturesOption = None,
-    unit: Annotated[
-        str, typer.Option(metavar="graph|node|link", help="What the model gives a row for.")
-    ] = "graph",
-    directed: Annotated[
-        bool | None,
-        typer.Option(
-            "--directed/--undirected",
-            help="The kind of probes; by default, as the example is.",
-            show_default=False,
-        ),
-    ] = None,
-    rounds: Annotated[
-        int | None,
-        typer.Option(
-            min=0,
-            help="Rounds of 1-WL to hold the model to; by default its measured depth. "
-            "A built-in model is built this deep.",
-        ),
-    ] = None,
-    expect: Annotated[
-        str | None,
-        typer.Option(
-            metavar="VERDICT",
-            help="Exit with status 1 unless the verdict is this: matches, weaker, stronger, "
-            "incomparable or not-invariant.",
-        ),
-    ] = None,
-    given_weights: Annotated[
-        bool,
-        typer.Option("--given-weights", help="Keep the model's weights instead of drawing others."),
-    ] = False,
-    in_features: Annotated[
-        int | None,
-        typer.Option(min=1, help="The input width to call the factory with; 3 if unset."),
-    ] = None,
-    trained: Annotated[
-        str | None, typer.Option("--model", help="Which model of a run folder, if it has several.")
-    ] = None,
-    fold: Annotated[
-        int | None, typer.Option(min=0, help="Which fold of a run folder; 0 if unset.")
-    ] = None,
-    factory: FactoryOption = None,
-    seed: Annotated[
-        int, typer.Option(min=0, help="Decides the weights and the larger graphs.")
-    ] = 0,
-    plot_file: Annotated[
-        Path | None,
-        typer.Option(
-            "--plot", metavar="FILE", help="Also draw it: .png, .svg, .pdf or an interactive .html."
-        ),
-    ] = None,
-    as_json: JsonOption = False,
+    model: str,
+    *,
+    options: _Options,
+    expect: str | None = None,
+    plot_file: Annotated[Path | None, typer.Option("--plot")] = None,
+    json: JsonOption = False,
 ) -> int:
-    """Place a model against 1-WL, and show the smallest pair on which they disagree."""
-    check_plot_file(plot_file, ".html", inputs=[Path(example)] if example else [])
+    """Place a model against 1-WL, and show the smallest pair on which they disagree.
+
+    Args:
+        model (MODEL): A built-in name, file.py:factory, package.module:factory, or a run folder.
+        expect (VERDICT): Exit with status 1 unless the verdict is this: matches, weaker, stronger,
+            incomparable or not-invariant.
+        plot_file (FILE): Also draw the pairs, as .png, .svg, .pdf or an interactive .html.
+    """
+    check_plot_file(plot_file, ".html", inputs=[Path(options.example)] if options.example else [])
     from expressivity.auditing import VERDICTS, audit
 
     if expect is not None:
         require_choice("verdict", expect, VERDICTS)
     with redirect_stdout(sys.stderr):  # whatever the user's code prints is no part of the result
-        report = audit(
-            model,
-            example=example,
-            transform=transform,
-            edge_features=edge_features,
-            collate=collate,
-            unit=unit,
-            directed=directed,
-            factory=factory,
-            rounds=rounds,
-            given_weights=given_weights,
-            in_features=in_features,
-            trained=trained,
-            fold=fold,
-            seed=seed,
-        )
-    if as_json:
+        report = audit(model, **vars(options))
+    if json:
         print_json(report.to_dict())
     else:
         say(str(report))

@@ -10,11 +10,9 @@ from torch import Tensor, nn
 
 from expressivity.probing import shrinking
 from expressivity.probing.examples import Edge, Examples, Ints, as_lists, from_arcs, from_lists
-from expressivity.probing.loading.alphabets import ExampleData, read_example
 from gnn.data.alphabet import Alphabet
 from gnn.data.batch import GraphBatch
 from gnn.models.calling import GraphOutput
-from gnn.models.factories import Factory
 
 MAX_LABELS = 3
 _REORDERINGS = 4
@@ -30,17 +28,12 @@ class Domain:
     transforms_whole_graphs: bool = True  # so a graph can be tried on the transform alone
 
     unit: ClassVar[str] = "graph"
-    directed: ClassVar[bool] = False
+
+    @property
+    def directed(self) -> bool:
+        return False
 
     # Calling the model. These are used before the labels are known.
-
-    def read_example(self, example: Any) -> ExampleData:
-        """What the user's data says about the model's inputs."""
-        return read_example(example, self.directed)
-
-    def built_in(self, factory: Factory) -> Factory:
-        """The factory to use for a built-in model, given one that scores whole graphs."""
-        return factory
 
     def network(self, module: nn.Module, transform: Any, collate: Any) -> GraphOutput:
         """What calls the user's module."""

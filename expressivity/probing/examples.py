@@ -15,6 +15,7 @@ from wl.graphs import Graphs, trusted
 
 Ints = NDArray[np.int64]
 Edge = tuple[int, int, int]  # two nodes, and a label
+Listed = tuple[list[int], list[Edge]]  # a graph's labels and edges
 
 
 @dataclass(frozen=True, eq=False)
@@ -239,7 +240,16 @@ def from_lists(
     return from_arcs([len(own) for own, _ in listed], arcs[:2], labels, arcs[2], directed)
 
 
-def as_lists(graph: Graphs) -> tuple[list[int], list[Edge]]:
+def union(*parts: Listed) -> Listed:
+    """The graphs side by side."""
+    labels, edges = list[int](), list[Edge]()
+    for own_labels, own_edges in parts:
+        edges += [(u + len(labels), v + len(labels), kind) for u, v, kind in own_edges]
+        labels += own_labels
+    return labels, edges
+
+
+def as_lists(graph: Graphs) -> Listed:
     """One graph's labels and edges, in an order from which `from_lists` makes the same graph.
 
     >>> as_lists(from_lists([([0, 1, 0], [(1, 2, 0), (0, 1, 1)])]))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from expressivity.probing.batches import at_of, evaluate
+from expressivity.probing.callers.built_in import Reading
 from expressivity.probing.callers.links import LinkOutput
 from expressivity.probing.checks.costs import fit_calls
 from expressivity.probing.checks.fidelity import check_fidelity
@@ -39,30 +40,15 @@ _TRIED_FIRST, _BACKGROUND = 12, 4  # graphs
 _SMALL, _NODES_PER_CALL = 200, 3072  # nodes
 
 
-class _BeforeHead(nn.Module):
+def _before_head(network: Any, batch: GraphBatch, *, of_graphs: bool) -> Any:
     """What the head of one of our networks reads."""
-
-    def __init__(self, network: nn.Module, of_graphs: bool) -> None:
-        super().__init__()
-        self.network, self.of_graphs = network, of_graphs
-
-    def forward(
-        self,
-        x: Tensor,
-        edge_index: Tensor,
-        batch: Tensor,
-        num_graphs: int,
-        edge_attr: Tensor | None = None,
-    ) -> Any:
-        network, given = self.network, (x, edge_index, batch, num_graphs, edge_attr)
-        if isinstance(network, GraphNetwork):
-            if self.of_graphs:
-                return network.embed(*given)
-            return torch.cat(network.node_states(*given), dim=1)
-        if isinstance(network, StateReader):
-            return torch.cat(network.states(GraphBatch(*given)), dim=1)
-        assert isinstance(network, HeadedNetwork)
-        return network.body(GraphBatch(*given))
+    if isinstance(network, GraphNetwork) and of_graphs:
+        return network.embed(**vars(batch))
+    if isinstance(network, GraphNetwork):
+        return torch.cat(network.node_states(**vars(batch)), dim=1)
+    if isinstance(network, StateReader):
+        return torch.cat(network.states(batch), dim=1)
+    return network.body(batch)
 
 
 @dataclass(frozen=True)
@@ -74,7 +60,7 @@ class _OfData(Domain):
 
     def network(self, module: nn.Module, transform: Any, collate: Any) -> GraphOutput:
         if isinstance(module, GraphNetwork | HeadedNetwork | StateReader):
-            module = _BeforeHead(module, not self.ends)
+            module = Reading(module, partial(_before_head, of_graphs=not self.ends))
         if self.ends == 2:
             return LinkOutput(module, transform, collate)
         return GraphOutput(module, transform, collate=collate)

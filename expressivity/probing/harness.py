@@ -1,20 +1,19 @@
 """One build of a model as we call it: on one-hot labels, and with its transform at rest."""
 
 import copy
-import random
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.utils._pytree import tree_map
 
 from expressivity.probing.domain import Domain
-from expressivity.probing.isolation import default_dtype, random_state_kept, uncompiled
+from expressivity.probing.isolation import default_dtype, seeded, uncompiled
 from expressivity.probing.loading.copying import tensors_of
-from expressivity.probing.precision import NARROW, Float64
+from expressivity.probing.precision import Precision
 from gnn.data.alphabet import Alphabet
 from gnn.data.batch import GraphBatch
 from gnn.models.calling import GraphOutput
@@ -22,30 +21,6 @@ from gnn.models.transforms import Collator, Transform, contents
 from wl.errors import InputError
 
 _MOST_REMEMBERED = 3 * 10**7  # numbers
-
-
-class Precision:
-    """Keeps the user's code in float64, and notes what it asked for. Builds of a model share it."""
-
-    def __init__(self, dtype: torch.dtype = torch.float64) -> None:
-        self.dtype = dtype  # of the inputs; with any other than float64, the code runs untouched
-        self.narrow: tuple[torch.dtype, ...] = NARROW
-        self.watching = True  # that takes time, so it stops for a model that needs none
-        self.met_float32 = False
-        self.rounded_outside = False  # see `Float64`
-
-    def __call__(self) -> AbstractContextManager[None]:
-        return self.widened() if self.watching else nullcontext()
-
-    @contextmanager
-    def widened(self) -> Iterator[None]:
-        if self.dtype != torch.float64:
-            yield
-            return
-        with Float64(self.narrow) as mode:
-            yield
-        self.met_float32 |= mode.needed
-        self.rounded_outside |= mode.rounded_outside
 
 
 class SeededCollator(Collator):
@@ -75,10 +50,7 @@ class SeededCollator(Collator):
         )
 
     def _transformed(self, graph: GraphBatch) -> Any:
-        with random_state_kept(), self.precision.widened():
-            random.seed(self.seed)
-            np.random.seed(self.seed % 2**32)  # noqa: NPY002
-            torch.default_generator.manual_seed(self.seed % 2**63)
+        with seeded(self.seed), self.precision.widened():
             return super()._transformed(graph)
 
 
@@ -109,8 +81,7 @@ class Harness(nn.Module):
         dtype = self.precision.dtype
         if dtype != torch.float64:
             edge_attr = None if batch.edge_attr is None else batch.edge_attr.to(dtype)
-            x = batch.x.to(dtype)
-            batch = GraphBatch(x, batch.edge_index, batch.batch, batch.num_graphs, edge_attr)
+            batch = replace(batch, x=batch.x.to(dtype), edge_attr=edge_attr)
         with default_dtype(torch.promote_types(dtype, torch.float32)), uncompiled():
             output = self.domain.rows(self.network, self.alphabet.spell(batch), at)
         self.precision.rounded_outside |= output.dtype == torch.float32

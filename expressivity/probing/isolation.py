@@ -62,6 +62,16 @@ def random_state_kept() -> Iterator[None]:
 
 
 @contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """The same, and seed them meanwhile."""
+    with random_state_kept():
+        random.seed(int(seed))
+        np.random.seed(seed % 2**32)  # noqa: NPY002
+        torch.default_generator.manual_seed(seed % 2**63)
+        yield
+
+
+@contextmanager
 def _gpu_generators_kept() -> Iterator[None]:
     """A factory may call `torch.manual_seed`, which seeds every GPU, even one not yet in use."""
     in_use = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
@@ -78,13 +88,11 @@ def isolated(seed: int) -> Iterator[None]:
     """Seed torch and NumPy and make float64 the default; put all global state back afterwards."""
     with ExitStack() as stack:
         stack.callback(_USERS_DTYPE.reset, _USERS_DTYPE.set(users_dtype()))
-        for kept in (random_state_kept(), _gpu_generators_kept(), fresh_python_random()):
+        for kept in (seeded(seed), _gpu_generators_kept(), fresh_python_random()):
             stack.enter_context(kept)
         stack.enter_context(default_dtype(torch.float64))
         stack.enter_context(torch.inference_mode(False))
         # The fast path takes an attention bias for a mask, so it is not what was trained.
         stack.callback(mha.set_fastpath_enabled, mha.get_fastpath_enabled())
         mha.set_fastpath_enabled(False)
-        np.random.seed(seed % 2**32)  # noqa: NPY002
-        torch.default_generator.manual_seed(seed % 2**63)
         yield

@@ -69,9 +69,8 @@ class NoisyRows:
             if subject.builder.dtype != dtype:
                 network.to(dtype)
         cast = replace(subject, network=network)
-        if network.tensors().keys() != values.keys():  # some are made by the first call
-            cast.call(subject.background)
-            network.write(values)
+        if network.tensors().keys() != values.keys():
+            subject.fill(network, values)
         network.refresh(*subject.inputs(subject.background) if subject.refreshes != "modes" else ())
         if (key := (cls, subject.seed)) not in examples.memo:
             examples.memo[key] = examples.shuffled(np.random.default_rng(subject.seed))

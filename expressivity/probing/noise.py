@@ -113,3 +113,8 @@ def common_refinement(first: ArrayLike, second: ArrayLike) -> NDArray[np.int64]:
     """
     major, minor = np.asarray(first, dtype=np.int64), np.asarray(second, dtype=np.int64)
     return np.unique(major * (minor.max(initial=0) + 1) + minor, return_inverse=True)[1]
+
+
+def has_company(classes: Ints) -> NDArray[np.bool_]:
+    """[R]: whether each row shares its class with another."""
+    return np.bincount(classes)[classes] > 1

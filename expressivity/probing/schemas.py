@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from expressivity.probing.examples import Edge, Examples, from_lists
+from expressivity.probing.examples import Edge, Examples, Ints, Listed, from_lists, node_ids
 from wl.exact_tests import EXACT_TESTS
+from wl.graphs import Graphs
 
-Listed = tuple[list[int], list[Edge]]
 Step = tuple[int, bool]  # a relation, and whether it is followed in its own direction
 
 _MOST_NODES = 6
@@ -42,6 +42,10 @@ class Schema:
         """The first label of each type."""
         return tuple(map(self.types.index, dict.fromkeys(self.types)))
 
+    def types_in(self, graphs: Graphs) -> Ints:
+        """[N]: the type of each node."""
+        return np.array(self.types)[node_ids(graphs)]
+
     def arcs(self, tail: int, head: int, relation: int) -> list[Edge]:
         """An arc, and its mirror image if it has one."""
         mirror = self.relations[relation].mirror
@@ -60,9 +64,22 @@ class Schema:
         there, back = ([arcs for arcs in way if len(arcs) == 1] for way in ways)
         return [[], *ways[0], *back, *(a + b for a, b in itertools.product(there, back))]
 
+    @cache  # noqa: B019
     def all_graphs(self, labels: tuple[int, ...]) -> tuple[Examples, int]:
         """Every graph with these labels, once, up to the size at which they grow too many."""
-        return _all_graphs(self, labels)
+        listed: list[Listed] = []
+        for nodes in range(1, _MOST_NODES + 2):
+            more = [*itertools.islice(self._written(labels, nodes), _MOST_WRITTEN + 1)]
+            if len(more) > _MOST_WRITTEN or nodes > _MOST_NODES:
+                break
+            listed += more
+        return one_of_each(digraphs(listed)), nodes - 1
+
+    def _written(self, labels: tuple[int, ...], nodes: int) -> Iterator[Listed]:
+        for own in itertools.combinations_with_replacement(labels, nodes):
+            ways = [self.joins(own, u, v) for u, v in itertools.combinations(range(nodes), 2)]
+            for choice in itertools.product(*ways):
+                yield list(own), [*itertools.chain(*choice)]
 
     def random_graph(self, nodes: int, edges: int, rng: np.random.Generator) -> Listed:
         """Connected as far as the types allow, with about so many edges."""
@@ -70,7 +87,7 @@ class Schema:
         joined = set()
         while len(labels) < nodes:
             old, new = int(rng.integers(len(labels))), len(labels)
-            steps = self._steps(self.types[labels[old]])
+            steps = self.steps(self.types[labels[old]])
             step = steps[rng.integers(len(steps))] if steps else None
             kind = self._reached(step) if step else rng.choice(self.types)
             labels.append(int(rng.choice(np.flatnonzero(np.equal(self.types, kind)))))
@@ -92,12 +109,12 @@ class Schema:
             for side in (0, 1)
         ]
 
-    def walk(self, length: int) -> list[Step]:
-        """Steps from type to type. They follow their arcs' direction wherever they can."""
-        walk: list[Step] = [(0, True)]
+    def walk(self, length: int, first: Step = (0, True)) -> list[Step]:
+        """Steps from type to type. Wherever they can, they take their arcs as the `first` does."""
+        walk = [first]
         while len(walk) < length:
-            steps = self._steps(self._reached(walk[-1]))
-            steps = [step for step in steps if step[1]] or steps
+            steps = self.steps(self._reached(walk[-1]))
+            steps = [step for step in steps if step[1] == first[1]] or steps
             walk.append(min(steps, key=walk.count))
         return walk[:length]
 
@@ -133,7 +150,8 @@ class Schema:
         has_two_labels = self.types.count(self.relations[relation].source) > 1
         return [one_more, one_other] if has_two_labels else [one_more]
 
-    def _steps(self, kind: int) -> list[Step]:
+    def steps(self, kind: int) -> list[Step]:
+        """Those that can be taken from a node of this type."""
         ends = itertools.product(enumerate(self.relations), (True, False))
         return [(number, along) for (number, own), along in ends if own[not along] == kind]
 
@@ -145,15 +163,6 @@ class Schema:
         return self.arcs(start, end, step[0]) if step[1] else self.arcs(end, start, step[0])
 
 
-def union(*parts: Listed) -> Listed:
-    """The graphs side by side."""
-    labels, arcs = list[int](), list[Edge]()
-    for own_labels, own_arcs in parts:
-        arcs += [(u + len(labels), v + len(labels), kind) for u, v, kind in own_arcs]
-        labels += own_labels
-    return labels, arcs
-
-
 def digraphs(listed: Iterable[Listed]) -> Examples:
     return Examples(from_lists([(labels, sorted(arcs)) for labels, arcs in listed], directed=True))
 
@@ -162,21 +171,3 @@ def one_of_each(examples: Examples) -> Examples:
     """Without those that 2-FWL ties with an earlier one. In small graphs, those are copies."""
     classes = EXACT_TESTS["2-fwl"].classes(examples.graphs)
     return examples[np.unique(classes, return_index=True)[1]]
-
-
-@cache
-def _all_graphs(schema: Schema, labels: tuple[int, ...]) -> tuple[Examples, int]:
-    listed: list[Listed] = []
-    for nodes in range(1, _MOST_NODES + 2):
-        more = [*itertools.islice(_written(schema, labels, nodes), _MOST_WRITTEN + 1)]
-        if len(more) > _MOST_WRITTEN or nodes > _MOST_NODES:
-            break
-        listed += more
-    return one_of_each(digraphs(listed)), nodes - 1
-
-
-def _written(schema: Schema, labels: tuple[int, ...], nodes: int) -> Iterator[Listed]:
-    for own in itertools.combinations_with_replacement(labels, nodes):
-        ways = [schema.joins(own, u, v) for u, v in itertools.combinations(range(nodes), 2)]
-        for choice in itertools.product(*ways):
-            yield list(own), [*itertools.chain(*choice)]

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from expressivity.probing.batches import NODES_PER_CALL, at_of, evaluate, one_hot_batch
-from expressivity.probing.callers.nodes import without_node_rows
+from expressivity.probing.callers.built_in import Reading
 from expressivity.probing.domain import Domain
 from expressivity.probing.examples import Examples
 from expressivity.probing.harness import Harness
 from expressivity.probing.loading.models import Builder, Model, Options, load_model
 from expressivity.probing.noise import Measurement, measure
-from expressivity.probing.weights import draw_weights, move_weights
+from expressivity.probing.weights import move_weights, standardise
 from expressivity.probing.wording import describe
 from gnn.data.batch import GraphBatch
 from gnn.models.network import GraphNetwork
@@ -65,6 +65,7 @@ class Subject(Generic[_Domain]):
     memo: dict[Any, Any] = field(default_factory=dict)  # for what others work out about it
     last_examples: Examples | None = None
     rejected: dict[bytes, tuple[Examples, str]] = field(default_factory=dict)  # by the transform
+    skipped: list[tuple[int, str]] = field(default_factory=list)  # from how many nodes, and why
     _accepted: set[bytes] = field(default_factory=set)
     _numbered: dict[int, dict[str, Tensor]] = field(default_factory=dict)
 
@@ -73,11 +74,10 @@ class Subject(Generic[_Domain]):
         """Load a model, with the domain's labels fitted to its inputs."""
         builder = load_model(model, domain, options := options or Options())
         network = builder.build()
-        given = builder.given_weights
         domain = domain.fitted(network.alphabet)
         if builder.settled is not None:
             domain = domain.called_by(builder.settled)
-        return Subject(builder, domain, network, given, options.seed)
+        return Subject(builder, domain, network, builder.given_weights, options.seed)
 
     @property
     def name(self) -> str:
@@ -89,12 +89,17 @@ class Subject(Generic[_Domain]):
         return self.network.alphabet.labels, self.network.alphabet.edge_labels
 
     @property
+    def built_in(self) -> GraphNetwork | None:
+        """The module, if it is one of our own networks of layers."""
+        module = self.network.network.module
+        module = module.network if isinstance(module, Reading) else module
+        return module if isinstance(module, GraphNetwork) else None
+
+    @property
     def reads_edges(self) -> bool:
         """Whether it has a way to take edge features."""
-        network = self.network.network
-        module = without_node_rows(network.module)
-        built_without = isinstance(module, GraphNetwork) and not module.edge_features
-        return network.takes_edge_features and not built_without
+        built_without = self.built_in is not None and not self.built_in.edge_features
+        return self.network.network.takes_edge_features and not built_without
 
     # Rows.
 
@@ -105,10 +110,13 @@ class Subject(Generic[_Domain]):
         self.last_examples = examples
         return one_hot_batch(examples.graphs, *self.widths, sort_edges=sort_edges), at_of(examples)
 
-    def call(self, examples: Examples, *, sort_edges: bool = True) -> Tensor:
-        """[R, D], from a single call."""
+    def call(
+        self, examples: Examples, build: Harness | None = None, *, sort_edges: bool = True
+    ) -> Tensor:
+        """[R, D], from a single call of the network, or of another `build` of the model."""
+        network = self.network if build is None else build
         with torch.no_grad():
-            rows: Tensor = self.network(*self.inputs(examples, sort_edges=sort_edges))
+            rows: Tensor = network(*self.inputs(examples, sort_edges=sort_edges))
         return rows
 
     def rows(self, examples: Examples) -> NDArray[np.float64]:
@@ -138,7 +146,7 @@ class Subject(Generic[_Domain]):
         rng = np.random.default_rng([self.seed, number, *seed])
         if move_weights(self.network, own, self.moving, number, rng):
             self.refresh()
-            draw_weights(self.network, lambda: self.call(examples), rng, drawn=True)
+            standardise(self.network, lambda: self.call(examples), rng)
         self.refresh()
 
     def draw_numbered(self, number: int) -> None:
@@ -167,13 +175,17 @@ class Subject(Generic[_Domain]):
         self.network.write(values)
         self.refresh()
 
+    def fill(self, build: Harness, values: dict[str, Tensor]) -> None:
+        """Write weights to a new build of the model."""
+        if build.tensors().keys() != values.keys():  # some are made by the first call
+            self.call(self.background, build)
+        build.write(values)
+
     def refresh(self) -> None:
         """Call this after any change of the weights."""
         if self.refreshes == "build":
             values, self.network = self.network.values(), self.builder.build()
-            if self.network.tensors().keys() != values.keys():  # some are made by the first call
-                self.call(self.background)
-            self.network.write(values)
+            self.fill(self.network, values)
         if self.refreshes != "modes":
             self.network.refresh(*self.inputs(self.background))
         elif not self.given_weights:
@@ -222,6 +234,10 @@ class Subject(Generic[_Domain]):
             if key not in self._accepted and key not in self.rejected:
                 self._try_transform(key, Examples(examples.graphs[index]))
         return np.array([key in self._accepted for key in keys], bool)[examples.owners]
+
+    def skip(self, examples: Examples, error: InputError) -> None:
+        """Note that some large probes could not be tried."""
+        self.skipped.append((int(examples.sizes[0]), str(error)))
 
     def _try_transform(self, key: bytes, graph: Examples) -> None:
         try:

@@ -7,13 +7,15 @@ unit variance over some probe graphs and puts its zero among the values that it 
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch.overrides import TorchFunctionMode
+
+from expressivity.probing.watching import Watch
 
 # Values of a layer that differ by less than this share of its largest count as one value.
 _RESOLUTION = 1e-9
@@ -67,51 +69,34 @@ def move_weights(
     return not is_nearby
 
 
-def draw_weights(
-    module: nn.Module,
-    run: Callable[[], object],
-    seed: int | Sequence[int] | np.random.Generator,
-    *,
-    drawn: bool = False,
-) -> None:
-    """Overwrite the parameters of `module`, unless they are `drawn`, and standardise on one `run`.
+def standardise(module: nn.Module, run: Callable[[], object], rng: np.random.Generator) -> None:
+    """Adjust each layer's weight and bias to what reaches it in one `run` of the module."""
+    pending = {each for each in _free_parameters(module).values() if each.is_floating_point()}
+    kinks = _Kinks(rng)
 
-    Frozen parameters belong to the architecture and are kept, unless all are frozen.
-    """
-    rng = np.random.default_rng(seed)
-    with torch.no_grad():
-        if not drawn:
-            move_weights(module, {}, (), 0, rng)
-        pending = {each for each in _free_parameters(module).values() if each.is_floating_point()}
+    def adjust(layer: nn.Module, inputs: Any, output: Any) -> Any:
+        own = _own(layer, pending)
+        if "weight" in own and _scale_large_inputs(layer, own["weight"], inputs):
+            output = layer.forward(*inputs)
+        adjusted = _standardise(layer, output, pending, rng)
+        if "bias" in own:
+            kinks.biases.append(own["bias"])
+            kinks.centred = adjusted
+        return adjusted
 
-        kinks = _Kinks(rng)
-
-        def standardise(layer: nn.Module, inputs: Any, output: Any) -> Any:
-            own = _own(layer, pending)
-            bias = own.get("bias")
-            if "weight" in own and _scale_large_inputs(layer, own["weight"], inputs):
-                output = layer.forward(*inputs)
-            adjusted = _standardise(layer, output, pending, rng)
-            if bias is not None:
-                kinks.biases.append(bias)
-                kinks.centred = adjusted
-            return adjusted
-
-        owners = [layer for layer in module.modules() if _own(layer, pending)]
-        hooks = [
-            layer.register_forward_hook(standardise, prepend=True)
-            for layer in owners
-            if not isinstance(layer, torch.jit.ScriptModule)  # these take no hooks
-        ]
-        try:
-            with kinks:
-                run()
-        finally:
-            for hook in hooks:
-                hook.remove()
+    with ExitStack() as hooks, torch.no_grad():
+        for layer in hookable(module):
+            if _own(layer, pending):
+                hooks.enter_context(layer.register_forward_hook(adjust, prepend=True))
+        with Watch(kinks.before):
+            run()
 
 
-class _Kinks(TorchFunctionMode):
+def hookable(module: nn.Module) -> list[nn.Module]:
+    return [layer for layer in module.modules() if not isinstance(layer, torch.jit.ScriptModule)]
+
+
+class _Kinks:
     """Centres a ReLU's input where that is no layer's output, but a sum such as W h + V a + b.
 
     Which bias is added straight to the sum is a guess. A wrong one costs that draw its
@@ -119,18 +104,14 @@ class _Kinks(TorchFunctionMode):
     """
 
     def __init__(self, rng: np.random.Generator) -> None:
-        super().__init__()
         self.rng = rng
         self.guesses = rng.spawn(1)[0].random() < 0.5
         self.biases: list[nn.Parameter] = []  # met since the last ReLU
         self.centred: object = None  # the output of the last layer with a bias
 
-    def __torch_function__(
-        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
-    ) -> Any:
-        if self.guesses and args and getattr(func, "__name__", "").rstrip("_") in _KINKED:
-            args = (self._centre(args[0]), *args[1:])
-        return func(*args, **(kwargs or {}))
+    def before(self, name: str, args: Any, kwargs: Any) -> Any:
+        is_kinked = self.guesses and args and name.rstrip("_") in _KINKED
+        return (self._centre(args[0]), *args[1:]) if is_kinked else args
 
     def _centre(self, total: Tensor) -> Tensor:
         fitting = [bias for bias in self.biases if bias.shape == total.shape[-1:]]
@@ -146,6 +127,7 @@ class _Kinks(TorchFunctionMode):
 
 
 def _free_parameters(module: nn.Module) -> dict[str, nn.Parameter]:
+    """Frozen parameters belong to the architecture and are kept, unless all are frozen."""
     real = {
         name: parameter
         for name, parameter in module.named_parameters()

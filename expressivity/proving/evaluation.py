@@ -2,16 +2,16 @@
 
 import functools
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
-from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from expressivity.probing.watching import Watch
 from expressivity.proving import primitives
 from expressivity.proving.accounts import Accounts
 from expressivity.proving.compositions import COMPOSITIONS
@@ -67,17 +67,13 @@ _LIBRARIES |= {"torch_sparse"}
 @contextmanager
 def in_field(ledger: Ledger, accounts: Accounts) -> Iterator[None]:
     """Raises the first `Obstacle` that was met, even if the code within caught it."""
-    met: list[Obstacle] = []
+    arithmetic = _Arithmetic(ledger, accounts)
     try:
-        with (
-            sdpa_kernel(SDPBackend.MATH),
-            _Exits(ledger, accounts, met),
-            _Arithmetic(ledger, accounts, met),
-        ):
+        with sdpa_kernel(SDPBackend.MATH), Watch(arithmetic.refuse_exits), arithmetic:
             yield
     finally:
-        if met:
-            raise met[0]
+        if arithmetic.met:
+            raise arithmetic.met[0]
 
 
 def _tensors(value: Any) -> Iterator[Tensor]:
@@ -94,15 +90,14 @@ def _leaving(name: str) -> Obstacle:
     return Obstacle(f"a value that depends on the weights leaves torch, through `{name}`")
 
 
-class _Exits(TorchFunctionMode):
-    def __init__(self, ledger: Ledger, accounts: Accounts, met: list[Obstacle]) -> None:
-        super().__init__()
-        self.ledger, self.accounts, self.met = ledger, accounts, met
+class _Arithmetic(TorchDispatchMode):
+    def __init__(self, ledger: Ledger, accounts: Accounts) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self.ledger, self.accounts, self.met = ledger, accounts, list[Obstacle]()
+        self._composing = 0  # within our own rules, whose arguments have been checked
 
-    def __torch_function__(
-        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
-    ) -> Any:
-        name, kwargs = getattr(func, "__name__", ""), kwargs or {}
+    def refuse_exits(self, name: str, args: Any, kwargs: dict[str, Any]) -> None:
+        """For the functions that read a tensor where the dispatcher would not see it."""
         read = [*args, *kwargs.values()]
         if name in _READS_LISTS:
             read = [each for each in read if not isinstance(each, Tensor)]
@@ -117,14 +112,6 @@ class _Exits(TorchFunctionMode):
         except Obstacle as obstacle:
             self.met.append(obstacle)
             raise
-        return func(*args, **kwargs)
-
-
-class _Arithmetic(TorchDispatchMode):
-    def __init__(self, ledger: Ledger, accounts: Accounts, met: list[Obstacle]) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
-        self.ledger, self.accounts, self.met = ledger, accounts, met
-        self._composing = 0  # within our own rules, whose arguments have been checked
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:

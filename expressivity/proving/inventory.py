@@ -53,10 +53,8 @@ class Inventory:
         if any("prim::tolist" in script for script in scripts_of(resting)):
             raise Obstacle("its TorchScript calls `tolist`, where torch cannot see it")
         before, rng = _frozen(holdings(resting)), np.random.default_rng(subject.seed)
-        late = trained.tensors().keys() != resting.tensors().keys()
-        if late:
-            with torch.no_grad():
-                trained(batch.clone(), at)
+        if trained.tensors().keys() != resting.tensors().keys():  # some are made by the first call
+            subject.call(subject.background, trained)
         start = holdings(trained)
         with _assignments() as assigned:
             for _ in range(_STEPS):

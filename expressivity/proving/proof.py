@@ -44,13 +44,21 @@ _HANDS_OVER = re.compile(
 
 @dataclass(frozen=True)
 class Proof:
-    """The outcome of an attempt to prove a tie. Print it to read it."""
+    """The outcome of an attempt to prove a tie. Print it to read it.
+
+    Attributes:
+        proved: Whether the tie holds for all weights.
+        chance: If it does, a bound on the chance that the proof is wrong: 1e-12 or less.
+        guard: If it does, the largest constant in a divisor that counted as zero.
+        obstacle: If it was not proved, why.
+        constants: The names of the model's tensors that the proof took to be fixed.
+    """
 
     proved: bool
-    chance: float | None = None  # if proved: at most this, that it is in error
-    guard: float | None = None  # if proved: the largest constant in a divisor that counted as zero
-    obstacle: str | None = None  # if not: why
-    constants: tuple[str, ...] = ()  # if proved: the model's tensors that it took to be fixed
+    chance: float | None = None
+    guard: float | None = None
+    obstacle: str | None = None
+    constants: tuple[str, ...] = ()
 
     @property
     def raises_doubt(self) -> bool:
@@ -165,8 +173,7 @@ class Prover:
         network = subject.builder.build(_Inputs(subject, accounts))
         held = built = holdings(network)
         if network.tensors().keys() != subject.own.keys():  # some are made by the first call
-            with torch.no_grad():
-                network(*subject.inputs(subject.background))
+            subject.call(subject.background, network)
             held = holdings(network)
             for path, value in held.items():
                 if isinstance(value, bool | float | np.ndarray) and value is not built.get(path):

@@ -1,16 +1,16 @@
 """Watch a run on ordinary floats: what it reads and writes, and where its weights go."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from expressivity.probing.loading.copying import memory
+from expressivity.probing.watching import Watch
 from expressivity.proving.evaluation import BRANCHES, EXITS
 
 
@@ -32,7 +32,7 @@ class Traffic(TorchDispatchMode):
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        with _Exits(self), self:
+        with Watch(self._note_exit), self:
             yield
 
     def is_weighted(self, values: Any) -> bool:
@@ -59,17 +59,7 @@ class Traffic(TorchDispatchMode):
                 self.leaks |= not made or name in ("nonzero", "masked_select")
         return result
 
-
-class _Exits(TorchFunctionMode):
-    def __init__(self, traffic: Traffic) -> None:
-        super().__init__()
-        self.traffic = traffic
-
-    def __torch_function__(
-        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
-    ) -> Any:
-        name = getattr(func, "__name__", "")
+    def _note_exit(self, name: str, args: Any, kwargs: Any) -> None:
         if (leaves := name in EXITS or name in BRANCHES) or name == "__get__":  # as for `.data`
             with torch._C.DisableTorchFunction():
-                self.traffic.leaks |= self.traffic.is_weighted(args) and leaves
-        return func(*args, **(kwargs or {}))
+                self.leaks |= self.is_weighted(args) and leaves

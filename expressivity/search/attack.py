@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from expressivity.probing.domain import Domain
 from expressivity.probing.examples import Examples
 from expressivity.probing.harness import Harness
-from expressivity.probing.isolation import random_state_kept
-from expressivity.probing.noise import Measurement, MeasurementError, measure
+from expressivity.probing.isolation import seeded
+from expressivity.probing.noise import MeasurementError, measure
 from expressivity.probing.subject import Subject
 from expressivity.probing.wording import describe_pair
 from expressivity.search.invariance import observe
@@ -48,7 +48,8 @@ def _opens(subject: Subject[Domain], pairs: Examples) -> bool:
     # Our build ties them all. So must the model itself, with whatever else training changed in it.
     model.precision.dtype = torch.float64
     try:
-        apart = np.flatnonzero(_measured(subject, model, trial).splits(first, second))
+        measured = measure(replace(subject, network=model).rows, trial, _SHUFFLES)
+        apart = np.flatnonzero(measured.splits(first, second))
     except InputError:
         return False
     if apart.size:
@@ -61,18 +62,13 @@ def _opens(subject: Subject[Domain], pairs: Examples) -> bool:
     return False
 
 
-def _measured(subject: Subject[Domain], model: Harness, trial: Examples) -> Measurement:
-    return measure(replace(subject, network=model).rows, trial, _SHUFFLES)
-
-
 def trained(subject: Subject[Domain], pairs: Examples) -> Harness:
     """The user's module, in its own dtype, after some steps that push each pair's rows apart.
 
     They follow the signed gap, which has a gradient at a tie, where its square has none.
     """
     batch, at = subject.inputs(pairs + subject.background[subject.background.owners == 0])
-    with random_state_kept():
-        torch.default_generator.manual_seed(subject.seed % 2**63)
+    with seeded(subject.seed):
         model = subject.builder.untouched()
         try:
             with torch.no_grad():

@@ -16,6 +16,7 @@ from expressivity.probing.noise import (
     Measurement,
     MeasurementError,
     common_refinement,
+    has_company,
 )
 from expressivity.probing.subject import Subject
 from expressivity.proving import Prover
@@ -81,7 +82,7 @@ class Evidence:
 
     def _observed(self) -> Measurement:
         """Examples that were split already get the largest row, so the noise keeps its scale."""
-        tied = np.bincount(self.classes)[self.classes] > 1
+        tied = has_company(self.classes)
         if len(self.measurements) < _FULL_DRAWS or len(tied) < _MANY or tied.mean() > 0.8:
             return observe(self.subject, self.examples)
         if (key := tied.tobytes()) not in self._parts:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -22,7 +23,7 @@ _FIRST_SHUFFLES = 4
 _SEARCHED_NODES = 5
 _SEARCH_SHUFFLES = 8
 _REPLAYABLE_DRAWS = 16
-_MOST_BYSTANDERS = 64
+_BYSTANDERS = (*range(2, 257), 384, 512, 768, 1152)  # nodes, up to the most that a call holds
 _NUDGES = 5
 _NUDGE = 1e-6  # enough to change every rounding error, and too little to change anything else
 
@@ -52,14 +53,7 @@ class NotInvariant(Exception):
 def check_invariance(subject: Subject[Domain]) -> None:
     """Raise NotInvariant if the way an example is written, or the rest of the batch, matters."""
     subject.draw_numbered(subject.usual)
-    try:
-        size = observe(subject, subject.first_sample, _FIRST_SHUFFLES).size
-    except MeasurementError:
-        # Before rounding is blamed: the model may read one place in the call, far from its start.
-        size = float(np.abs(subject.rows(subject.background)).max())
-        if fault := _first_fault(subject, [subject.background[0]], _bystanders, size):
-            raise fault from None
-        raise
+    size = observe(subject, subject.first_sample, _FIRST_SHUFFLES).size
     # Shuffling keeps arcs sorted and graphs in company, so try without either.
     _investigate(subject, [], size)
 
@@ -91,21 +85,40 @@ def observe(subject: Subject[Domain], examples: Examples, shuffles: int = 1) -> 
     except MeasurementError:
         require_finite(subject, examples)
         raise
-    if (changed := measured.changes > _excused(subject) * measured.size).any():
+    if (
+        changed := measured.changes > _excused(subject) * measured.size
+    ).any() or not measured.invariant:
         suspects = examples[changed].smallest_first()
         chosen = [*suspects[:_SUSPECTS], *suspects[_SUSPECTS:][-4:]]
         _investigate(subject, chosen, measured.size)
-        if measured.invariant:
-            subject.rounding = measured.noise / measured.size
-    if not measured.invariant:
-        worst = describe(examples[int(measured.changes.argmax())])
-        raise MeasurementError(
-            f"the model is numerically unstable: rounding moves outputs of size "
-            f"{measured.size:.2g} by {measured.noise:.2g} on this graph: {worst}. Look for a "
-            "division by almost zero, as when equal states are normalised over a graph, or a hard "
-            "choice between equal scores"
+        is_real = _persists(
+            subject, measured.changes, lambda _: subject.measure(examples, shuffles).changes
         )
+        # The model may read one place in the call, far from its start. That search is long.
+        if is_real and not subject.memo.get(_bystanders):
+            subject.memo[_bystanders] = True
+            if fault := _first_fault(subject, subject.background[0], _bystanders, measured.size):
+                raise fault
+        if not measured.invariant:
+            raise MeasurementError(_unusable(measured, examples, is_real))
+        subject.rounding = measured.noise / measured.size
     return measured
+
+
+def _unusable(measured: Measurement, examples: Examples, is_real: bool) -> str:
+    worst = describe(examples[int(measured.changes.argmax())])
+    moves = (
+        f"moves outputs of size {measured.size:.2g} by {measured.noise:.2g} on this graph: {worst}"
+    )
+    if is_real:
+        return (
+            f"reordering the nodes and graphs of a large call {moves}. No small call shows it, so "
+            "look for code that reads a place in the batch, or that works in blocks of a fixed size"
+        )
+    return (
+        f"the model is numerically unstable: rounding {moves}. Look for a division by almost zero, "
+        "as when equal states are normalised over a graph, or a hard choice between equal scores"
+    )
 
 
 def _investigate(subject: Subject[Domain], suspects: Iterable[Examples], size: float) -> None:
@@ -163,7 +176,8 @@ def _first_fault(
             if (after := _output_if_any(subject, call)) is None:
                 continue
             gap = float(np.abs(after - before).max())
-            if gap > SPLIT_MARGIN * noise and _persists(subject, plain, call, after - before):
+            again = partial(_change, subject, plain, call)
+            if gap > SPLIT_MARGIN * noise and _persists(subject, after - before, again):
                 return NotInvariant(cause, (plain, call), gap, noise, subject.numbered_draw or 0)
     return None
 
@@ -173,7 +187,7 @@ def _showing(subject: Subject[Domain], first: Call, second: Call) -> int:
 
     def gap(number: int) -> float:
         subject.draw_numbered(number)
-        change = _output(subject, first) - _output(subject, second)
+        change = _change(subject, first, second)
         return float(np.abs(np.nan_to_num(change, posinf=0, neginf=0)).max())
 
     return max(subject.draws(_REPLAYABLE_DRAWS), key=gap)
@@ -195,11 +209,11 @@ def _company(subject: Subject[Domain], one: Examples) -> Iterator[tuple[str, Cal
 def _bystanders(subject: Subject[Domain], one: Examples) -> Iterator[tuple[str, Call]]:
     """After ever more isolated nodes, so that it moves through the call a place at a time."""
     (place,) = one.places
-    label = int(node_ids(one.graphs)[place[0] if place else 0])
+    ends = node_ids(one.graphs)[list(place or [0])].tolist()
     at = np.arange(len(place))[None] if place else None
-    for nodes in range(2, _MOST_BYSTANDERS + 1):
-        others = Examples(from_lists([([label] * nodes, [])], one.graphs.directed), at)
-        yield "batch", Call(others + one)
+    for nodes in (x for x in _BYSTANDERS if x <= max(2 * subject.nodes_per_call, 256)):
+        labels = ends + ends[:1] * (nodes - len(ends))
+        yield "batch", Call(Examples(from_lists([(labels, [])], one.graphs.directed), at) + one)
 
 
 def _output(subject: Subject[Domain], call: Call, scale: float = 1) -> NDArray[np.float64]:
@@ -208,6 +222,12 @@ def _output(subject: Subject[Domain], call: Call, scale: float = 1) -> NDArray[n
     with torch.no_grad():
         row: NDArray[np.float64] = subject.network(batch, at)[-1].numpy(force=True)
     return row
+
+
+def _change(
+    subject: Subject[Domain], first: Call, second: Call, scale: float = 1
+) -> NDArray[np.float64]:
+    return _output(subject, second, scale) - _output(subject, first, scale)
 
 
 def _output_if_any(subject: Subject[Domain], call: Call) -> NDArray[np.float64] | None:
@@ -219,9 +239,14 @@ def _output_if_any(subject: Subject[Domain], call: Call) -> NDArray[np.float64] 
 
 
 def _persists(
-    subject: Subject[Domain], first: Call, second: Call, change: NDArray[np.float64]
+    subject: Subject[Domain],
+    change: NDArray[np.float64],
+    again: Callable[[float], NDArray[np.float64]],
 ) -> bool:
-    """A real dependence survives a nudge of the weights. Rounding, however amplified, does not."""
+    """A real dependence survives a nudge of the weights. Rounding, however amplified, does not.
+
+    `again` measures the change anew, on inputs that it scales by its argument.
+    """
     rng = np.random.default_rng(subject.seed)
     named = subject.network.named_parameters()
     weights = {name: each.detach().clone() for name, each in named if each.is_floating_point()}
@@ -230,8 +255,7 @@ def _persists(
             factors = {k: torch.as_tensor(rng.random(v.shape)) for k, v in weights.items()}
             subject.take({k: v * (1 + _NUDGE * factors[k]) for k, v in weights.items()})
             scale = 1 if weights else 1 + _NUDGE * rng.random()
-            again = _output(subject, second, scale) - _output(subject, first, scale)
-            if not np.abs(again - change).max() <= np.abs(change).max() / 100:
+            if not np.abs(again(scale) - change).max() <= np.abs(change).max() / 100:
                 return False
     finally:
         subject.take(weights)

@@ -1,26 +1,15 @@
 """The usual ways to score a link, each on the same encoder, which matches 1-WL on nodes."""
 
-from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 
 from expressivity.auditing.atlas.networks import HIDDEN, Convolution, mlp
+from gnn.models.factories import Factory
 
 _ENCODER = Convolution("GraphConv")
-JOINS = ("dot", "product", "sum", "difference", "concatenation", "common-neighbours", "marking")
-
-
-@dataclass(frozen=True)
-class Decoder:
-    """A factory. `join` is one of `JOINS`."""
-
-    join: str
-
-    def __call__(self, in_features: int) -> nn.Module:
-        if self.join == "marking":
-            return _Marking(in_features)
-        return _Decoding(self.join, in_features)
+_JOINS = ("dot", "product", "sum", "difference", "concatenation", "common-neighbours")
 
 
 class _Decoding(nn.Module):
@@ -67,3 +56,7 @@ class _Marking(nn.Module):
         marks = x.new_zeros(len(x), 1).index_fill(0, edge_label_index.flatten(), 1)
         states = self.encoder(torch.cat([x, marks], dim=1), edge_index, batch)
         return x.new_zeros(int(batch.max()) + 1, HIDDEN).index_add(0, batch, states)
+
+
+DECODERS: dict[str, Factory] = {f"link-{join}": partial(_Decoding, join) for join in _JOINS}
+DECODERS["link-marking"] = partial(_Marking)  # nameless, so that a witness calls it `factory`

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from expressivity.auditing.atlas.decoders import JOINS, Decoder
+from expressivity.auditing.atlas.decoders import DECODERS
 from expressivity.auditing.atlas.networks import (
     EDGE_LABELS,
     HIDDEN,
@@ -160,7 +160,7 @@ ENTRIES: dict[str, Factory] = {
         name: partial(build_baseline, name, outputs=8, rounds=LAYERS)
         for name in ("dcnn", "patchy-san", "dgcnn")
     },
-    **{f"link-{join}": Decoder(join) for join in JOINS},
+    **DECODERS,
 }
 
 # The other convolutions of `torch_geometric.nn`, by the reason that they have no verdict.

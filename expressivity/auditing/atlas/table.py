@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from expressivity.auditing.atlas.decoders import Decoder
+from expressivity.auditing.atlas.decoders import DECODERS
 from expressivity.auditing.atlas.entries import ENTRIES
 from expressivity.auditing.atlas.networks import Convolution
 from expressivity.auditing.procedure import audit, audit_verdict
@@ -66,11 +66,11 @@ class Row:
 def audit_entries(names: Sequence[str], seed: int = 0) -> Iterator[Row]:
     for name in names:
         require_choice("layer", name, ENTRIES)
-    needs_pyg = any(isinstance(ENTRIES[name], Convolution | Decoder) for name in names)
+    needs_pyg = any(Row(name).kind or name in DECODERS for name in names)
     if needs_pyg and importlib.util.find_spec("torch_geometric") is None:
         raise InputError("the atlas needs PyG; install it with: pip install torch-geometric")
     for name in names:
-        unit = "link" if isinstance(ENTRIES[name], Decoder) else "graph"
+        unit = "link" if name in DECODERS else "graph"
         row = _row(name, audit, unit=unit, seed=seed)
         asked = _OTHER_QUESTIONS.items() if row.kind else ()
         yield replace(row, others={k: _row(name, audit_verdict, **v, seed=seed) for k, v in asked})

@@ -1,1 +1,1 @@
-"""What an audit can ask of a model. `registry` lists the questions."""
+"""What an audit can ask of a model. `opening.py` chooses among the questions."""

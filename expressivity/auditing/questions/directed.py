@@ -2,17 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 
-from expressivity.auditing.depth import MAX_DEPTH, Depth
+from expressivity.auditing.depth import Depth, late_rounds
 from expressivity.auditing.questions import graph_advice
 from expressivity.auditing.questions.graphs import GraphQuestion, heard
-from expressivity.auditing.questions.question import Family
 from expressivity.auditing.reporting.records import Findings
-from expressivity.probing.examples import Examples, Ints, as_lists
-from expressivity.probing.schemas import Listed, Relation, Schema, digraphs, one_of_each, union
+from expressivity.probing.examples import Examples, Ints, Listed, as_lists, union
+from expressivity.probing.schemas import Relation, Schema, digraphs, one_of_each
 from wl.graphs import altered
 from wl.patterns import count_directed_cycles
 
@@ -68,16 +67,6 @@ class DirectedQuestion(GraphQuestion):
         one_way = _one_way(self.labels, self.edge_labels)[0]
         return Examples.join([one_way, super().probes(depth, seed), larger[larger.sizes > 4]])
 
-    def large_families(self) -> Iterable[tuple[Family, int]]:
-        for family, largest in super().large_families():
-            yield partial(self._both_ways, family), largest
-
-    def _both_ways(self, family: Family, k: int) -> Examples:
-        return self.on(family(k))
-
-    def late_pair(self, round: int, labels: int) -> Examples:
-        return self.on(super().late_pair(round, labels))
-
     def is_smallest(self, pair: Examples) -> bool:
         return bool(pair.sizes.max() <= 2)
 
@@ -109,9 +98,8 @@ def for_directions(report: Findings) -> Iterator[str]:
         pair = missed.examples
         for arcs, advice in _DIRECTIONS.items():
             stable = heard(pair.graphs, arcs)
-            if not np.ptp(
-                stable.classes() if pair.at is None else stable.colors()[pair.at], 0
-            ).any():
+            rows = stable.classes() if pair.at is None else stable.colors()[pair.at]
+            if np.array_equal(*rows):
                 yield advice
                 return
 
@@ -128,7 +116,7 @@ def generated(schema: Schema, depth: int, seed: int) -> Iterator[Listed]:
         nodes = int(rng.integers(4, 7))
         base = schema.random_graph(nodes, nodes + int(rng.integers(3)), rng)
         yield from (union(base, base), schema.lift(base, rng), schema.lift(base, rng))
-    for round in range(2, min(depth + 1, MAX_DEPTH) + 1):
+    for round in late_rounds(depth):
         yield from late_paths(schema, round)
 
 

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections import defaultdict
+import math
 from collections.abc import Iterable, Iterator
 
 import networkx as nx
@@ -10,12 +10,12 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from expressivity.auditing.depth import MAX_DEPTH
-from expressivity.probing.examples import Edge, Examples, arc_ids, from_lists, node_ids
+from expressivity.auditing.depth import late_rounds
+from expressivity.probing.examples import Examples, Listed, arc_ids, from_lists, node_ids
 from wl import families
 from wl.catalogue import PAIRS
 from wl.graphs import Graphs
-from wl.refinement import refine
+from wl.isomorphism import copy_classes
 
 # For each number of labels, the audit tries every graph of up to this many nodes.
 EXHAUSTIVE_NODES = {1: 7, 2: 5, 3: 4}
@@ -50,7 +50,7 @@ def _most(limits: dict[int, int], nodes: int, labels: int) -> int:
     return max(count for count, limit in limits.items() if count <= labels and nodes <= limit)
 
 
-def _edge_labelled_graphs(labels: int, edge_labels: int) -> Iterator[tuple[list[int], list[Edge]]]:
+def _edge_labelled_graphs(labels: int, edge_labels: int) -> Iterator[Listed]:
     """A graph is a number: a digit for each node, and for each two nodes, 0 if not joined."""
     for nodes in range(2, EDGE_LABELLED_NODES[2] + 1):
         base = _most(EDGE_LABELLED_NODES, nodes, edge_labels) + 1
@@ -100,20 +100,28 @@ def calibration(labels: int, edge_labels: int = 1) -> Examples:
 @functools.lru_cache(maxsize=32)
 def all_probes(labels: int, edge_labels: int, depth: int, seed: int) -> Examples:
     """The small graphs, then named and generated larger ones. No two are isomorphic."""
-    rounds = range(2, min(depth + 1, MAX_DEPTH) + 1)
-    late = [late_pair(round, count) for round in rounds for count in {1, labels}]
-    larger = _distinct(Examples.join([_larger(labels, edge_labels, seed), *late]))
-    return small_graphs(labels, edge_labels) + larger
+    late = [late_pair(round, count) for round in late_rounds(depth) for count in {1, labels}]
+    larger = _larger(labels, edge_labels, seed)
+    return Examples.join([small_graphs(labels, edge_labels), larger, *late])
 
 
 @functools.lru_cache(maxsize=8)
 def _larger(labels: int, edge_labels: int, seed: int) -> Examples:
     rng = np.random.default_rng(seed)
     named = Examples.of([*_catalogue(labels), *_regular_graphs(), *_hubs(labels)])
-    drawn = Examples.of(
-        [*_lifts(labels, edge_labels, rng), *_near_misses(labels, edge_labels, rng)]
+    drawn = [*_lifts(labels, edge_labels, rng), *_near_misses(labels, edge_labels, rng)]
+    every = Examples.join([named, _covers(), Examples.of(drawn)])
+    larger = every[~np.array(list(map(is_among_small_graphs, every.graphs)))]
+    # Few graphs agree in 1-WL once their nodes know their component's size, so that saves searches.
+    graphs = larger.graphs
+    adjacency = csr_array(
+        (np.ones(len(graphs.indices)), graphs.indices, graphs.indptr), (graphs.num_nodes,) * 2
     )
-    return Examples.join([named, _covers(), drawn])
+    component = connected_components(adjacency)[1]
+    ids = np.bincount(component)[component] * labels + node_ids(graphs)
+    return larger[
+        np.unique(copy_classes(graphs.with_node_labels(ids, range(ids.max() + 1)), math.inf))
+    ]
 
 
 @functools.cache
@@ -249,38 +257,3 @@ def _near_misses(labels: int, edge_labels: int, rng: np.random.Generator) -> Ite
             graph.add_edges_from([(a, d, graph.edges[a, b]), (c, b, graph.edges[c, d])])
             graph.remove_edges_from([(a, b), (c, d)])
             yield from (before, graph)
-
-
-def _distinct(examples: Examples) -> Examples:
-    """Those that are isomorphic to no small graph, and to none before them."""
-    examples = examples.distinct()
-    examples = examples[~np.array(list(map(is_among_small_graphs, examples.graphs)))]
-    graphs = examples.graphs
-    adjacency = csr_array(
-        (np.ones(len(graphs.indices)), graphs.edge_index), (graphs.num_nodes,) * 2
-    )
-    component = connected_components(adjacency)[1]
-    # Few graphs agree in 1-WL once their nodes know their triangles and their component's size.
-    triangles = (adjacency @ adjacency * adjacency).sum(axis=1)
-    facts = np.stack([node_ids(graphs), np.bincount(component)[component], triangles], axis=1)
-    kinds, ids = np.unique(facts, axis=0, return_inverse=True)
-    classes = refine(graphs.with_node_labels(ids.ravel(), range(len(kinds)))).classes()
-    kept: defaultdict[int, list[int]] = defaultdict(list)
-    for index, tied in enumerate(classes.tolist()):
-        if not any(_isomorphic(examples[[index, twin]]) for twin in kept[tied]):
-            kept[tied].append(index)
-    return examples[sorted(itertools.chain(*kept.values()))]
-
-
-_ISOMORPHIC: dict[tuple[bytes, ...], bool] = {}  # the same few pairs come up at every depth
-
-
-def _isomorphic(pair: Examples) -> bool:
-    if (key := tuple(pair.graph_keys)) not in _ISOMORPHIC:
-        graphs = pair.to_networkx()
-        if pair.graphs.use_edge_labels:
-            found = nx.is_isomorphic(*graphs, node_match=dict.__eq__, edge_match=dict.__eq__)
-        else:
-            found = nx.vf2pp_is_isomorphic(*graphs, "label")
-        _ISOMORPHIC[key] = bool(found)
-    return _ISOMORPHIC[key]

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import Any, ClassVar
 
@@ -11,10 +11,18 @@ from torch import nn
 
 from expressivity.auditing.depth import Depth
 from expressivity.auditing.questions import graph_advice, graph_probes, large_graphs
-from expressivity.auditing.questions.question import Family, Question
+from expressivity.auditing.questions.question import Family, Question, converted
 from expressivity.auditing.reporting.records import Behaviour, Findings
 from expressivity.probing.callers.typed import refuse_a_typed_model
-from expressivity.probing.examples import Examples, Ints, arc_ids, from_arcs, node_ids
+from expressivity.probing.examples import (
+    Examples,
+    Ints,
+    Listed,
+    arc_ids,
+    from_arcs,
+    from_lists,
+    node_ids,
+)
 from gnn.models.calling import GraphOutput
 from wl.exact_tests import EXACT_TESTS
 from wl.graphs import Graphs
@@ -61,12 +69,7 @@ class GraphQuestion(Question):
             for readout in READOUTS:
                 every = [each.classes(readout=readout) for each in refinements]
                 last = [each.classes(readout=readout, all_rounds=False) for each in refinements]
-                # The first refines the second, so with as many classes they are equal.
-                if all(a.max() == b.max() for a, b in zip(every, last, strict=True)):
-                    yield Behaviour(rule, rounds, readout, None, arcs=arcs), every
-                else:
-                    yield Behaviour(rule, rounds, readout, True, arcs=arcs), every
-                    yield Behaviour(rule, rounds, readout, False, arcs=arcs), last
+                yield from readings(Behaviour(rule, rounds, readout, None, arcs=arcs), every, last)
 
     def small(self) -> Examples:
         return self.on(graph_probes.small_graphs(self.labels, self.edge_labels))
@@ -83,10 +86,14 @@ class GraphQuestion(Question):
         return [self.on(pair) for pair in graph_probes.hard_pairs()]
 
     def large_families(self) -> Iterable[tuple[Family, int]]:
-        return large_graphs.families(self.labels, self.edge_labels)
+        return converted(self.written, large_graphs.families(self.labels, self.edge_labels))
+
+    def written(self, listed: Iterable[Listed]) -> Examples:
+        """Graphs of this question's kind, from their labels and edges."""
+        return self.on(Examples(from_lists(listed)))
 
     def late_pair(self, round: int, labels: int) -> Examples:
-        return graph_probes.late_pair(round, labels)
+        return self.on(graph_probes.late_pair(round, labels))
 
     def is_smallest(self, pair: Examples) -> bool:
         return all(map(graph_probes.is_among_small_graphs, pair.graphs))
@@ -110,6 +117,16 @@ class GraphQuestion(Question):
 
     def advice(self, report: Findings, depth: Depth) -> Iterable[str]:
         return graph_advice.advise(report, depth.activations)
+
+
+def readings(
+    test: Behaviour, every: list[Ints], last: list[Ints]
+) -> list[tuple[Behaviour, list[Ints]]]:
+    """A test with its classes, when it reads every round and when it reads the last alone."""
+    # The first refines the second, so with as many classes they are equal.
+    if all(a.max() == b.max() for a, b in zip(every, last, strict=True)):
+        return [(test, every)]
+    return [(replace(test, all_rounds=True), every), (replace(test, all_rounds=False), last)]
 
 
 def heard(graphs: Graphs, arcs: str, rounds: int | None = None, rule: str = "1-wl") -> Refinement:

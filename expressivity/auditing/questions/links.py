@@ -3,8 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import Any, Self
 
@@ -12,15 +11,19 @@ import networkx as nx
 import numpy as np
 from torch import Tensor, nn
 
-from expressivity.auditing.depth import MAX_DEPTH, Depth, changed_rows, splits_late_pair
-from expressivity.auditing.questions.directed import DirectedQuestion
-from expressivity.auditing.questions.graphs import GraphQuestion
-from expressivity.auditing.questions.nodes import DirectedNodeQuestion, NodeQuestion
-from expressivity.auditing.questions.question import Family
+from expressivity.auditing.depth import (
+    CYCLE_NODES,
+    MAX_DEPTH,
+    Depth,
+    changed_rows,
+    splits_late_pair,
+)
+from expressivity.auditing.questions.nodes import NodeQuestion
+from expressivity.auditing.questions.question import Family, converted
 from expressivity.auditing.questions.within import Within, ends_of, one_of_each_orbit, tied_twos
 from expressivity.auditing.reporting.records import Findings
+from expressivity.probing.callers.built_in import with_node_rows
 from expressivity.probing.callers.links import LINKS, LinkOutput
-from expressivity.probing.callers.nodes import with_node_rows
 from expressivity.probing.callers.typed import refuse_a_typed_model
 from expressivity.probing.domain import Domain
 from expressivity.probing.examples import Examples, Ints
@@ -30,16 +33,17 @@ from gnn.data.batch import GraphBatch
 from gnn.models.calling import GraphOutput
 from wl import families
 from wl.errors import InputError
+from wl.graphs import Graphs
 from wl.links import LINK_TESTS, are_edges
 from wl.refinement import refine
 
 # A model may need a call for each link, so only small graphs have all theirs tried.
 _EXHAUSTIVE_NODES, _LINKS_A_GRAPH, _LIFTED_NODES = 6, 8, 10
 _FIT_DRAWS = 4
-_CYCLE_NODES = 2 * MAX_DEPTH + 5
 _FORMS = {
     "nodes": "The model gives a row for each node, so a link was judged by the {}ordered pair of "
     "its two rows. No decoder of those two rows alone can tell more apart.",
+    "matrix": "The model gives a matrix of scores, so a link was judged by its entry.",
     "single": f"The model got a copy of the graph for each link, with that link as `{LINKS}`.",
 }
 _STRUCTURE = (
@@ -56,9 +60,11 @@ class LinkQuestion(Within):
 
     unit = "link"
     reference = "endpoints"
-    pairs = "same-graph pair"
     levels = MappingProxyType({name: sorted(test.refines) for name, test in LINK_TESTS.items()})
-    patterns = ("common-neighbours", "adamic-adar", "distance")
+
+    @property
+    def patterns(self) -> Sequence[str]:
+        return "common-neighbours", "adamic-adar", "distance"
 
     # Calling the model.
 
@@ -68,15 +74,12 @@ class LinkQuestion(Within):
 
     def rows(self, network: GraphOutput, batch: GraphBatch, at: Tensor | None) -> Tensor:
         assert isinstance(network, LinkOutput) and at is not None
-        return network.link_rows(batch, at, ordered=self.directed)
+        return network.link_rows(batch, at, ordered=self.ordered)
 
     def called_by(self, caller: GraphOutput) -> Self:
         assert isinstance(caller, LinkOutput)
-        return replace(
-            super().called_by(caller),
-            form=caller.form,
-            transforms_whole_graphs=caller.form != "single",
-        )
+        question, form = super().called_by(caller), caller.form
+        return replace(question, form=form, transforms_whole_graphs=form != "single")
 
     def require_fit(self, subject: Subject[Domain]) -> None:
         if self.form != "single":
@@ -104,12 +107,14 @@ class LinkQuestion(Within):
 
     # The probes.
 
+    def _candidates(self, graphs: Graphs) -> Iterable[tuple[int, ...]]:
+        pairs = itertools.permutations if self.ordered else itertools.combinations
+        bounds = itertools.pairwise(graphs.node_offsets.tolist())
+        return (pair for own in bounds for pair in pairs(range(*own), 2))
+
     def within(self, graphs: Examples) -> Examples:
         """In a graph that is not small, a few: first those that the reference ties."""
-        pairs = itertools.permutations if self.directed else itertools.combinations
-        bounds = itertools.pairwise(graphs.graphs.node_offsets.tolist())
-        ends = np.array([pair for own in bounds for pair in pairs(range(*own), 2)], np.int64)
-        ends = ends.reshape(-1, 2)
+        ends = np.array([*self._candidates(graphs.graphs)], np.int64).reshape(-1, 2)
         links = one_of_each_orbit(Examples(graphs.graphs, ends[~are_edges(graphs.graphs, ends)]))
         if not len(links):
             return links
@@ -127,8 +132,7 @@ class LinkQuestion(Within):
 
     @property
     def _nodes(self) -> NodeQuestion:
-        kind = DirectedNodeQuestion if self.directed else NodeQuestion
-        return kind(self.labels, self.edge_labels, whole=self.whole)
+        return NodeQuestion(self.labels, self.edge_labels, whole=self.whole)
 
     def _to_a_new_node(self, nodes: Examples) -> Examples:
         """For each node, the link to an isolated node. Two are tied where their nodes are."""
@@ -137,6 +141,10 @@ class LinkQuestion(Within):
             graph.add_node(new := len(graph))
             graph.graph["at"] = [(node, new) for (node,) in graph.graph["at"]]
         return Examples.of(graphs)
+
+    def _from_tied_nodes(self, graphs: Examples) -> Examples:
+        nodes = self._nodes.side_by_side(tied_twos(graphs[graphs.sizes <= _LIFTED_NODES]))
+        return self._to_a_new_node(nodes[_ranks(nodes, self._nodes.classes(nodes)) < 4])
 
     def _given(self, graph: nx.Graph, *links: tuple[Any, Any]) -> Examples:
         graph = graph.to_directed() if self.directed else graph.copy()
@@ -151,21 +159,19 @@ class LinkQuestion(Within):
 
     def larger(self, graphs: Examples, more: Examples, depth: int) -> Examples:
         is_regular = np.array([not np.ptp(graph.degrees) for graph in more.graphs])
-        nodes = self._nodes.side_by_side(tied_twos(graphs[graphs.sizes <= _LIFTED_NODES]))
         # The common neighbours of these two links differ in their degree alone.
         ring = nx.cycle_graph(8)
         ring.add_edges_from([(1, 8), (5, 9)])
         far = 2 * depth + 2  # no node hears both ends
-        rounds = range(2, min(depth + 1, MAX_DEPTH) + 1)
         return Examples.join(
             [
                 self.within(more[is_regular | (np.arange(len(more)) % 3 == 0)]),
-                self._to_a_new_node(nodes[_ranks(nodes, self._nodes.classes(nodes)) < 4]),
+                self._from_tied_nodes(graphs),
                 self._given(ring, (0, 2), (2, 4)),
                 self._shared_leaves(1),
                 self._given(nx.cycle_graph(2 * far + 2), (0, far), (0, far + 1)),
                 self._apexes(nx.cycle_graph(6), nx.circulant_graph(6, [2])),
-                *(self.late_pair(round, labels) for round in rounds for labels in {1, self.labels}),
+                *self.late_pairs(depth),
             ]
         )
 
@@ -175,16 +181,12 @@ class LinkQuestion(Within):
 
     def large_families(self) -> Iterable[tuple[Family, int]]:
         yield self._shared_leaves, 64
-        for family, largest in self._nodes.large_families():
-            yield partial(self._lifted, family), largest
+        yield from converted(self._to_a_new_node, self._nodes.large_families())
 
     def _shared_leaves(self, k: int) -> Examples:
         """Two links between stars, with the same sum of degrees."""
         stars = nx.disjoint_union_all(nx.star_graph(k + more) for more in (0, 2, 1, 1))
         return self._given(stars, (0, k + 1), (2 * k + 4, 3 * k + 6))
-
-    def _lifted(self, family: Family, k: int) -> Examples:
-        return self._to_a_new_node(family(k))
 
     def late_pair(self, round: int, labels: int) -> Examples:
         return self._to_a_new_node(self._nodes.late_pair(round, labels))
@@ -200,12 +202,12 @@ class LinkQuestion(Within):
 
     def shuffled(self, examples: Examples, rng: np.random.Generator) -> tuple[Examples, Ints]:
         copy, places = super().shuffled(examples, rng)
-        if self.directed:
+        if self.ordered:
             return copy, places
         return Examples(copy.graphs, rng.permuted(ends_of(copy), axis=1)), places
 
     def rewritings(self, one: Examples, rng: np.random.Generator) -> Iterator[tuple[str, Examples]]:
-        if not self.directed:
+        if not self.ordered:
             yield "endpoint order", Examples(one.graphs, ends_of(one)[:, ::-1].copy())
         yield from super().rewritings(one, rng)
 
@@ -219,28 +221,26 @@ class LinkQuestion(Within):
 
         A model that marks a link hears of a label twice as far away, at a node between the two.
         """
-        cycles = [nx.cycle_graph(_CYCLE_NODES) for _ in range(2)]
+        cycles = [nx.cycle_graph(CYCLE_NODES) for _ in range(2)]
         cycles[1].nodes[0]["label"] = int(self.labels > 1)
-        one, other = (self._given(cycle, (1, _CYCLE_NODES - 1)) for cycle in cycles)
+        one, other = (self._given(cycle, (1, CYCLE_NODES - 1)) for cycle in cycles)
         subject.call(one)
-        given = getattr(subject.network.caller, "nodes_given", 0) or _CYCLE_NODES
+        given = getattr(subject.network.caller, "nodes_given", 0) or CYCLE_NODES
         steps = changed_rows(subject, one, other, [given], doubled=self.labels == 1)
         # Where every row changed, the label went through a global step or filled a subgraph.
-        is_cut = given < _CYCLE_NODES
+        is_cut = given < CYCLE_NODES
         states = max((int(x.sum()) // 2 for x in steps if is_cut or not x.all()), default=0)
 
         def splits(round: int) -> bool:
             return splits_late_pair(subject, self.late_pair(round, self.labels))
 
-        heard = len(
-            [*itertools.takewhile(splits, range(1, min(states or MAX_DEPTH, MAX_DEPTH) + 1))]
-        )
-        return Depth(heard or min(states, MAX_DEPTH))
+        heard = [*itertools.takewhile(splits, range(1, min(states or MAX_DEPTH, MAX_DEPTH) + 1))]
+        return Depth(len(heard) or min(states, MAX_DEPTH))
 
     def advice(self, report: Findings, depth: Depth) -> Iterator[str]:
         if missed := report.missed:
             ends = refine(missed.examples.graphs).colors()[ends_of(missed.examples)]
-            if self.directed and (ends[0] == ends[1, ::-1]).all():
+            if self.ordered and (ends[0] == ends[1, ::-1]).all():
                 yield (
                     "Let the decoder tell a link's source from its target, as by putting their "
                     "rows side by side: a product or a sum gives u->v the score of v->u."
@@ -261,22 +261,14 @@ class LinkQuestion(Within):
             yield _STRUCTURE
 
     def notes(self) -> Iterator[str]:
-        yield from super().notes()
         yield (
-            f"A link is an {'' if self.directed else 'un'}ordered pair of nodes that no edge "
+            f"A link is an {'' if self.ordered else 'un'}ordered pair of nodes that no edge "
             "joins. The test endpoints ties two links whose ends have the same 1-WL colours."
         )
         if self.directed:
             yield "Colours hear arcs in and out apart. Neighbours and distances ignore directions."
         if self.form in _FORMS:
-            yield _FORMS[self.form].format("" if self.directed else "un")
-
-
-@dataclass(frozen=True)
-class DirectedLinkQuestion(LinkQuestion):
-    whole: GraphQuestion = field(default_factory=DirectedQuestion)
-
-    directed = True
+            yield _FORMS[self.form].format("" if self.ordered else "un")
 
 
 def _ranks(examples: Examples, *keys: Any) -> Ints:

@@ -2,27 +2,21 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from torch import Tensor, nn
 
-from expressivity.auditing.depth import MAX_DEPTH, Depth
+from expressivity.auditing.depth import Depth
 from expressivity.auditing.questions import large_graphs
-from expressivity.auditing.questions.directed import DirectedQuestion
 from expressivity.auditing.questions.graphs import GraphQuestion
-from expressivity.auditing.questions.question import Family
-from expressivity.auditing.questions.typed import TypedQuestion
+from expressivity.auditing.questions.question import Family, converted
 from expressivity.auditing.questions.within import Within, one_of_each_orbit, tied_twos, united
 from expressivity.auditing.reporting.records import Findings
-from expressivity.probing.callers.nodes import with_node_rows
-from expressivity.probing.domain import Domain
-from expressivity.probing.examples import Examples, Ints, from_lists, node_ids
-from expressivity.probing.noise import common_refinement
-from expressivity.probing.schemas import Listed, digraphs
-from expressivity.probing.subject import Subject
+from expressivity.probing.callers.built_in import with_node_rows
+from expressivity.probing.examples import Examples, Ints, Listed
+from expressivity.probing.noise import common_refinement, has_company
 from gnn.data.batch import GraphBatch
 from gnn.models.calling import CallError, GraphOutput
 from wl.errors import InputError
@@ -33,9 +27,11 @@ from wl.links import without_edges
 @dataclass(frozen=True)
 class NodeQuestion(Within):
     unit = "node"
-    pairs = "same-graph pair"
     levels = GraphQuestion.levels
-    patterns = GraphQuestion.patterns
+
+    @property
+    def patterns(self) -> Sequence[str]:
+        return self.whole.patterns
 
     def network(self, module: nn.Module, transform: Any, collate: Any) -> GraphOutput:
         return self.whole.network(with_node_rows(module), transform, collate)
@@ -50,7 +46,7 @@ class NodeQuestion(Within):
 
     def level_classes(self, level: str, examples: Examples) -> Ints:
         classes = self.classes(examples)
-        finer, is_tied = np.zeros_like(classes), np.bincount(classes)[classes] > 1
+        finer, is_tied = np.zeros_like(classes), has_company(classes)
         if level != "1-wl" and is_tied.any():
             tied = examples[is_tied]
             (last,) = deque(EXACT_TESTS[level].colourings(tied.graphs), maxlen=1)
@@ -70,9 +66,8 @@ class NodeQuestion(Within):
         return one_of_each_orbit(graphs.each_node())
 
     def larger(self, graphs: Examples, more: Examples, depth: int) -> Examples:
-        rounds = range(2, min(depth + 1, MAX_DEPTH) + 1)
-        late = [self.late_pair(round, labels) for round in rounds for labels in {1, self.labels}]
-        return Examples.join([self.within(more), self.side_by_side(tied_twos(graphs)), *late])
+        twins = self.side_by_side(tied_twos(graphs))
+        return Examples.join([self.within(more), twins, *self.late_pairs(depth)])
 
     def side_by_side(self, twos: Examples) -> Examples:
         """Orbits are found in each half, since marking one node may not tell the halves apart."""
@@ -82,14 +77,10 @@ class NodeQuestion(Within):
         return [self.side_by_side(pair) for pair in self.whole.hard_probes()]
 
     def large_families(self) -> Iterable[tuple[Family, int]]:
-        families = large_graphs.centres(self.labels, self.edge_labels)
-        return [(partial(self._centres, family), largest) for family, largest in families]
+        return converted(self.first_nodes, large_graphs.centres(self.labels, self.edge_labels))
 
-    def _centres(self, family: Any, k: int) -> Examples:
-        return self._first_nodes(family(k))
-
-    def _first_nodes(self, listed: Sequence[Listed]) -> Examples:
-        graphs = self.whole.on(Examples(from_lists(listed))).graphs
+    def first_nodes(self, listed: Sequence[Listed]) -> Examples:
+        graphs = self.whole.written(listed).graphs
         return united(Examples(graphs, graphs.node_offsets[:-1, None]))
 
     def late_pair(self, round: int, labels: int) -> Examples:
@@ -98,7 +89,7 @@ class NodeQuestion(Within):
             words = [[0] * round, [0] * (round + 1)]
         else:
             words = [[0] * round + [last] for last in (0, 1)]
-        return self._first_nodes([(word, large_graphs.path(len(word))) for word in words])
+        return self.first_nodes([*map(large_graphs.path, words)])
 
     def is_smallest(self, pair: Examples) -> bool:
         return self.whole.is_smallest(pair)
@@ -120,71 +111,5 @@ class NodeQuestion(Within):
             )
 
     def notes(self) -> Iterator[str]:
-        yield from super().notes()
         yield from self.whole.notes()
         yield "A node's count of a pattern is that of the copies through it."
-
-
-@dataclass(frozen=True)
-class DirectedNodeQuestion(NodeQuestion):
-    whole: GraphQuestion = field(default_factory=DirectedQuestion)
-
-    directed = True
-    patterns = DirectedQuestion.patterns
-
-
-@dataclass(frozen=True)
-class TypedNodeQuestion(DirectedNodeQuestion):
-    """Only nodes of one type are compared, and only of the types that the model gives rows."""
-
-    whole: TypedQuestion = field(kw_only=True)
-
-    pairs = "same-type pair"
-    patterns = TypedQuestion.patterns
-
-    @classmethod
-    def applies(cls, unit: str, directed: bool, example: Any) -> bool:
-        return unit == cls.unit and TypedQuestion.applies("graph", directed, example)
-
-    @classmethod
-    def of(cls, example: Any) -> Self:
-        whole = TypedQuestion.of(example)
-        return cls(whole=replace(whole, answered=tuple(dict.fromkeys(whole.schema.types))))
-
-    def called_by(self, caller: GraphOutput) -> Self:
-        return replace(self, whole=self.whole.called_by(caller))
-
-    def _types(self, examples: Examples) -> Ints:
-        return np.array(self.whole.schema.types)[node_ids(examples.graphs)[examples.at]].ravel()
-
-    def comparable(self, examples: Examples) -> Ints:
-        return common_refinement(examples.owners, self._types(examples))
-
-    def within(self, graphs: Examples) -> Examples:
-        nodes = graphs.each_node()
-        return one_of_each_orbit(nodes[np.isin(self._types(nodes), self.whole.answered)])
-
-    def larger(self, graphs: Examples, more: Examples, depth: int) -> Examples:
-        twos = tied_twos(graphs)
-        is_answered = np.zeros(len(twos), bool)
-        nodes = twos.each_node()
-        is_answered[nodes.owners[np.isin(self._types(nodes), self.whole.answered)]] = True
-        return self.within(more) + self.side_by_side(twos[is_answered])
-
-    def large_families(self) -> Iterable[tuple[Family, int]]:
-        relations = enumerate(self.whole.schema.relations)
-        into = [number for number, relation in relations if relation.target in self.whole.answered]
-        families = (stars for number in into[:4] for stars in self.whole.schema.stars(number))
-        return [(partial(self._centres, family), 64) for family in families]
-
-    def _first_nodes(self, listed: Sequence[Listed]) -> Examples:
-        graphs = digraphs(listed).graphs
-        return united(Examples(graphs, graphs.node_offsets[:-1, None]))
-
-    def late_pair(self, round: int, labels: int) -> Examples:
-        schema = self.whole.schema
-        graphs = digraphs(schema.path(schema.walk(round), first, round) for first in (0, 1)).graphs
-        return united(Examples(graphs, graphs.node_offsets[1:, None] - 1))
-
-    def depth(self, subject: Subject[Domain], *, higher_order: bool) -> Depth:
-        return self.whole.depth(subject, higher_order=higher_order)

@@ -3,41 +3,53 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from functools import lru_cache, partial
+from typing import ClassVar, TypeVar, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from expressivity.auditing.depth import Depth, measure_depth
 from expressivity.auditing.reporting.records import Behaviour, Findings
 from expressivity.probing.domain import Domain
 from expressivity.probing.examples import Examples, Ints
+from expressivity.probing.noise import common_refinement, has_company
 from expressivity.probing.subject import Subject
 
 Family = Callable[[int], Examples]  # a pair for each size k
+_Part = TypeVar("_Part")
+_Method = TypeVar("_Method", bound=Callable[..., Examples])
+
+
+def kept(method: _Method) -> _Method:
+    """Remember a question's probes. It is equal to any other of its kind with as many labels."""
+    return cast(_Method, lru_cache(maxsize=32)(method))
+
+
+def converted(
+    convert: Callable[[_Part], Examples], families: Iterable[tuple[Callable[[int], _Part], int]]
+) -> Iterator[tuple[Family, int]]:
+    """Large families, made from those of another kind."""
+
+    def pair(family: Callable[[int], _Part], k: int) -> Examples:
+        return convert(family(k))
+
+    return ((partial(pair, family), largest) for family, largest in families)
 
 
 @dataclass(frozen=True)
 class Question(Domain, ABC):
-    """A `Domain`, and what a model on it is held against. List a new one in `registry.py`.
-
-    One is equal to another with as many labels, so `functools.cache` can keep its probes.
-    """
+    """A `Domain`, and what a model on it is held against. `opening.py` chooses among them."""
 
     reference: ClassVar[str] = "1-WL"  # as the report names it
     pairs: ClassVar[str] = "pair"  # one that `comparable` allows, in words
     # The reference and the tests above it, each after those that it refines, and with those.
     levels: ClassVar[Mapping[str, Sequence[str]]]
-    patterns: ClassVar[Sequence[str]] = ()  # what `count` counts
 
-    @classmethod
-    def applies(cls, unit: str, directed: bool, example: Any) -> bool:
-        """Whether this is the question for the user's options and data, if any."""
-        return (unit, directed) == (cls.unit, cls.directed)
-
-    @classmethod
-    def of(cls, example: Any) -> Self:
-        """The question, for data to which it `applies`."""
-        return cls()
+    @property
+    def patterns(self) -> Sequence[str]:
+        """What `count` counts."""
+        return ()
 
     # The exact tests.
 
@@ -79,8 +91,11 @@ class Question(Domain, ABC):
     def tied_probes(self, seed: int) -> Examples:
         """The probes that the stable reference ties with another."""
         probes = self.probes(0, seed)
-        classes = self.classes(probes)
-        return probes[np.bincount(classes)[classes] > 1]
+        return probes[self.is_tied(probes)]
+
+    def is_tied(self, examples: Examples) -> NDArray[np.bool_]:
+        """[R]: whether the stable reference ties each with another that is `comparable`."""
+        return has_company(common_refinement(self.classes(examples), self.comparable(examples)))
 
     def hard_probes(self) -> Sequence[Examples]:
         """Groups that the tests above tie too, smallest first. Only a stronger model gets them."""

@@ -5,7 +5,7 @@ A node's type is part of its label, and a relation is the label of its arcs.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import partial
 from string import ascii_uppercase
 from typing import Any, Self
 
@@ -15,18 +15,24 @@ from torch import nn
 
 from expressivity.auditing.depth import MAX_DEPTH, Depth, changed_rows
 from expressivity.auditing.questions.directed import DirectedQuestion, generated, late_paths, sample
-from expressivity.auditing.questions.question import Family
-from expressivity.probing.callers.typed import TypedOutput, Types, read_types, typed_items
+from expressivity.auditing.questions.question import Family, converted, kept
+from expressivity.probing.callers.typed import TypedOutput
 from expressivity.probing.domain import Domain
-from expressivity.probing.examples import Examples, Ints, as_lists, from_arcs, node_ids
-from expressivity.probing.loading.alphabets import ExampleData
-from expressivity.probing.schemas import Listed, Schema, digraphs, one_of_each, union
+from expressivity.probing.examples import (
+    Examples,
+    Ints,
+    Listed,
+    as_lists,
+    from_arcs,
+    node_ids,
+    union,
+)
+from expressivity.probing.loading.types import Types
+from expressivity.probing.schemas import Schema, digraphs, one_of_each
 from expressivity.probing.subject import Subject
 from expressivity.probing.wording import bond
 from gnn.data.alphabet import Alphabet
 from gnn.models.calling import GraphOutput
-from gnn.models.factories import Factory
-from wl.errors import InputError
 from wl.patterns import count_subgraphs
 
 _MOST_FAMILIES = 4
@@ -38,37 +44,15 @@ _SPACING = 2 * MAX_DEPTH + 5
 class TypedQuestion(DirectedQuestion):
     """Its probes use only the example's types and relations, and mirror those that it mirrors."""
 
-    types: Types = field(kw_only=True)
+    schema: Schema = field(kw_only=True)
+    types: Types = field(kw_only=True, compare=False)
     answered: tuple[int, ...] = ()  # the types that get rows; none if whole graphs do
 
     patterns = ("cycle-4", "cycle-6")  # which any one relation can form
 
-    @classmethod
-    def applies(cls, unit: str, directed: bool, example: Any) -> bool:
-        return unit == cls.unit and bool(typed_items(example))
-
-    @classmethod
-    def of(cls, example: Any) -> Self:
-        return cls(types=read_types(typed_items(example)))
-
-    @property
-    def schema(self) -> Schema:
-        return self.types.schema
-
     # Calling the model.
 
-    def read_example(self, example: Any) -> ExampleData:
-        return self.types.data
-
-    def built_in(self, factory: Factory) -> Factory:
-        raise InputError("the built-in models take no heterogeneous graphs")
-
     def network(self, module: nn.Module, transform: Any, collate: Any) -> GraphOutput:
-        if transform is not None or collate is not None:
-            raise InputError(
-                "a heterogeneous audit takes no --transform or --collate; give an example that "
-                "is already transformed"
-            )
         return TypedOutput(module, self.types)
 
     def fitted(self, alphabet: Alphabet) -> Self:
@@ -81,13 +65,12 @@ class TypedQuestion(DirectedQuestion):
     def count(self, pattern: str, examples: Examples) -> Ints:
         graphs = examples.graphs
         arcs = np.unique(np.hstack([graphs.edge_index, graphs.edge_index[::-1]]), axis=1)
-        return count_subgraphs(
-            from_arcs(graphs.sizes, arcs, node_ids(graphs), 0 * arcs[0]), pattern
-        )
+        undirected = from_arcs(graphs.sizes, arcs, node_ids(graphs), 0 * arcs[0])
+        return count_subgraphs(undirected, pattern)
 
     # The probes.
 
-    def _whole(self, listed: Iterable[Listed]) -> Examples:
+    def written(self, listed: Iterable[Listed]) -> Examples:
         """A model that pools may count on every type, so its probes get a node of each."""
         if self.answered:
             return digraphs(listed)
@@ -121,15 +104,18 @@ class TypedQuestion(DirectedQuestion):
 
     def blank(self, examples: Examples) -> Examples:
         """Each node keeps its type."""
-        labels = np.array(self.schema.plain_labels)[[*self.schema.types]][node_ids(examples.graphs)]
+        labels = np.array(self.schema.plain_labels)[self.schema.types_in(examples.graphs)]
         bare = super().blank(examples).graphs.with_node_labels(labels, range(self.labels))
         return Examples(bare, examples.at)
 
+    @kept
     def small(self) -> Examples:
-        return _small(self)
+        labellings = self.schema.plain_labels, tuple(range(self.labels))
+        graphs = (graph for each in labellings for graph in self.schema.all_graphs(each)[0].graphs)
+        return one_of_each(self.written(map(as_lists, graphs))).smallest_first()
 
     def calibration(self, *, hard: bool = False) -> Examples:
-        return sample(self.small()) + self._whole(generated(self.schema, 0, 0))[1::9]
+        return sample(self.small()) + self.written(generated(self.schema, 0, 0))[1::9]
 
     def probes(self, depth: int, seed: int) -> Examples:
         schema = self.schema
@@ -140,7 +126,7 @@ class TypedQuestion(DirectedQuestion):
             for nodes in (8, 12)
             for copies in (1, 2)
         ]
-        return one_of_each(self.small() + self._whole([*rings, *generated(schema, depth, seed)]))
+        return one_of_each(self.small() + self.written([*rings, *generated(schema, depth, seed)]))
 
     def hard_probes(self) -> Sequence[Examples]:
         return ()
@@ -148,18 +134,14 @@ class TypedQuestion(DirectedQuestion):
     def large_families(self) -> Iterable[tuple[Family, int]]:
         for relation in range(min(len(self.schema.relations), _MOST_FAMILIES)):
             yield partial(self._degrees, relation), 64
-            for stars in self.schema.stars(relation)[1:]:
-                yield partial(self._pair, stars), 64
-
-    def _pair(self, family: Callable[[int], Iterable[Listed]], k: int) -> Examples:
-        return self._whole(family(k))
+            yield from converted(self.written, [(x, 64) for x in self.schema.stars(relation)[1:]])
 
     def _degrees(self, relation: int, k: int) -> Examples:
         stars = [self.schema.star(relation, k + more) for more in range(3)]
-        return self._whole([union(stars[0], stars[2]), union(stars[1], stars[1])])
+        return self.written([union(stars[0], stars[2]), union(stars[1], stars[1])])
 
     def late_pair(self, round: int, labels: int) -> Examples:
-        return self._whole(late_paths(self.schema, round))
+        return self.written(late_paths(self.schema, round))
 
     def exhausted(self) -> str:
         plain, every = self.schema.plain_labels, tuple(range(self.labels))
@@ -195,6 +177,9 @@ class TypedQuestion(DirectedQuestion):
 
     def depth(self, subject: Subject[Domain], *, higher_order: bool) -> Depth:
         """How far along a path a change at its start reaches: of its label, or else of its arc."""
+        return self.reach(subject, lambda path: path)
+
+    def reach(self, subject: Subject[Domain], example_in: Callable[[Examples], Examples]) -> Depth:
         schema = self.schema
         labels, arcs = schema.path(schema.walk(MAX_DEPTH + 1), 0, MAX_DEPTH + 1)
         kinds = np.array(schema.types)[labels]
@@ -204,9 +189,9 @@ class TypedQuestion(DirectedQuestion):
             other = labels, [arc for arc in arcs if 0 not in arc[:2]]
         counts = np.bincount(kinds)
         paths = digraphs(self._spaced(each, counts) for each in ((labels, arcs), other))
-        sizes = np.bincount(np.array(schema.types)[as_lists(paths.graphs[0])[0]]).tolist()
+        sizes = np.bincount(schema.types_in(paths.graphs[0])).tolist()
         hops = 0
-        for changed in changed_rows(subject, paths[0], paths[1], sizes):
+        for changed in changed_rows(subject, example_in(paths[0]), example_in(paths[1]), sizes):
             places = np.flatnonzero(kinds == sizes.index(len(changed)))
             if not changed[len(places) :].any():  # or else it also reached the isolated nodes
                 hops = max(hops, int(places[changed[: len(places)]].max(initial=0)))
@@ -223,20 +208,11 @@ class TypedQuestion(DirectedQuestion):
             f"`{bond(r)}>` for {' '.join(kind)}" for r, kind in enumerate(self.types.edge_types)
         )
         yield f"Relations are written {'; '.join(arcs)}."
+        if self.types.edge_rows:
+            yield "Where the model takes edge features, each arc had its relation's commonest row."
 
     def notes(self) -> Iterator[str]:
         yield (
-            "Here 1-WL hears the arcs into a node and those out of it, each relation apart. Cycles "
-            "are counted whatever the directions and relations of their arcs."
+            "Here 1-WL hears the arcs into a node and those out of it, each relation apart. Counts "
+            "ignore the directions and relations of the arcs."
         )
-        if 0 < len(self.answered) < len(self.types.node_types):
-            names = ", ".join(self.types.node_types[kind] for kind in self.answered)
-            yield f"The model gives rows only to nodes of these types: {names}."
-
-
-@cache
-def _small(question: TypedQuestion) -> Examples:
-    schema = question.schema
-    every = (schema.all_graphs(x)[0] for x in (schema.plain_labels, (*range(question.labels),)))
-    listed = (as_lists(graph) for part in every for graph in part.graphs)
-    return one_of_each(question._whole(listed)).smallest_first()

@@ -1,28 +1,25 @@
 """What the questions on nodes and on links share: both examples of a pair lie in one graph."""
 
+import itertools
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, reduce
+from functools import reduce
 from typing import Any, Self
 
 import networkx as nx
 import numpy as np
 
-from expressivity.auditing.depth import Depth
+from expressivity.auditing.depth import Depth, late_rounds
 from expressivity.auditing.questions import graph_advice
 from expressivity.auditing.questions.directed import for_directions
-from expressivity.auditing.questions.graphs import GraphQuestion, heard
-from expressivity.auditing.questions.question import Question
+from expressivity.auditing.questions.graphs import GraphQuestion, heard, readings
+from expressivity.auditing.questions.question import Question, kept
 from expressivity.auditing.reporting.records import Behaviour, Findings
-from expressivity.probing.callers.nodes import NodeRows
 from expressivity.probing.examples import Examples, Ints
-from expressivity.probing.loading.alphabets import ExampleData
 from expressivity.probing.noise import common_refinement
 from gnn.data.alphabet import Alphabet
 from gnn.models.calling import GraphOutput
-from gnn.models.factories import Factory
-from gnn.models.network import GraphNetwork
 from wl.arrays import offsets
 from wl.graphs import altered
 from wl.links import LINK_TESTS, pair_keys
@@ -36,7 +33,8 @@ class Within(Question):
     """A question about the nodes or links in the probes of a question about `whole` graphs."""
 
     whole: GraphQuestion = field(default_factory=GraphQuestion)
-    is_built_in: bool = False
+
+    pairs = "same-graph pair"
 
     @abstractmethod
     def within(self, graphs: Examples) -> Examples:
@@ -46,20 +44,21 @@ class Within(Question):
     def larger(self, graphs: Examples, more: Examples, depth: int) -> Examples:
         """The probes that are not small, given all of `whole`'s and the `more` than small ones."""
 
-    def read_example(self, example: Any) -> ExampleData:
-        return self.whole.read_example(example)
+    @property
+    def directed(self) -> bool:
+        return self.whole.directed
 
-    def built_in(self, factory: Factory) -> Factory:
-        return self.whole.built_in(factory)
+    @property
+    def ordered(self) -> bool:
+        """Whether a link from u to v is another than that from v to u."""
+        return self.directed
 
     def fitted(self, alphabet: Alphabet) -> Self:
         whole = self.whole.fitted(alphabet)
         return replace(self, whole=whole, labels=whole.labels, edge_labels=whole.edge_labels)
 
     def called_by(self, caller: GraphOutput) -> Self:
-        module = caller.module
-        is_built_in = isinstance(module, NodeRows) and isinstance(module.network, GraphNetwork)
-        return replace(self, is_built_in=is_built_in)
+        return replace(self, whole=self.whole.called_by(caller))
 
     # The exact tests.
 
@@ -67,26 +66,21 @@ class Within(Question):
         return self._by_ends(refine(examples.graphs, rounds).colors(), examples)
 
     def _by_ends(self, colours: Any, examples: Examples) -> Ints:
-        keys = pair_keys(colours[ends_of(examples)], ordered=self.directed)
+        keys = pair_keys(colours[ends_of(examples)], ordered=self.ordered)
         return np.unique(keys, return_inverse=True)[1]
 
     def rules(
         self, sources: Sequence[Examples], rounds: int
     ) -> Iterator[tuple[Behaviour, list[Ints]]]:
-        for arcs in self.whole.hearings:
-            for rule in RULES:
-                every, last = [], []
-                for examples in sources:
-                    refinement = heard(examples.graphs, arcs, rounds, rule)
-                    by_round = [refinement.colors(k).astype(np.int64) for k in range(rounds + 1)]
-                    every.append(self._by_ends(reduce(common_refinement, by_round), examples))
-                    last.append(self._by_ends(by_round[-1], examples))
-                name = next(iter(self.levels)) if rule == "1-wl" else rule
-                if all(a.max() == b.max() for a, b in zip(every, last, strict=True)):
-                    yield Behaviour(name, rounds, "", None, arcs=arcs), every
-                else:
-                    yield Behaviour(name, rounds, "", True, arcs=arcs), every
-                    yield Behaviour(name, rounds, "", False, arcs=arcs), last
+        for arcs, rule in itertools.product(self.whole.hearings, RULES):
+            every, last = [], []
+            for examples in sources:
+                refinement = heard(examples.graphs, arcs, rounds, rule)
+                by_round = [refinement.colors(k).astype(np.int64) for k in range(rounds + 1)]
+                every.append(self._by_ends(reduce(common_refinement, by_round), examples))
+                last.append(self._by_ends(by_round[-1], examples))
+            name = next(iter(self.levels)) if rule == "1-wl" else rule
+            yield from readings(Behaviour(name, rounds, "", None, arcs=arcs), every, last)
 
     # The probes.
 
@@ -96,29 +90,30 @@ class Within(Question):
     def on(self, graphs: Examples) -> Examples:
         return self.within(self.whole.on(graphs))
 
+    @kept
     def background(self) -> Examples:
-        return _background(self)
+        return self.within(self.whole.background())
 
     def blank(self, examples: Examples) -> Examples:
         return self.whole.blank(examples)
 
+    @kept
     def small(self) -> Examples:
-        return _small(self)
+        return self.within(self.whole.small())
 
     def calibration(self, *, hard: bool = False) -> Examples:
         return self.within(self.whole.calibration(hard=hard))
 
+    @kept
     def probes(self, depth: int, seed: int) -> Examples:
-        return _probes(self, depth, seed)
+        graphs, small = self.whole.probes(depth, seed), {*self.whole.small().graph_keys}
+        more = graphs[np.array([key not in small for key in graphs.graph_keys])]
+        return self.small() + self.larger(graphs, more, depth)
 
-    def tied_probes(self, seed: int) -> Examples:
-        probes = self.probes(0, seed)
-        return probes[self.is_tied(probes)]
-
-    def is_tied(self, examples: Examples) -> Any:
-        """[R]: whether the stable reference ties each with another of its graph."""
-        classes = common_refinement(self.classes(examples), examples.owners)
-        return np.bincount(classes)[classes] > 1
+    def late_pairs(self, depth: int) -> list[Examples]:
+        return [
+            self.late_pair(k, labels) for k in late_rounds(depth) for labels in {1, self.labels}
+        ]
 
     def exhausted(self) -> str:
         return self.whole.exhausted()
@@ -131,13 +126,6 @@ class Within(Question):
 
     def legend(self) -> Iterator[str]:
         return self.whole.legend()
-
-    def notes(self) -> Iterator[str]:
-        if self.is_built_in:
-            yield (
-                "A node's row is its state in the last layer. Training on nodes or links reads "
-                "every layer, and so may tell more apart."
-            )
 
     def advice(self, report: Findings, depth: Depth) -> Iterator[str]:
         """For the encoder's blind spots. Nothing, if they do not explain the missed pair."""
@@ -153,9 +141,7 @@ class Within(Question):
             yield from weak
         elif like := self._rule_that_ties(pair, depth.hops):
             yield f"`{like}` ties this pair too. {' '.join(graph_advice.for_a_rule(like))}"
-        elif not self.classes(
-            replace(pair, graphs=altered(pair.graphs, use_edge_labels=False))
-        ).any():
+        elif not self.classes(Examples(altered(pair.graphs, use_edge_labels=False), pair.at)).any():
             yield "Let the edge labels through: these two differ in nothing else."
 
     def _rule_that_ties(self, pair: Examples, rounds: int) -> str | None:
@@ -183,9 +169,9 @@ def one_of_each_orbit(examples: Examples) -> Examples:
     return examples[np.unique(orbits, return_index=True)[1]]
 
 
-def united(examples: Examples, graphs_each: int = 2) -> Examples:
-    """The same examples, with their graphs joined into one, so many at a time."""
-    sizes = examples.graphs.sizes.reshape(-1, graphs_each).sum(axis=1)
+def united(examples: Examples) -> Examples:
+    """The same examples, with their graphs joined into one, two at a time."""
+    sizes = examples.graphs.sizes.reshape(-1, 2).sum(axis=1)
     return Examples(altered(examples.graphs, node_offsets=offsets(sizes)), examples.at)
 
 
@@ -195,20 +181,3 @@ def tied_twos(graphs: Examples) -> Examples:
     order = np.argsort(classes, kind="stable")
     firsts = np.flatnonzero(np.diff(classes[order]) == 0)
     return graphs[order[np.stack([firsts, firsts + 1], axis=1).ravel()]]
-
-
-@lru_cache(maxsize=32)
-def _background(question: Within) -> Examples:
-    return question.within(question.whole.background())
-
-
-@lru_cache(maxsize=32)
-def _small(question: Within) -> Examples:
-    return question.within(question.whole.small())
-
-
-@lru_cache(maxsize=32)
-def _probes(question: Within, depth: int, seed: int) -> Examples:
-    graphs, small = question.whole.probes(depth, seed), {*question.whole.small().graph_keys}
-    more = graphs[np.array([key not in small for key in graphs.graph_keys])]
-    return question.small() + question.larger(graphs, more, depth)

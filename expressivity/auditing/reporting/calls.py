@@ -1,5 +1,7 @@
 """What `forward` was given, what of the user's it was not, and when that is too much of a guess."""
 
+import re
+
 import numpy as np
 import torch
 
@@ -18,16 +20,7 @@ _MEANINGS = {
     "edge_label_index": "the links to score",
 }
 _ADJACENCY = "the adjacency matrix of 0 and 1, without self-loops and not normalised"
-_PLAIN_NAMES = {
-    "a",
-    "adj",
-    "adjs",
-    "adj_t",
-    "adjacency",
-    "adj_mat",
-    "adj_matrix",
-    "adjacency_matrix",
-}
+_PLAIN_NAMES = re.compile(r"a|adj(s|_t|_mat|_matrix)?|adjacency(_matrix)?")
 _REMEDY = "give your function from a list of PyG Data to the arguments of `forward` as --collate"
 
 
@@ -69,8 +62,11 @@ def _meaning(subject: Subject[Domain], name: str, place: int) -> str:
 def left_out(subject: Subject[Domain]) -> tuple[str, ...]:
     """In words."""
     builder, caller = subject.builder, subject.network.caller
-    given = {name.rpartition(".")[2] for name in caller.given}
+    given = {part for name in caller.given for part in name.split(".")}
+    given |= {name.removesuffix("_dict") for name in given}
     missing = [each for each in builder.data.left_out if each.strip("`") not in given]
+    if builder.data.directed and not subject.domain.directed:
+        missing.append("the directions of its arcs")
     if any(each.edge_labels for each in builder.data.alphabets) and not _gets_edges(subject):
         missing.append("its edge features")
     words = [f"of the example, {', '.join(missing)}"] if missing else []
@@ -105,7 +101,7 @@ def _assumed_matrix(subject: Subject[Domain]) -> str | None:
 def refuse_a_blind_guess(subject: Subject[Domain]) -> None:
     """Raise InputError where nothing says that the model was given what it is trained on."""
     caller, name = subject.network.caller, _assumed_matrix(subject)
-    if name is not None and name.lower() not in _PLAIN_NAMES:
+    if name is not None and not _PLAIN_NAMES.fullmatch(name.lower()):
         raise InputError(
             f"`forward` takes a matrix `{name}`, which may not be {_ADJACENCY}; {_REMEDY}"
         )

@@ -32,6 +32,11 @@ def on_depth(depth: Depth, rounds: int) -> Iterator[str]:
 
 
 def on_inputs(subject: Subject[Question]) -> Iterator[str]:
+    if subject.domain.unit != "graph" and subject.built_in is not None:
+        yield (
+            "A node's row is its state in the last layer. Training on nodes or links reads every "
+            "layer, and so may tell more apart."
+        )
     yield from subject.domain.notes()
     yield from [*subject.domain.legend()] or _on_labels(subject)
     if (part := subject.network.network.part) is not None:
@@ -102,17 +107,15 @@ def on_weights(subject: Subject[Domain], missed: bool) -> Iterator[str]:
         yield "What the model keeps in float32 was computed in float64."
 
 
-def on_gaps(
-    subject: Subject[Domain], sources: Sequence[Evidence], skipped: Sequence[tuple[int, str]]
-) -> Iterator[str]:
+def on_gaps(subject: Subject[Domain], sources: Sequence[Evidence] = ()) -> Iterator[str]:
     if subject.rejected:
         smallest, reason = min(subject.rejected.values(), key=lambda each: each[0].cost())
         yield (
             f"Graphs that the transform rejects were skipped, {len(subject.rejected):,} in all. "
             f"On the smallest, {describe(smallest)}, {reason.rstrip('.')}."
         )
-    if skipped:
-        nodes, reason = min(skipped)
+    if subject.skipped:
+        nodes, reason = min(subject.skipped)
         reason = reason.partition(". It was given")[0].rstrip(".")
         yield f"Some probes of {nodes} nodes or more were skipped: {reason}."
     if undecided := sum(evidence.undecided for evidence in sources):

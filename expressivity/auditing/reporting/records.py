@@ -78,20 +78,30 @@ def written(graph: Graphs, edge_labelled: bool) -> dict[str, list[Any]]:
 
 @dataclass(frozen=True)
 class Argument:
-    """One thing that `forward` was given, in a call on a few small graphs."""
+    """One thing that `forward` was given, in a call on a few small graphs.
+
+    Attributes:
+        name, shape, meaning: Its name, its dtype and shape, and what it holds, all as text.
+        assumed: Whether it is one of several usual forms, and the user did not say which.
+    """
 
     name: str
-    shape: str  # with its dtype
+    shape: str
     meaning: str
-    assumed: bool = False  # it is one of several usual forms, and the user did not say which
+    assumed: bool = False
 
 
 @dataclass(frozen=True)
 class Violation:
-    """How far a model is from invariant, in the units of its outputs."""
+    """How far a model is from invariant, in the units of its outputs.
 
-    change: float  # the most that writing a small example down in another way moved its output
-    usual_gap: float  # the median difference between the outputs for two examples
+    Attributes:
+        change: The most that writing a small example down in another way moved its output.
+        usual_gap: The median difference between the outputs for two examples.
+    """
+
+    change: float
+    usual_gap: float
 
 
 @dataclass(frozen=True)
@@ -156,24 +166,39 @@ class Behaviour:
 
 @dataclass(frozen=True, kw_only=True)
 class Coverage:
-    """What stands behind a verdict."""
+    """What stands behind a verdict.
+
+    Attributes:
+        graphs, labels, edge_labels: How many of each were tried.
+        split_pairs: The pairs tried that the reference test splits within the model's depth.
+        tied_pairs: The pairs tried that it never splits, though they are not isomorphic.
+        draws, tied_pair_draws: The sets of weights that nearly all of those two kinds were given.
+        noise_floor: As a share of the outputs' size, in the noisiest draw.
+        margin: The narrowest split, in noise floors.
+        precisions: The types below float64 in which that split still shows.
+        exhausted: The small graphs of which all were tried, in words.
+        pairs: Which examples were compared, in words.
+        largest_size, largest_degree: Among the graphs tried.
+        rejected: How many graphs the transform would not take.
+        complete: Whether every pair that was asked about came out as a tie or as a split.
+    """
 
     graphs: int
     labels: int
-    split_pairs: int  # of equal size, that 1-WL splits within the depth
-    tied_pairs: int  # not isomorphic, that stable 1-WL ties
-    draws: int  # on all but the few large graphs
-    tied_pair_draws: int  # on the tied pairs, but for those that only a stronger model gets
-    noise_floor: float  # as a share of the outputs' size, in the noisiest draw
-    margin: float | None  # the narrowest split of two graphs of equal size, in noise floors
-    precisions: tuple[str, ...] = ()  # the types below float64 in which that split still shows
-    edge_labels: int = 1
-    exhausted: str = ""  # the small graphs of which all were tried, in words
-    pairs: str = "pair"  # those that were compared, in words
-    largest_size: int = 0
-    largest_degree: int = 0
-    rejected: int = 0  # graphs that the transform would not take
-    complete: bool = True  # every pair that was asked about came out as a tie or as a split
+    split_pairs: int
+    tied_pairs: int
+    draws: int
+    tied_pair_draws: int
+    noise_floor: float
+    margin: float | None
+    precisions: tuple[str, ...]
+    edge_labels: int
+    exhausted: str
+    pairs: str
+    largest_size: int
+    largest_degree: int
+    rejected: int
+    complete: bool
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -21,8 +21,7 @@ class AuditReport(Findings):
         missed: The smallest pair found that the reference splits and the model ties.
         beyond: The smallest pair found that the model splits and the reference never does.
         not_invariant: One example, given in two ways, whose two outputs differ.
-        violation: For such a model, the largest `change` that reordering made to an output, and
-            the `usual_gap` between two examples.
+        violation: For such a model, how far reordering moves its outputs.
         early: For a model that matches, a pair that it splits in fewer rounds than the reference.
         levels: For the reference and each test above it, whether the model exceeds it.
         counts: For each pattern, whether the model was seen not to count it.
@@ -30,10 +29,8 @@ class AuditReport(Findings):
         rounds_passed: The most rounds, up to those, within which it missed nothing.
         measured_depth: How many hops a label travels in the model.
         behaviour: The weakest exact test that splits all that the model split.
-        coverage: How many graphs, pairs and draws the verdict rests on, and the `noise_floor`.
-            Its `margin` is the narrowest split in noise floors, and its `precisions` are the
-            types below float64 in which that split still shows.
-        call: The `name`, `shape` and `meaning` of each argument that `forward` was given.
+        coverage: How many graphs, pairs and draws the verdict rests on.
+        call: Each argument that `forward` was given.
         left_out: In words, what the model or the example has and the audit did not use.
         advice: Sentences on what to change in the model.
         notes: Sentences on what else a reader should know.

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -16,8 +16,9 @@ from gnn.models.transforms import Transform
 from wl.errors import InputError
 
 LINKS = "edge_label_index"
-# It scores all the links at once; or gives node rows; or is given a graph for each link.
-Form = Literal["links", "nodes", "single"]
+# It scores all the links at once; gives node rows; scores every pair of nodes in a matrix; or is
+# given a graph for each link.
+Form = Literal["links", "nodes", "matrix", "single"]
 
 
 class _WrongRows(InputError):
@@ -98,7 +99,10 @@ class LinkOutput(GraphOutput):
     """Gives a row for each link. The first call finds out the model's `form`."""
 
     def __init__(
-        self, module: nn.Module, transform: Transform | None, collate: UsersCollate | None
+        self,
+        module: nn.Module,
+        transform: Transform | None = None,
+        collate: UsersCollate | None = None,
     ) -> None:
         self.decodes = _is_autoencoder(module)
         super().__init__(_Autoencoder(module) if self.decodes else module, transform, None, collate)
@@ -121,6 +125,11 @@ class LinkOutput(GraphOutput):
         rows = self._together(batch, at)
         if self.form == "links":
             return rows
+        if self.form == "matrix":  # over the whole batch, or else padded, with one for each graph
+            first = torch.searchsorted(batch.batch, batch.batch[at[:, 1]]) * (
+                rows.shape[1] != len(rows)
+            )
+            return rows[at[:, 0], at[:, 1] - first, None]
         return rows[at].flatten(1) if ordered else _unordered(rows[at[:, 0]], rows[at[:, 1]])
 
     def _settle(self, batch: GraphBatch, at: Tensor) -> None:
@@ -129,6 +138,8 @@ class LinkOutput(GraphOutput):
         try:
             self._settling_layout(batch, lambda each: self._together(each.clone(), at))
             if not self._mixes_links(batch, at):
+                if self.form == "nodes" and self._gives_a_matrix(batch):
+                    self.form = "matrix"
                 return
         except InputError as error:
             signature, self.form = self.signature, None
@@ -143,6 +154,13 @@ class LinkOutput(GraphOutput):
         self.layout = None if self.collate is None else "arcs"
         self._singly(batch, at)
         self.form = "single"
+
+    def _gives_a_matrix(self, batch: GraphBatch) -> bool:
+        """Whether its rows have a column for each node, in graphs of two sizes."""
+        graphs = (batch.select(torch.arange(batch.num_graphs) == x) for x in batch.batch[[0, -1]])
+        with suppress(InputError):
+            return all(self.node_rows(graph).shape[1] == len(graph.x) for graph in graphs)
+        return False
 
     def _mixes_links(self, batch: GraphBatch, at: Tensor) -> bool:
         """A model that marks all the links at once can only be asked about one."""
@@ -161,7 +179,7 @@ class LinkOutput(GraphOutput):
             return self._together(batch, at.repeat(2, 1))[:1]
         self._links = at
         try:
-            if self.form == "nodes":
+            if self.form in ("nodes", "matrix"):
                 return self.node_rows(batch)
             parts, graph_of = self._call(batch)
         finally:
@@ -200,13 +218,11 @@ class LinkOutput(GraphOutput):
         if self._links is not None:
             # The nodes that a transform adds, such as a virtual one, come last in their graph.
             owners = batch.batch[self._links]
-            shifts = torch.searchsorted(data.batch, owners) - torch.searchsorted(
-                batch.batch, owners
-            )
-            data.edge_label_index = (self._links + shifts).T.contiguous()
+            old, new = (torch.searchsorted(each.batch, owners) for each in (batch, data))
+            data.edge_label_index = (self._links + new - old).T.contiguous()
         self.nodes_given = len(data.batch)
         if self.decodes:
-            self._decoded = data.edge_label_index
+            self._decoded = getattr(data, LINKS, None)
         return data
 
     def _run(self, first: list[Any], named: dict[str, Any]) -> dict[Any, Tensor]:

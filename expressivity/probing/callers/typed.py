@@ -1,140 +1,43 @@
-"""Read a `HeteroData` example, and call a model that takes a dict for each type."""
+"""Call a model that takes a dict for each type of a heterogeneous graph."""
 
 import inspect
 import itertools
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from expressivity.probing.loading.alphabets import ExampleData, commonest_rows
-from expressivity.probing.schemas import Relation, Schema
-from gnn.data.alphabet import Alphabet
+from expressivity.probing.callers.links import LINKS, LinkOutput
+from expressivity.probing.loading.types import EdgeType, Types
 from gnn.data.batch import GraphBatch
 from gnn.models.calling import GraphOutput
-from gnn.models.factories import blaming
 from wl.errors import InputError
 
-_MOST_LABELS = 26  # they are written as letters
-_MOST_GRAPHS = 200
-_BATCH_NAMES = ("batch", "batch_dict")
-EdgeType = tuple[str, str, str]
+NOT_TYPED = (
+    "the example is heterogeneous, so a model of plain graphs is the wrong kind for it: convert "
+    "one with PyG's `to_hetero`, or give a plain `Data` as --example"
+)
+_MEANINGS = {
+    "x": "rows of the example",
+    "edge_index": "the arcs of a relation",
+    "batch": "the graph of each node",
+    LINKS: "the links to score",
+}
 
 
-@dataclass(frozen=True, eq=False)
-class _TypedAlphabet(Alphabet):
-    """A row of `node_table` is a node's type, and then its features padded with zeros."""
-
-    in_features: int = -1  # as for a lazy layer, unless all types have one width
-
-    @property
-    def widths(self) -> tuple[int, int]:
-        return self.in_features, self.edge_labels
-
-
-@dataclass(frozen=True)
-class Types:
-    """What a heterogeneous example holds. A label is a type with one of its rows."""
-
-    schema: Schema
-    node_types: tuple[str, ...]
-    edge_types: tuple[EdgeType, ...]
-    rows: tuple[Tensor | None, ...] = field(compare=False)  # for each type, those of its labels
-    data: ExampleData = field(compare=False)
-
-
-def typed_items(example: Any) -> list[Any]:
-    """The `HeteroData` in an example, if that is what it holds."""
-    if hasattr(example, "edge_types"):
-        return [example]
-    holds = isinstance(
-        example, list | tuple | torch.utils.data.Dataset | torch.utils.data.DataLoader
-    )
-    with blaming("reading the example"):
-        if holds and hasattr(next(iter(example), None), "edge_types"):
-            return list(itertools.islice(iter(example), _MOST_GRAPHS))
-    return []
+def is_typed_model(module: nn.Module) -> bool:
+    """Whether it shows that it takes a heterogeneous graph."""
+    if isinstance(module, torch.fx.GraphModule) and "to_hetero" in module.code:
+        return True
+    is_script = isinstance(module, torch.jit.ScriptModule)
+    return not is_script and "edge_index_dict" in inspect.signature(module.forward).parameters
 
 
 def refuse_a_typed_model(module: nn.Module, transform: Any, collate: Any) -> None:
     """For probes without types. One from `to_hetero` would print a traceback on each call."""
-    is_converted = isinstance(module, torch.fx.GraphModule) and "to_hetero" in module.code
-    if transform is not None or collate is not None or isinstance(module, torch.jit.ScriptModule):
-        return
-    if is_converted or "edge_index_dict" in inspect.signature(module.forward).parameters:
-        raise InputError(
-            "the model takes a heterogeneous graph; give a `HeteroData` as --example, with "
-            "--unit graph or node"
-        )
-
-
-def read_types(items: list[Any]) -> Types:
-    """From `typed_items`."""
-    edge_types = tuple(dict.fromkeys(kind for item in items for kind in item.edge_types))
-    named = [name for item in items for name in item.node_types]
-    node_types = tuple(dict.fromkeys(named + [x for s, _, d in edge_types for x in (s, d)]))
-    if not edge_types or len(node_types) > _MOST_LABELS:
-        raise InputError(
-            f"a heterogeneous example needs a relation, and at most {_MOST_LABELS} types of node; "
-            f"this has {len(edge_types)} and {len(node_types)}"
-        )
-
-    def stored(kind: Any, name: str) -> list[Tensor]:
-        stores = (x[kind] for x in items if kind in (*x.node_types, *x.edge_types))
-        return [store[name].detach().cpu() for store in stores if name in store]
-
-    each = min(2, _MOST_LABELS // len(node_types))
-    with blaming("joining the example's x"):
-        tables = [torch.cat(x).to_dense() if (x := stored(t, "x")) else None for t in node_types]
-    rows = tuple(x if x is None or not len(x) else commonest_rows(x, "x")[:each] for x in tables)
-    if empty := [t for t, x in zip(node_types, rows, strict=True) if x is not None and not len(x)]:
-        raise InputError(f"the example has no node of type {empty[0]!r} to take features from")
-    if all(own is None for own in rows):
-        raise InputError("the example's nodes have no `x`; give each type a column of ones")
-    if lacking := [kind for kind in edge_types if not stored(kind, "edge_index")]:
-        raise InputError(f"the example's relation {lacking[0]} has no `edge_index`")
-    mirrors = _mirrors(edge_types, [stored(kind, "edge_index") for kind in edge_types])
-    relations = tuple(
-        Relation(node_types.index(source), node_types.index(target), mirror)
-        for (source, _, target), mirror in zip(edge_types, mirrors, strict=True)
-    )
-    counts = [1 if own is None else len(own) for own in rows]
-    schema = Schema(tuple(np.repeat(range(len(rows)), counts).tolist()), relations)
-    unused = {key for item in items for store in item.stores for key in store}
-    unused -= {"x", "edge_index", "y", "num_nodes", "batch", "ptr"}
-    left_out = (*(f"`{name}`" for name in sorted(unused)), "any self-loops or parallel arcs")
-    data = ExampleData((_alphabet(schema, rows),), None, left_out, directed=True)
-    return Types(schema, node_types, edge_types, rows, data)
-
-
-def _mirrors(kinds: tuple[EdgeType, ...], arcs: list[list[Tensor]]) -> list[int | None]:
-    """For each relation, the one that holds the reverse of each of its arcs, and nothing else."""
-
-    def keys(relation: int, order: int) -> list[bytes]:
-        pairs = (each.numpy().astype(np.int64)[::order] for each in arcs[relation])
-        return [np.unique(sources << 32 | targets).tobytes() for sources, targets in pairs]
-
-    mirrors: list[int | None] = [None] * len(kinds)
-    for one, other in itertools.combinations_with_replacement(range(len(kinds)), 2):
-        if kinds[one][::2] == kinds[other][::-2] and mirrors[one] is mirrors[other] is None:
-            forward = keys(one, 1)
-            if any(forward) and forward == keys(other, -1):
-                mirrors[one], mirrors[other] = other, one
-    return mirrors
-
-
-def _alphabet(schema: Schema, rows: tuple[Tensor | None, ...]) -> Alphabet:
-    flat = [torch.zeros(1, 0) if own is None else own.reshape(len(own), -1) for own in rows]
-    widest = max(own.shape[1] for own in flat)
-    padded = [nn.functional.pad(own.double(), (0, widest - own.shape[1])) for own in flat]
-    table = torch.cat([torch.tensor(schema.types).double()[:, None], torch.cat(padded)], dim=1)
-    is_one_width = all(own.shape[1] in (0, widest) for own in flat)
-    relations = torch.arange(len(schema.relations))
-    return _TypedAlphabet(
-        len(table), len(relations), table, relations, widest if is_one_width else -1
-    )
+    if transform is None and collate is None and is_typed_model(module):
+        raise InputError("the model takes a heterogeneous graph; give a `HeteroData` as --example")
 
 
 class TypedOutput(GraphOutput):
@@ -146,31 +49,25 @@ class TypedOutput(GraphOutput):
     def __init__(self, module: nn.Module, types: Types) -> None:
         super().__init__(module)
         self.layout, self._names = "arcs", (types.node_types, types.edge_types)
+        # No tensors are kept here, so a proof need not account for any.
+        self._edge_rows = types.edge_rows
         self._forms = [
             None if own is None else (tuple(own.shape[1:]), own.is_floating_point(), own.dtype)
             for own in types.rows
         ]
         # Settled by the first call, whose types all differ in number: each output's type.
         self.typed_parts: dict[Any, int] | None = None
-        signature = self.signature
-        if extra := sorted(signature.required.intersection(signature.by_name) - {*_BATCH_NAMES}):
-            raise InputError(
-                f"{signature.owner}.forward takes ({', '.join(signature.names)}); a heterogeneous "
-                f"model is given x_dict, edge_index_dict and batch_dict, but no `{extra[0]}`"
-            )
 
     @property
     def takes_edge_features(self) -> bool:
         return True
 
     def meaning(self, name: str) -> str | None:
-        argument, _, kind = name.partition(".")
-        if self.signature.takes_data or argument in _BATCH_NAMES:
-            return "from the probe"
-        is_x = argument == self.signature.names[0]
-        return (
-            "rows of the example" if is_x else f"the arcs of {'this' if kind else 'each'} relation"
-        )
+        argument, _, attribute = name.partition(".")
+        role = attribute if self.signature.takes_data else argument.removesuffix("_dict")
+        if argument in (first := self.signature.names[:2]) and not self.signature.takes_data:
+            role = ("x", "edge_index")[first.index(argument)]
+        return _MEANINGS.get(role, _MEANINGS["x"] if role in self._edge_rows else "from the probe")
 
     def call_as(self, other: GraphOutput) -> None:
         super().call_as(other)
@@ -195,14 +92,15 @@ class TypedOutput(GraphOutput):
             for relation, kind in enumerate(edge_types)
         }
         graphs = {name: batch.batch[own] for name, own in zip(node_types, members, strict=True)}
-        if self.signature.takes_data:
-            parts = self._run([_hetero_data(x, arcs, graphs, batch.num_graphs)], {})
-        else:
-            names = (name for name in self.signature.by_name if name in _BATCH_NAMES)
-            parts = self._run([x, arcs], dict.fromkeys(names, graphs))
+        offered = {
+            "batch": graphs,
+            **self._edge_features(arcs, batch.x),
+            **self._links_in(batch, numbers),
+        }
+        parts = self._run_on(x, arcs, offered, batch.num_graphs)
         if self.typed_parts is None:
             self.typed_parts = self._recognised(parts, [len(own) for own in members])
-        if not self.typed_parts:  # rows for whole graphs
+        if not self.typed_parts:  # rows for whole graphs, or for links
             if len(parts) > 1 and parts.keys() <= {*node_types}:
                 parts = {None: torch.cat([part.flatten(1) for part in parts.values()], dim=1)}
             return parts, batch.batch
@@ -217,6 +115,39 @@ class TypedOutput(GraphOutput):
             for block, (start, end) in zip(blocks, itertools.pairwise(ends), strict=True)
         ]
         return {None: torch.cat(padded)[order]}, batch.batch
+
+    def _edge_features(self, arcs: dict[EdgeType, Tensor], like: Tensor) -> dict[str, Any]:
+        def repeated(row: Any, count: int) -> Tensor:
+            rows = torch.tensor(row).expand(count, *np.shape(row)).clone()
+            return rows.to(like) if rows.is_floating_point() else rows
+
+        return {
+            name: {kind: repeated(row, arcs[kind].shape[1]) for kind, row in rows.items()}
+            for name, rows in self._edge_rows.items()
+        }
+
+    def _links_in(self, batch: GraphBatch, numbers: Tensor) -> dict[str, Any]:
+        """The links to score, if there are any. Each node has its number within its type."""
+        return {}
+
+    def _run_on(self, x: Any, arcs: Any, offered: dict[str, Any], graphs: int) -> dict[Any, Tensor]:
+        """Each of the `offered` is a dict by type or by relation."""
+        signature = self.signature
+        if signature.takes_data:
+            stored = offered | {"x": x, "edge_index": arcs}
+            parts = self._run([_hetero_data(stored, graphs)], {})
+            self.given |= {f"{signature.names[0]}.{name}": "by type" for name in stored}
+            return parts
+        offered = offered | {f"{name}_dict": value for name, value in offered.items()}
+        if LINKS in offered:
+            (offered[LINKS],) = offered[LINKS].values()
+        if lacking := sorted(signature.required.intersection(signature.by_name) - {*offered}):
+            raise InputError(
+                f"{signature.owner}.forward takes ({', '.join(signature.names)}); a heterogeneous "
+                "model is given x_dict, edge_index_dict, batch_dict, the example's edge_attr_dict "
+                f"and, with --unit link, {LINKS}, but no `{lacking[0]}`"
+            )
+        return self._run([x, arcs], {k: offered[k] for k in signature.by_name if k in offered})
 
     def _recognised(self, parts: dict[Any, Tensor], counts: list[int]) -> dict[Any, int]:
         node_types, found = self._names[0], dict[int, Any]()
@@ -234,16 +165,41 @@ class TypedOutput(GraphOutput):
         return {key: kind for kind, key in found.items()}
 
 
-def _hetero_data(
-    x: dict[str, Tensor], arcs: dict[EdgeType, Tensor], graphs: dict[str, Tensor], count: int
-) -> Any:
+class TypedLinkOutput(TypedOutput, LinkOutput):
+    """Gives a row for each link of one relation."""
+
+    def __init__(self, module: nn.Module, types: Types, relation: int) -> None:
+        super().__init__(module, types)
+        self.scored = types.edge_types[relation]
+
+    def _links_in(self, batch: GraphBatch, numbers: Tensor) -> dict[str, Any]:
+        links = vars(batch).get(LINKS) if self._links is None else self._links.T
+        if links is None:
+            return {}
+        if self.decodes:
+            self._decoded = numbers[links]
+        return {LINKS: {self.scored: numbers[links]}}
+
+    def _recognised(self, parts: dict[Any, Tensor], counts: list[int]) -> dict[Any, int]:
+        links = None if self._links is None else self._links.shape[:1]
+        if self._is_told and any(part.shape[:1] == links for part in parts.values()):
+            return {}
+        found = super()._recognised(parts, counts)
+        if found and not {*self.scored[::2]} <= {self._names[0][x] for x in found.values()}:
+            raise InputError(
+                f"the model gives no rows to one end of {' '.join(self.scored)}; return a dict "
+                f"with the rows of both types, or a row for each link of `{LINKS}`"
+            )
+        return found
+
+
+def _hetero_data(stored: dict[str, dict[Any, Tensor]], graphs: int) -> Any:
     from torch_geometric.data import HeteroData
 
     data = HeteroData()
-    for name, batch in graphs.items():
-        data[name].update({"x": x[name]} if name in x else {"num_nodes": len(batch)})
-        data[name].batch = batch
-    for kind, edge_index in arcs.items():
-        data[kind].edge_index = edge_index
-    data.num_graphs = count
+    for name, values in stored.items():
+        data.set_value_dict(name, values)
+    for kind in stored["batch"].keys() - stored["x"].keys():
+        data[kind].num_nodes = len(stored["batch"][kind])
+    data.num_graphs = graphs
     return data

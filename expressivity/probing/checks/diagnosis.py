@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from types import FrameType
 from typing import Any
 
+from expressivity.probing.callers.typed import NOT_TYPED, TypedOutput, is_typed_model
 from expressivity.probing.domain import Domain
 from expressivity.probing.examples import Examples
 from expressivity.probing.shrinking import minimise
@@ -49,6 +50,9 @@ def _explained(subject: Subject[Domain], error: CallError) -> str:
         f"{describe(smallest)}. It was given {shown.given}"
     )
     works = next((each for each in subject.background if not failure(each)), None)
+    caller = subject.network.caller
+    if works is None and isinstance(caller, TypedOutput):
+        return text if is_typed_model(caller.module) else f"{NOT_TYPED}. Here {text}"
     if works is None:
         return f"{text}. {_remedy(subject, error)}"
     return (

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
 from expressivity.probing.checks.soundness import differ
@@ -16,6 +15,7 @@ from expressivity.probing.harness import Harness
 from expressivity.probing.isolation import random_state_kept
 from expressivity.probing.loading.copying import memory, tensors_of
 from expressivity.probing.subject import OWN, REFRESHES, Subject
+from expressivity.probing.watching import Watch
 from expressivity.probing.weights import NEARBY, move_weights
 from wl.errors import InputError
 
@@ -67,22 +67,18 @@ def _reads_what_it_kept(subject: Subject[Domain]) -> bool:
         build(batch.clone(), at)
         kept = tensors_of(build.caller.module)
         build.refresh(None if subject.refreshes == "modes" else batch, at)
-        with _Reads() as reads:
-            build(batch.clone(), at)
+        read = _memory_read(lambda: build(batch.clone(), at))
     own = {None, *map(memory, [*held, *build.tensors().values()])}
-    return not reads.memory.isdisjoint(set(map(memory, kept)) - own)
+    return not read.isdisjoint(set(map(memory, kept)) - own)
 
 
 def _fresh_output(subject: Subject[Domain], build: Harness, values: dict[str, Tensor]) -> Tensor:
     """As after training: the weights have moved, and then the model is first evaluated."""
-    with random_state_kept(), torch.no_grad():
-        if build.tensors().keys() != values.keys():  # some are made by the first call
-            build(*subject.inputs(subject.background))
-        build.write(values)
+    with random_state_kept():
+        subject.fill(build, values)
         if not subject.given_weights:
             build.refresh(*subject.inputs(subject.background))
-        rows: Tensor = build(*subject.inputs(subject.one_call))
-    return rows
+        return subject.call(subject.one_call, build)
 
 
 def _agrees(
@@ -104,8 +100,8 @@ def _moving_buffers(subject: Subject[Domain]) -> tuple[str, ...]:
     if next(subject.network.buffers(), None) is None:
         return ()
     build = subject.builder.build()
-    with suppress(InputError), torch.no_grad():
-        build.train()(*subject.inputs(subject.one_call))
+    with suppress(InputError):
+        subject.call(subject.one_call, build.train())
     own = subject.own
     return tuple(
         name
@@ -114,26 +110,23 @@ def _moving_buffers(subject: Subject[Domain]) -> tuple[str, ...]:
     )
 
 
-class _Reads(TorchFunctionMode):
-    def __init__(self) -> None:
-        super().__init__()
-        self.memory: set[int | None] = set()
+def _memory_read(run: Callable[[], object]) -> set[int | None]:
+    read = set[int | None]()
 
-    def __torch_function__(
-        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
-    ) -> Any:
-        read = (x for x in tree_leaves([args, kwargs]) if isinstance(x, Tensor))
-        self.memory.update(map(memory, read))
-        return func(*args, **(kwargs or {}))
+    def note(name: str, args: Any, kwargs: Any) -> None:
+        read.update(memory(x) for x in tree_leaves([args, kwargs]) if isinstance(x, Tensor))
+
+    with Watch(note):
+        run()
+    return read
 
 
 def _refuse_ties_to_the_original(subject: Subject[Domain]) -> None:
     source = subject.builder.source
     if source.is_copied and not subject.given_weights:
-        with _Reads() as reads:
-            subject.call(subject.background)
+        read = _memory_read(lambda: subject.call(subject.background))
         for name, weight in source.first.named_parameters():
-            if (address := memory(weight)) is not None and address in reads.memory:
+            if (address := memory(weight)) is not None and address in read:
                 raise InputError(
                     f"a copy of the module still reads the original's `{name}`, as through a "
                     "global variable; give a factory that builds the model anew"

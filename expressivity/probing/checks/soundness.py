@@ -7,7 +7,6 @@ from torch import Tensor
 from expressivity.probing.checks.costs import fit_calls
 from expressivity.probing.domain import Domain
 from expressivity.probing.examples import Examples
-from expressivity.probing.harness import Harness
 from expressivity.probing.isolation import random_state_kept
 from expressivity.probing.noise import EPSILON, SPLIT_MARGIN, MeasurementError
 from expressivity.probing.subject import OWN, Subject
@@ -30,7 +29,8 @@ def check_soundness(subject: Subject[Domain]) -> None:
     large, small = (subject.call(each).shape[1] for each in (sample, subject.background))
     if large != small:
         raise InputError(
-            f"the model returned the wrong shape: {large} columns on one batch, {small} on another"
+            f"the model returned the wrong shape: {large} columns on one batch, {small} on "
+            f"another; return a row of one width for each {subject.domain.unit}"
         )
     fit_calls(subject)
     _find_usual_draw(subject, subject.first_sample)
@@ -90,31 +90,25 @@ def require_above_float32(subject: Subject[Domain], gap: float, noise: float) ->
 def _refuse_memory(subject: Subject[Domain], sample: Examples) -> None:
     """The same call must give the same output, at once and after other calls."""
     backwards = sample.shuffled(np.random.default_rng(0))[0]  # equal shapes suit a cache
-
-    def output(network: Harness, examples: Examples) -> Tensor:
-        with torch.no_grad():
-            rows: Tensor = network(*subject.inputs(examples))
-        return rows
-
     one, other = subject.builder.build(), subject.builder.build()
-    output(one, sample)
-    output(other, backwards)
+    subject.call(sample, one)
+    subject.call(backwards, other)
     if not subject.given_weights:  # weights that start at zero could hide either fault
         move_weights(one, {}, (), 0, np.random.default_rng(subject.seed))
     other.write(one.values())
     one.refresh()
     other.refresh()
-    output(other, backwards)
+    subject.call(backwards, other)
     with random_state_kept():
-        first = output(one, sample)
-    repeats = not differ(first, output(one, sample))
-    if repeats and differ(first, output(one, sample)):
+        first = subject.call(sample, one)
+    repeats = not differ(first, subject.call(sample, one))
+    if repeats and differ(first, subject.call(sample, one)):
         raise InputError(
             "the model is random in evaluation mode: the same input gave two outputs. Look for "
             "noise, sampling, or a dropout call without training=self.training. To score a model "
             "that is meant to be random, use `expressivity suite BREC --protocol brec`"
         )
-    if not repeats or differ(first, output(other, sample)):
+    if not repeats or differ(first, subject.call(sample, other)):
         raise InputError(
             "the model keeps state between calls, or has a random generator of its own: its "
             "output depends on the graphs it saw before"

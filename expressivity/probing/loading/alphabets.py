@@ -53,7 +53,7 @@ def open_example(example: Any) -> Any:
     return example
 
 
-def read_example(example: Any, directed_probes: bool = False) -> ExampleData:
+def read_example(example: Any) -> ExampleData:
     """`example` is what `open_example` gives."""
     transform = None
     if hasattr(type(example), "processed_dir"):  # probes are transformed, so their rows must not be
@@ -72,8 +72,6 @@ def read_example(example: Any, directed_probes: bool = False) -> ExampleData:
         graphs = wl.as_graphs(example)
         alphabets, arcs, left_out = tuple(_of_graphs(graphs)), [graphs.edge_index], [*graphs.unread]
     directed = not all(is_symmetric(sources, ends, None) for sources, ends in arcs)
-    if directed and not directed_probes:
-        left_out.append("the directions of its arcs")
     if any((sources == ends).any() for sources, ends in arcs):
         left_out.append("its self-loops")
     if any(np.unique(each, axis=1).shape != each.shape for each in arcs):

@@ -5,7 +5,7 @@ import os
 import random
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +15,14 @@ import torch
 from torch import nn
 
 from expressivity.probing.batches import at_of, one_hot_batch
+from expressivity.probing.callers.typed import NOT_TYPED
 from expressivity.probing.domain import MAX_LABELS, Domain
 from expressivity.probing.examples import Examples
-from expressivity.probing.harness import Harness, Precision, SeededCollator
-from expressivity.probing.isolation import default_dtype, random_state_kept, users_dtype
-from expressivity.probing.loading.alphabets import ExampleData, open_example
+from expressivity.probing.harness import Harness, SeededCollator
+from expressivity.probing.isolation import default_dtype, seeded, users_dtype
+from expressivity.probing.loading.alphabets import ExampleData, open_example, read_example
 from expressivity.probing.loading.copying import copied, memory, tensors_of, widen
+from expressivity.probing.precision import Precision
 from gnn.data.alphabet import Alphabet
 from gnn.models import MODELS, build
 from gnn.models.calling import GraphOutput, widths_for
@@ -50,7 +52,7 @@ _SAMPLE_CYCLES = (21, 22, 23)  # large enough for any usual transform
 class Options:
     """Those of `audit`. Here `rounds` only sets a built-in model's depth."""
 
-    example: Any = None
+    example: Any = None  # or its `ExampleData`, if it has been read
     transform: Any = None
     collate: Any = None
     edge_features: int | None = None
@@ -85,10 +87,8 @@ class Source:
         self.memory = set(map(memory, tensors_of(self.first))) - {None}
 
     def _built(self) -> nn.Module:
-        with random_state_kept(), default_dtype(users_dtype()):
+        with seeded(self._seed), default_dtype(users_dtype()):
             random.seed(self._pythons_seed)
-            np.random.seed(self._seed % 2**32)  # noqa: NPY002
-            torch.default_generator.manual_seed(self._seed % 2**63)
             return instantiate(self._factory, *self._widths)
 
     def __call__(self) -> nn.Module:
@@ -112,10 +112,9 @@ class Builder:
     alphabet: Alphabet
     domain: Domain
     collator: SeededCollator
-    transform: Any = None  # the caller's; a trained model holds its own
-    collate: Any = None
-    data: ExampleData = field(default_factory=ExampleData)
-    given_weights: bool = False
+    caller: Callable[[nn.Module], GraphOutput]
+    data: ExampleData
+    given_weights: bool
     settled: GraphOutput | None = None  # a build that has found out how the module is called
 
     @property
@@ -136,7 +135,7 @@ class Builder:
         return self._harnessed(self.source().cpu(), collator)
 
     def _harnessed(self, module: nn.Module, collator: SeededCollator) -> Harness:
-        network = self.domain.network(module, self.transform, self.collate)
+        network = self.caller(module)
         if self.settled is not None:
             network.call_as(self.settled)
         return Harness(network, self.alphabet, self.domain, collator)
@@ -151,7 +150,7 @@ def load_model(model: Model, domain: Domain, options: Options) -> Builder:
     elif isinstance(model, nn.Module):
         name = type(getattr(model, "_orig_mod", model)).__name__
     else:
-        name, model = _factory(model, options.rounds, domain)
+        name, model = _factory(model, options.rounds)
     candidates = _Candidates(name, model, domain, options).builders()
     first = next(candidates)
     return _settled(first) or next(filter(None, map(_settled, candidates)), first)
@@ -159,11 +158,11 @@ def load_model(model: Model, domain: Domain, options: Options) -> Builder:
 
 def run_folder(model: Model) -> Path | None:
     if isinstance(model, str | os.PathLike) and model and Path(model).is_dir():
-        return None if model in _built_in_names() else Path(model)
+        return None if model in built_in_names() else Path(model)
     return None
 
 
-def _built_in_names() -> tuple[str, ...]:
+def built_in_names() -> tuple[str, ...]:
     from gnn.baselines.registry import BASELINES  # brings in all of training
 
     return *MODELS, *BASELINES
@@ -190,7 +189,7 @@ def _trained_network(run: Path, options: Options) -> tuple[nn.Module, Options]:
     return networks[fold], options
 
 
-def _factory(model: Any, rounds: int | None, domain: Domain) -> tuple[str, Factory]:
+def _factory(model: Any, rounds: int | None) -> tuple[str, Factory]:
     if isinstance(model, str | os.PathLike):
         name = os.fspath(model)
         if is_user_model(name):
@@ -199,7 +198,7 @@ def _factory(model: Any, rounds: int | None, domain: Domain) -> tuple[str, Facto
             raise InputError(f"name the factory too, as in {Path(name)}:factory")
         if os.sep in name:
             raise InputError(f"no such run folder: {name}")
-        return name, domain.built_in(_built_in(name, rounds))
+        return name, _built_in(name, rounds)
     if not callable(model):
         raise InputError(
             "expected a model's name, a torch module, or a factory that takes in_features and "
@@ -210,7 +209,7 @@ def _factory(model: Any, rounds: int | None, domain: Domain) -> tuple[str, Facto
 
 
 def _built_in(name: str, rounds: int | None) -> Factory:
-    require_choice("model", name, _built_in_names())
+    require_choice("model", name, built_in_names())
     if rounds is not None and rounds > _MOST_BUILT_IN_ROUNDS:
         raise InputError(
             f"a built-in model is audited with at most {_MOST_BUILT_IN_ROUNDS} rounds, not {rounds}"
@@ -235,36 +234,27 @@ class _Candidates:
         self, name: str, model: nn.Module | Factory, domain: Domain, options: Options
     ) -> None:
         self.name, self.model, self.domain, self.options = name, model, domain, options
-        example = options.example
-        self.data = ExampleData() if example is None else domain.read_example(open_example(example))
+        data = ExampleData() if options.example is None else options.example
+        self.data = data if isinstance(data, ExampleData) else read_example(open_example(data))
         transform = self.data.transform if options.transform is None else options.transform
-        self.transform = None if transform is None else load_transform(transform)
-        self.collate = None if options.collate is None else load_collate(options.collate)
-        self.collator = SeededCollator(self.transform, options.seed, Precision())
+        transform = None if transform is None else load_transform(transform)
+        collate = None if options.collate is None else load_collate(options.collate)
+        self.caller = functools.partial(domain.network, transform=transform, collate=collate)
+        self.collator = SeededCollator(transform, options.seed, Precision())
         self.source: Callable[[int, int], Source] = functools.cache(self._source)
 
     def builders(self) -> Iterator[Builder]:
-        options = self.options
+        options, shared = self.options, (self.domain, self.collator, self.caller, self.data)
         plain = Alphabet(options.in_features or MAX_LABELS)
-        bases = [x for x in self.data.alphabets if self.transform or x.widths[0]] or [plain]
+        bases = [x for x in self.data.alphabets if self.collator.transform or x.widths[0]] or [
+            plain
+        ]
         for base in [options.alphabet] if options.alphabet else bases:
             for alphabet in self._with_edges(base):
                 for widths in widths_for(alphabet, self.collator):
-                    for each in self._adapted(alphabet, self.network(*widths)):
-                        parts = self.source(*widths), each, self.domain, self.collator
-                        yield Builder(
-                            self.name,
-                            *parts,
-                            self.transform,
-                            self.collate,
-                            self.data,
-                            options.given_weights,
-                        )
-
-    def network(self, in_features: int, edge_features: int) -> GraphOutput:
-        """To be looked at, and not run."""
-        module = self.source(in_features, edge_features).first
-        return self.domain.network(module, self.transform, self.collate)
+                    source = self.source(*widths)
+                    for each in self._adapted(alphabet, self.caller(source.first)):
+                        yield Builder(self.name, source, each, *shared, options.given_weights)
 
     def _with_edges(self, base: Alphabet) -> Iterator[Alphabet]:
         asked = self.options.edge_features
@@ -274,7 +264,8 @@ class _Candidates:
             yield base.with_one_hot_edges(asked)
         else:
             needed = not isinstance(self.model, nn.Module) and needs_edge_features(self.model)
-            network = None if needed else self.network(*self._after_transform(base))
+            widths = self._after_transform(base)
+            network = None if needed else self.caller(self.source(*widths).first)
             if network and not network.signature.needs_edge_features:
                 yield base
             if network is None or network.takes_edge_features:
@@ -304,7 +295,13 @@ class _Candidates:
         model = self.model
         if edge_features and (isinstance(model, nn.Module) or not takes_edge_features(model)):
             return self.source(in_features, 0)
-        return Source(model, (in_features or 1, edge_features), self.options.seed)
+        try:
+            return Source(model, (in_features or 1, edge_features), self.options.seed)
+        except InputError as error:
+            if in_features >= 0:
+                raise
+            lazy = "Its types differ in width, so a factory is told -1, as for lazy layers"
+            raise InputError(f"{NOT_TYPED}. {lazy}, and {error}") from error.__cause__
 
 
 def _stated(module: nn.Module, *attributes: str) -> list[int]:
