@@ -163,6 +163,7 @@ def example(schema):
         elif is_mirrored:
             data[target, f"from{number}", source].edge_index = arcs.flip(0)
         data[source, f"to{number}", target].edge_index = arcs
+    data[source, f"to{number}", target].edge_label_index = arcs  # the links that are scored
     return data
 
 

@@ -113,6 +113,12 @@ class OnData(Encoder):
         return super().forward(data.x, data.edge_index)
 
 
+class AllPairs(Encoder):
+    def forward(self, x, edge_index):
+        states = super().forward(x, edge_index)
+        return states @ states.T
+
+
 def enclosing_subgraph(data):
     nodes, arcs, ends, _ = k_hop_subgraph(
         data.edge_label_index[:, 0], 2, data.edge_index, True, data.num_nodes
@@ -163,3 +169,46 @@ class PooledTypes(nn.Module):
     def forward(self, x_dict, edge_index_dict, batch_dict):
         states = self.encoder(x_dict, edge_index_dict)
         return torch.cat([pyg.global_add_pool(states[t], batch_dict[t]) for t in states], dim=1)
+
+
+def to_predict(relation):
+    """With links to score, as RandomLinkSplit leaves them."""
+    data = library()
+    data[relation].edge_label_index = torch.tensor([[1], [0]])
+    return data
+
+
+class Recommender(nn.Module):
+    def __init__(self, aggr="sum"):
+        super().__init__()
+        self.encoder = typed(aggr)
+
+    def forward(self, x_dict, edge_index_dict, edge_label_index):
+        states, (authors, papers) = self.encoder(x_dict, edge_index_dict), edge_label_index
+        return (states["author"][authors] * states["paper"][papers]).sum(dim=1)
+
+
+class Citations(Recommender):
+    def forward(self, data):
+        states = self.encoder(data.x_dict, data.edge_index_dict)["paper"]
+        return states[data["cites"].edge_label_index].prod(dim=0)
+
+
+def with_edge_features():
+    data = library()
+    for store in data.edge_stores:
+        store.edge_attr = torch.ones(store.num_edges, 2)
+    return data
+
+
+class TypedEdges(nn.Module):
+    def __init__(self):
+        super().__init__()
+        layers = {
+            x: pyg.GATConv((-1, -1), WIDTH, edge_dim=2, add_self_loops=False)
+            for x in library().edge_types
+        }
+        self.layer = pyg.HeteroConv(layers)
+
+    def forward(self, x_dict, edge_index_dict, edge_attr_dict):
+        return self.layer(x_dict, edge_index_dict, edge_attr_dict)

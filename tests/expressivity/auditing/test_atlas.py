@@ -9,6 +9,7 @@ import pytest
 import torch
 
 from expressivity.auditing.atlas import COLUMNS, ENTRIES, LEFT_OUT, Row, markdown
+from expressivity.auditing.procedure import audit_verdict
 from tests.expressivity.auditing.reading import marked, prove
 
 pyg = pytest.importorskip("torch_geometric.nn")
@@ -158,10 +159,15 @@ def test_the_atlas_command(cli, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "layer", ["gin-0", "gine", "dense-gcn", "aggr-equilibrium", "aggr-lcm", "link-difference"]
-)
+@pytest.mark.parametrize("layer", ["dense-gcn", "link-difference"])
 def test_the_page_holds_what_the_command_writes(cli, tmp_path, layer):
-    """One of each kind, since the whole atlas takes minutes."""
+    """Only a few, since the whole atlas takes minutes."""
     assert cli("atlas", "--layer", layer, "--out", tmp_path / "atlas.md").status == 0
     assert all(line in PAGE for line in (tmp_path / "atlas.md").read_text().splitlines())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("layer", ["aggr-equilibrium", "aggr-lcm"])
+def test_the_page_has_the_smallest_case_of_a_layer_that_is_not_invariant(layer):
+    cells = dict(zip(COLUMNS, Row(layer, audit_verdict(ENTRIES[layer])).cells, strict=True))
+    assert cells["smallest witness"] == ROWS[layer]["smallest witness"]

@@ -5,7 +5,9 @@ import pytest
 import torch
 
 from expressivity import audit
+from expressivity.auditing.procedure import audit_verdict
 from tests.expressivity.auditing import zoo
+from tests.expressivity.auditing.reading import replayed
 from wl import InputError
 
 
@@ -54,7 +56,7 @@ def test_the_models_own_error_stays_in_the_traceback():
     ],
 )
 def test_a_dependence_on_order_is_traced_and_its_code_shows_it(model, kind, capsys):
-    report = audit(model, seed=3)
+    report = audit_verdict(model, seed=3)
     witness = report.not_invariant
     assert (report.verdict, witness.kind) == ("not-invariant", kind)
     assert report.missed is report.beyond is None
@@ -63,6 +65,28 @@ def test_a_dependence_on_order_is_traced_and_its_code_shows_it(model, kind, caps
     exec(witness.code, dict(vars(zoo)))
     assert float(capsys.readouterr().out) == pytest.approx(witness.gap, rel=1e-3)
     assert witness.gap > 1e4 * witness.noise
+
+
+class LeaksLate(zoo.Sound):
+    def forward(self, x, edge_index):
+        states = super().forward(x, edge_index)
+        return states + states.mean(dim=0) * (torch.arange(len(x)) >= 150)[:, None]
+
+
+@pytest.mark.parametrize("unit", ["graph", "node"])
+def test_a_leak_that_only_a_large_batch_shows_is_not_called_rounding(unit):
+    witness = audit_verdict(LeaksLate, unit=unit).not_invariant
+    assert witness.kind == "batch" and 140 < len(witness.graphs[1]) <= 150
+    assert replayed(witness, LeaksLate=LeaksLate)[0] == pytest.approx(witness.gap)
+
+
+def test_a_leak_with_no_small_case_is_not_called_rounding():
+    class DropsLateArcs(zoo.Sound):
+        def forward(self, x, edge_index):
+            return super().forward(x, edge_index[:, :1000])
+
+    with pytest.raises(InputError, match="reordering the nodes and graphs of a large call"):
+        audit(DropsLateArcs)
 
 
 def test_magnified_rounding_is_not_called_a_dependence_on_order():

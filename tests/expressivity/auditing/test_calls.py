@@ -51,8 +51,8 @@ def with_edges():
 
 def test_a_matrix_that_is_a_guess_gives_no_verdict_and_the_users_own_does():
     with pytest.raises(InputError, match=r"given `adj` as the adjacency matrix of 0.*--collate"):
-        audit(Normalised)
-    report = audit(Normalised, collate=normalised)
+        audit_verdict(Normalised)
+    report = audit_verdict(Normalised, collate=normalised)
     assert (report.verdict, report.missed.proved) == ("weaker", True)
     assert is_pair(report.missed, nx.empty_graph(2), nx.path_graph(2))
     assert [each["name"] for each in report.to_dict()["call"]] == ["x", "adj"]
@@ -77,7 +77,7 @@ def test_a_verdict_on_a_plain_adjacency_matrix_opens_with_what_it_was():
         def forward(self, x, adj):
             return super().forward(x, adj)
 
-    assert "matches Given `adj` as the adjacency matrix of 0 and 1" in text(audit(Dense))
+    assert "matches Given `adj` as the adjacency matrix of 0 and 1" in text(audit_verdict(Dense))
 
 
 def test_edge_features_for_star_args_take_a_collation():

@@ -4,6 +4,7 @@ import networkx as nx
 import pytest
 
 from expressivity import audit, plot
+from expressivity.auditing.procedure import audit_verdict
 from tests.expressivity.auditing import pyg_zoo, zoo
 from tests.expressivity.auditing.reading import (
     cycles,
@@ -51,7 +52,7 @@ def test_edge_features_that_are_only_added_lose_which_neighbour_they_lead_to():
 
 
 def test_without_edge_labels_the_report_says_that_none_were_tried():
-    report = audit(zoo.AddsEdgeFeatures)
+    report = audit_verdict(zoo.AddsEdgeFeatures)
     assert report.verdict == "matches"
     assert "edge labels were not tried" in text(report)
     assert "with edge labels" not in text(report)
@@ -59,14 +60,14 @@ def test_without_edge_labels_the_report_says_that_none_were_tried():
 
 @pytest.mark.slow
 def test_sort_pooling_loses_the_eleventh_node():
-    report = audit(pyg_zoo.SortPool)
+    report = audit_verdict(pyg_zoo.SortPool)
     assert report.verdict == "weaker"
     nodes = nx.empty_graph(21)
     assert is_pair(report.missed, marked(nodes, *range(10)), marked(nodes, *range(11)))
 
 
 def test_a_limit_on_the_nodes_depends_on_their_order():
-    witness = audit(pyg_zoo.Truncates).not_invariant
+    witness = audit_verdict(pyg_zoo.Truncates).not_invariant
     assert witness.kind == "node order"
     assert [labels(each).index(1) for each in witness.graphs] == [0, 32]
     assert is_pair(witness, *[marked(nx.empty_graph(33), 0)] * 2)
@@ -74,7 +75,7 @@ def test_a_limit_on_the_nodes_depends_on_their_order():
 
 @pytest.mark.slow
 def test_a_limit_on_the_neighbours_depends_on_their_order():
-    witness = audit(zoo.HearsTenNeighbours).not_invariant
+    witness = audit_verdict(zoo.HearsTenNeighbours).not_invariant
     assert witness.kind == "edge order"
     assert is_pair(witness, *[marked(nx.star_graph(11), 1)] * 2)
     assert replayed(witness)[0] == pytest.approx(witness.gap)
@@ -82,7 +83,7 @@ def test_a_limit_on_the_neighbours_depends_on_their_order():
 
 @pytest.mark.slow
 def test_a_clamped_degree_is_found_at_its_cap():
-    report = audit(zoo.CountsToTwelve)
+    report = audit_verdict(zoo.CountsToTwelve)
     assert report.verdict == "weaker"
     stars = (union(*map(nx.star_graph, leaves)) for leaves in ((12, 14), (13, 13)))
     assert is_pair(report.missed, *stars)
@@ -94,7 +95,7 @@ def test_a_clamped_degree_is_found_at_its_cap():
 
 
 def test_probes_that_a_model_cannot_take_are_skipped_with_a_note():
-    report = audit(zoo.KnowsDegreesUpTo)
+    report = audit_verdict(zoo.KnowsDegreesUpTo)
     assert report.verdict == "matches" and report.coverage.largest_degree <= 20
     assert "were skipped: the model raised IndexError" in text(report)
 
@@ -106,7 +107,7 @@ def test_probes_that_cost_too_much_are_skipped_with_a_note():
             x.new_empty(int(batch.bincount().max()) ** 4, dtype=bool)
             return super().forward(x, edge_index)
 
-    report = audit(Quartic)
+    report = audit_verdict(Quartic)
     assert report.verdict == "matches" and report.coverage.largest_size < 100
     assert "were skipped: they would cost the model too much" in text(report)
 
@@ -124,7 +125,7 @@ def test_layers_of_two_hops_are_stronger_when_held_to_their_number():
     assert (report.verdict, report.rounds) == ("incomparable", 4)
     assert "Held to 2 rounds, it is `stronger`" in text(report)
     assert "reads several hops at once" in text(report) and "clipping" not in text(report)
-    assert audit(zoo.TwoHopsALayer, rounds=2).verdict == "stronger"
+    assert audit_verdict(zoo.TwoHopsALayer, rounds=2).verdict == "stronger"
 
 
 def test_a_model_that_raises_is_shown_the_smallest_graph():
@@ -140,5 +141,5 @@ def test_a_model_that_raises_is_shown_the_smallest_graph():
 
 
 def test_top_k_pooling_fails_on_two_edges():
-    witness = audit(pyg_zoo.SAGPool).not_invariant
+    witness = audit_verdict(pyg_zoo.SAGPool).not_invariant
     assert is_pair(witness, *[nx.Graph([(0, 1), (2, 3)])] * 2)

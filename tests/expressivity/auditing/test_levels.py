@@ -10,12 +10,11 @@ from torch_geometric.transforms import AddRandomWalkPE
 from expressivity import audit, testing
 from expressivity.auditing import hierarchy
 from tests.expressivity.auditing import zoo
-from tests.expressivity.auditing.reading import replayed, text
+from tests.expressivity.auditing.reading import cycles, is_pair, replayed, text
 from wl import InputError, compare
 
 TESTS = ["1-wl", "spd-wl", "subgraph-wl", "local-2-wl", "local-2-fwl", "2-fwl"]
 PATTERNS = [*(f"cycle-{length}" for length in range(3, 9)), "clique-4", "clique-5"]
-audited_once = functools.cache(audit)
 
 
 def copies(graph, pattern):
@@ -42,7 +41,7 @@ def checked(report):
 
 
 def test_a_model_within_1_wl_counts_nothing_and_gets_no_hard_probe(monkeypatch):
-    monkeypatch.delattr(hierarchy, "HardProbes")
+    monkeypatch.delattr(hierarchy, "hard_evidence")
     report = audit(zoo.Sound)
     assert checked(report) == ([], PATTERNS)
     as_json = report.to_dict()
@@ -53,16 +52,48 @@ def test_a_model_within_1_wl_counts_nothing_and_gets_no_hard_probe(monkeypatch):
         "refines": ["1-wl"],
     }
     assert as_json["counts"][0]["cannot"] and as_json["counts"][0]["witness"]["graphs"]
+    assert all(count["proved"] for count in as_json["counts"])
+    assert "These ties are proved for all weights" in text(report)
+    assert (report.verdict, report.rule, report.rounds) == ("matches", "1-wl", 2)
 
 
 @pytest.mark.slow
-def test_triangle_counts_exceed_two_tests_and_count_nothing_else():
-    report = audited_once(zoo.CountsTriangles)
+def test_triangle_counts_exceed_two_tests_and_count_nothing_else(monkeypatch):
+    monkeypatch.setattr(testing, "audit", functools.cache(audit))
+    report = testing.assert_exceeds_wl(zoo.CountsTriangles)
+    assert is_pair(report.beyond, cycles(6), cycles(3, 3)) and report.rule is None
+    assert replayed(report.beyond)[0] == pytest.approx(report.beyond.gap)
     assert checked(report) == (TESTS[:3], PATTERNS[1:])
     assert "exceeds 1-wl, spd-wl and subgraph-wl; nothing was found beyond local-2-wl" in text(
         report
     )
     assert "It cannot count 4-cycles: it ties" in text(report)
+    check_the_assertions(zoo.CountsTriangles)
+
+
+def check_the_assertions(triangles):
+    """Each passes and fails. They share their audits, since that of a stronger model is dear."""
+    testing.assert_matches_wl(zoo.Sound)
+    testing.assert_at_least_wl(triangles)
+    for assertion, bad, message in (
+        (testing.assert_matches_wl, triangles, "2 x triangle"),
+        (testing.assert_at_least_wl, zoo.Averages, "path of 3"),
+        (testing.assert_exceeds_wl, zoo.Sound, "got matches"),
+    ):
+        with pytest.raises(AssertionError, match=message):
+            assertion(bad)
+    for assertion, good, bad, message in (
+        (testing.assert_exceeds, "subgraph-wl", "local-2-wl", "that exceeds local-2-wl"),
+        (testing.assert_within, "local-2-wl", "spd-wl", "within spd-wl"),
+        (testing.assert_counts, "cycle-3", "cycle-4", "that counts cycle-4"),
+    ):
+        assertion(triangles, good)
+        with pytest.raises(AssertionError, match=message):
+            assertion(triangles, bad)
+        with pytest.raises(AssertionError, match="not-invariant"):
+            assertion(zoo.LeaksNodeIndex, good)
+        with pytest.raises(InputError, match="unknown"):
+            assertion(triangles, "pentagon")
 
 
 @pytest.mark.slow
@@ -76,40 +107,18 @@ def test_a_subgraph_network_counts_cycles_up_to_seven_and_is_credited_with_no_mo
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("assertion", "good", "bad", "message"),
-    [
-        (testing.assert_exceeds, "subgraph-wl", "local-2-wl", "that exceeds local-2-wl"),
-        (testing.assert_within, "local-2-wl", "spd-wl", "within spd-wl"),
-        (testing.assert_counts, "cycle-3", "cycle-4", "that counts cycle-4"),
-    ],
-)
-def test_an_assertion_passes_and_fails(assertion, good, bad, message, monkeypatch):
-    monkeypatch.setattr(testing, "audit", audited_once)
-    assertion(zoo.CountsTriangles, good)
-    with pytest.raises(AssertionError, match=message):
-        assertion(zoo.CountsTriangles, bad)
-    with pytest.raises(AssertionError, match="not-invariant"):
-        assertion(zoo.LeaksNodeIndex, good)
-    with pytest.raises(InputError, match="unknown"):
-        assertion(zoo.CountsTriangles, "pentagon")
-
-
-@pytest.mark.slow
 def test_random_walks_do_not_count_six_cycles():
     walks = AddRandomWalkPE(8, attr_name=None)
     with pytest.raises(AssertionError, match="counts cycle-6"):
         testing.assert_counts(functools.partial(zoo.Sound, rounds=1), "cycle-6", transform=walks)
 
 
-def test_a_count_says_whether_its_tie_is_proved():
+def test_a_count_says_when_its_tie_is_not_proved():
     class Branches(zoo.Sound):
         def activate(self, x):
             return x.relu() if x.sum() < 1e30 else x
 
-    proved, seen = audit(zoo.Sound), audit(Branches)
-    assert all(count["proved"] for count in proved.to_dict()["counts"])
-    assert "These ties are proved for all weights" in text(proved)
+    seen = audit(Branches)
     assert not any(count.proved for count in seen.counts)
     assert "not proved" in text(seen) and "cannot count" not in text(seen)
 

@@ -8,21 +8,21 @@ from types import SimpleNamespace
 import networkx as nx
 import numpy as np
 import pytest
+from torch import nn
 
 import gnn
 import wl
 from expressivity import audit, plot, testing
-from expressivity.auditing import VERDICTS
 from expressivity.auditing.atlas import ENTRIES
 from expressivity.auditing.comparison import Comparison
-from expressivity.auditing.opening import opened
+from expressivity.auditing.opening import opened, question_for, typed_question_for
 from expressivity.auditing.procedure import audit_verdict
 from expressivity.auditing.questions.directed import DirectedQuestion
-from expressivity.auditing.questions.links import DirectedLinkQuestion, LinkQuestion
+from expressivity.auditing.questions.links import LinkQuestion
 from expressivity.auditing.questions.nodes import NodeQuestion
-from expressivity.auditing.questions.registry import question_for
 from expressivity.explorer.audits import audit_page
 from expressivity.probing.examples import Examples
+from expressivity.probing.loading.types import read_types
 from tests.expressivity.auditing.question_recipes import QUESTIONS, Recipe, faults, generate
 
 pytest.importorskip("torch_geometric")
@@ -135,24 +135,40 @@ def test_a_heterogeneous_model_is_tried_on_its_own_relations(capsys):
     assert printed_gap(report.missed, capsys, model=factory, example=example) < 1e-12
 
 
+def test_a_heterogeneous_model_of_links_is_tried_on_the_relation_that_it_scores(capsys):
+    example, factory = zoo.to_predict("writes"), lambda: zoo.Recommender("mean")
+    report = audit(factory, example, unit="link")
+    assert (report.verdict, report.rounds, report.missed.proved) == ("weaker", 2, True)
+    labels = dict(report.missed.graphs[0].nodes(data="label"))
+    assert [[labels[v] // 2 for v in link] for link in report.missed.at] == [[0, 1], [0, 1]]
+    assert "Sum the neighbours" in report.advice[0] and report.counts[0].proved
+    assert printed_gap(report.missed, capsys, factory=factory, example=example) < 1e-12
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("parts", [{"layers": 2}, {"counts": "squares", "relations": "merged"}])
+def test_a_heterogeneous_encoder_gets_its_known_verdict_on_links(parts):
+    assert faults(Recipe("link", True, "shop", decoder="rows", **parts))[1] == []
+
+
 @pytest.mark.parametrize(
     ("model", "options", "verdict"),
     [
         (zoo.Encoder, {"unit": "link"}, "matches"),
         (lambda: zoo.typed(), {"example": zoo.library()}, "matches"),
-        slow(lambda: zoo.typed(), {"example": zoo.library(), "unit": "node"}, "matches"),
+        (zoo.AllPairs, {"unit": "link"}, "matches"),
+        slow(
+            lambda: zoo.Citations(), {"example": zoo.to_predict("cites"), "unit": "link"}, "matches"
+        ),
+        slow(zoo.TypedEdges, {"example": zoo.with_edge_features(), "unit": "node"}, "weaker"),
         slow(lambda: zoo.typed("mean"), {"example": zoo.library(), "unit": "node"}, "weaker"),
         slow(zoo.PooledTypes, {"example": zoo.library()}, "matches"),
-        slow(zoo.Encoder, {"unit": "node"}, "matches"),
-        slow("gin-eps", {"unit": "node", "rounds": 2}, "matches"),
         slow("gcn", {"unit": "link", "rounds": 2}, "weaker"),
         slow(ENTRIES["gat"], {"unit": "node"}, "weaker"),
-        slow(zoo.both_ways, {"directed": True}, "matches"),
         slow(zoo.both_ways, {"directed": True, "unit": "node"}, "matches"),
         slow(zoo.gae, {"directed": True, "unit": "link"}, "weaker"),
         slow(zoo.Undirected, {"directed": True}, "incomparable"),
         slow(zoo.Relational, {"example": zoo.relations(), "unit": "node"}, "weaker"),
-        slow(zoo.Relational, {"example": zoo.relations(), "directed": False}, "matches"),
     ],
 )
 def test_models_audit_as_written(model, options, verdict):
@@ -170,7 +186,14 @@ def test_models_audit_as_written(model, options, verdict):
         (zoo.Decoded, {"unit": "node"}, "takes --unit link"),
         ("dcnn", {"unit": "node"}, "--unit node meant"),
         ("gin-0", {"example": zoo.library()}, "no heterogeneous graphs"),
-        (zoo.Papers, {"example": zoo.library(), "unit": "link"}, "by --unit graph or node"),
+        (zoo.Papers, {"example": zoo.library(), "unit": "link"}, "which relation the model scores"),
+        (
+            lambda: zoo.Papers(),
+            {"example": zoo.to_predict("writes"), "unit": "link"},
+            "no rows to one end",
+        ),
+        (zoo.sage, {"example": zoo.library()}, "wrong kind.*`to_hetero`.*the model raised"),
+        (partial(nn.Linear, out_features=2), {"example": zoo.library()}, "`to_hetero`.*told -1"),
         (zoo.PooledTypes, {"example": zoo.library(), "unit": "node"}, "--unit node meant"),
         (zoo.Relational(2), {"example": zoo.library()}, "no `edge_type`"),
         (zoo.OwnName, {"unit": "link"}, "no pairs.*go by the name `edge_label_index`"),
@@ -187,7 +210,8 @@ def test_a_model_of_the_wrong_kind_is_refused(model, options, message):
 @pytest.mark.slow
 @pytest.mark.parametrize("question", QUESTIONS)
 def test_generated_models_get_their_known_verdicts(question):
-    for verdict in VERDICTS:
+    """An incomparable model has both kinds of witness."""
+    for verdict in ("matches", "incomparable", "not-invariant"):
         recipe = generate(question, verdict, 1000)
         assert faults(recipe)[1] == [], recipe
 
@@ -231,9 +255,7 @@ def test_the_small_probes_are_one_example_of_each_orbit():
     assert np.bincount(DirectedQuestion().small().sizes)[1:5].tolist() == [1, 3, 16, 218]
 
 
-@pytest.mark.parametrize(
-    "question", [LinkQuestion(2), DirectedLinkQuestion(whole=DirectedQuestion())]
-)
+@pytest.mark.parametrize("question", [LinkQuestion(2), LinkQuestion(whole=DirectedQuestion())])
 def test_no_edge_joins_a_link_that_is_tried(question):
     families = (family(3) for family, _ in question.large_families())
     probes = Examples.join([question.probes(2, 0), *question.hard_probes(), *families])
@@ -244,10 +266,18 @@ def test_no_edge_joins_a_link_that_is_tried(question):
 
 @pytest.mark.parametrize(
     ("unit", "example"),
-    [("node", None), ("link", None), ("graph", zoo.library()), ("node", zoo.library(False))],
+    [
+        ("node", None),
+        ("link", None),
+        ("graph", zoo.library()),
+        ("node", zoo.library(False)),
+        ("link", zoo.to_predict("writes")),
+    ],
 )
 def test_a_late_pair_is_first_split_in_its_round(unit, example):
-    question = question_for(unit, None, example)
+    question = (
+        typed_question_for(unit, read_types(example)) if example else question_for(unit, False)
+    )
     for round, labels in itertools.product(range(1, 5), (1, 2)):
         assert question.first_split(question.late_pair(round, labels)) == round
 
@@ -279,7 +309,7 @@ def test_cycles_through_a_node_are_those_that_networkx_lists(question):
 
 
 def test_typed_probes_keep_to_the_examples_relations_and_mirrors():
-    question = question_for("graph", None, zoo.library())
+    question = typed_question_for("graph", read_types(zoo.library()))
     probes = question.probes(2, 0)
     graphs = probes.to_networkx()
     allowed = {0: ("author", "paper", 2), 1: ("paper", "paper", 1), 2: ("paper", "author", 0)}

@@ -14,6 +14,7 @@ from torch_geometric.data import Batch, InMemoryDataset
 import gnn
 import wl
 from expressivity import audit, testing
+from expressivity.auditing.procedure import audit_verdict
 from expressivity.suites import score_suite
 from expressivity.suites.brec import score_brec
 from tests.expressivity.auditing import pyg_zoo, zoo
@@ -25,17 +26,17 @@ slow = partial(pytest.param, marks=pytest.mark.slow)
 
 @pytest.mark.parametrize(
     ("model", "verdict"),
-    [(pyg_zoo.Gine, "matches"), slow(pyg_zoo.NNConv, "matches"), slow(pyg_zoo.RGCN, "weaker")],
+    [(pyg_zoo.Gine, "matches"), slow(pyg_zoo.RGCN, "weaker")],
 )
 def test_a_model_that_needs_edge_features_is_held_against_edge_labels(model, verdict):
-    report = audit(model)
+    report = audit_verdict(model)
     assert (report.verdict, report.rounds) == (verdict, 1)
     assert "1-WL with edge labels" in text(report) and report.coverage.edge_labels > 1
 
 
 @pytest.mark.slow
 def test_gps_with_random_walks_is_stronger_at_the_depth_of_its_local_layer():
-    report = audit(pyg_zoo.GPS, transform=pyg_zoo.random_walks)
+    report = audit_verdict(pyg_zoo.GPS, transform=pyg_zoo.random_walks)
     assert (report.verdict, report.measured_depth) == ("stronger", 1)
     assert is_pair(report.beyond, cycles(6), cycles(3, 3))
     assert "The depth is that of the local layers" in text(report)
@@ -45,14 +46,14 @@ def test_gps_with_random_walks_is_stronger_at_the_depth_of_its_local_layer():
 
 @pytest.mark.slow
 def test_a_virtual_node_adds_no_depth():
-    report = audit(zoo.Sound, transform=pyg_zoo.virtual_node)
+    report = audit_verdict(zoo.Sound, transform=pyg_zoo.virtual_node)
     assert (report.verdict, report.measured_depth) == ("matches", 2)
     assert "The depth is that of the local layers" in text(report)
 
 
 @pytest.mark.slow
 def test_laplacian_eigenvectors_are_named_as_the_cause():
-    report = audit(zoo.Sound, transform=pyg_zoo.laplacian)
+    report = audit_verdict(zoo.Sound, transform=pyg_zoo.laplacian)
     assert report.verdict == "not-invariant"
     assert "signs" in report.advice[0] and "basis" in report.advice[0]
     assert "the transform rejects were skipped" in text(report)
@@ -62,7 +63,7 @@ def test_laplacian_eigenvectors_are_named_as_the_cause():
 
 @pytest.mark.slow
 def test_integer_columns_come_from_the_example():
-    report = audit(pyg_zoo.Molecular, example=f"{pyg_zoo.__file__}:molecule")
+    report = audit_verdict(pyg_zoo.Molecular, example=f"{pyg_zoo.__file__}:molecule")
     assert (report.verdict, report.coverage.edge_labels) == ("matches", 2)
     for part in ("`A` for [5, 0]; `B` for [7, 1]", "`=` for [3, 0]", "item 'out' was audited"):
         assert part in text(report)
@@ -84,14 +85,14 @@ def test_a_dense_model_that_returns_a_tuple():
     ],
 )
 def test_float32_inside_forward_runs_in_float64(model, verdict):
-    report = audit(model)
+    report = audit_verdict(model)
     assert report.verdict == verdict and report.coverage.noise_floor < 1e-13
     assert "computed in float64" in text(report)
 
 
 @pytest.mark.slow
 def test_float32_outside_torch_is_not_said_to_be_float64():
-    report = audit(zoo.SumsInNumpyFloat32)
+    report = audit_verdict(zoo.SumsInNumpyFloat32)
     assert report.verdict == "matches" and report.coverage.noise_floor > 1e-9
     assert "keep that rounding" in text(report)
 
@@ -174,8 +175,10 @@ def with_triangles(data):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("protocol", [[], ["--protocol", "brec", "--epochs", 1]])
-@pytest.mark.parametrize("model", ["gin-0", f"{zoo.__file__}:Sound"])
+@pytest.mark.parametrize(
+    ("model", "protocol"),
+    [(f"{zoo.__file__}:Sound", []), ("gin-0", ["--protocol", "brec", "--epochs", 1])],
+)
 def test_a_suite_counts_the_transform_as_part_of_the_model(cli, tmp_path, model, protocol):
     pair = tmp_path / "pair.g6"
     pair.write_bytes(

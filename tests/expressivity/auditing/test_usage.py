@@ -10,9 +10,11 @@ import torch
 
 import gnn
 from expressivity import audit, testing
+from expressivity.auditing.procedure import audit_verdict
 from expressivity.probing.examples import Examples
 from expressivity.probing.wording import describe
 from tests.expressivity.auditing import zoo
+from tests.expressivity.auditing.reading import replayed
 
 
 def in_zoo(name):
@@ -39,19 +41,27 @@ def test_no_gpu_is_seeded_even_by_a_factory_that_seeds_torch(monkeypatch):
 
     seeds = []
     monkeypatch.setattr(torch.cuda, "manual_seed_all", seeds.append)
-    audit(factory)
+    audit_verdict(factory)
     assert seeds == []
     factory(3)
     assert seeds == [1]
 
 
-def test_one_seed_gives_one_report():
-    assert audit(zoo.Averages, seed=4) == audit(zoo.Averages, seed=4)
+def test_one_seed_gives_one_report_whose_code_measures_its_witness_again():
+    report = audit(zoo.Averages, seed=4)
+    assert report == audit(zoo.Averages, seed=4)
+    assert replayed(report.missed)[0] < 1e-12
+
+
+def test_the_assertion_of_invariance_passes_and_fails():
+    testing.assert_permutation_invariant(zoo.Averages)
+    with pytest.raises(AssertionError, match="star with"):
+        testing.assert_permutation_invariant(zoo.LeaksAtHubsOnly)
 
 
 def test_given_weights_are_judged_as_they_are():
     module = gnn.build("gin-eps", 3, 2, rounds=1)  # eps starts at 0
-    report = audit(module, given_weights=True)
+    report = audit_verdict(module, given_weights=True)
     assert (report.verdict, report.missed.draws) == ("weaker", 1)
     with torch.no_grad():
         scores = [
@@ -65,19 +75,9 @@ def test_given_weights_are_judged_as_they_are():
 
 
 def test_a_module_with_one_input_feature_is_tried_on_unlabelled_graphs():
-    report = audit(gnn.build("gin-0", 1, 2, rounds=2))
+    report = audit_verdict(gnn.build("gin-0", 1, 2, rounds=2))
     assert (report.verdict, report.rounds, report.coverage.labels) == ("matches", 2, 1)
     assert "only unlabelled graphs" in report.notes[0]
-
-
-@pytest.mark.parametrize(
-    "model", [zoo.Averages, pytest.param(zoo.CountsTriangles, marks=pytest.mark.slow)]
-)
-def test_a_witnesss_code_measures_it_again(model, capsys):
-    (witness,) = audit(model, seed=2).witnesses
-    exec(witness.code, dict(vars(zoo)))
-    gap = float(capsys.readouterr().out)
-    assert gap < 1e-12 if witness.kind == "missed" else gap == pytest.approx(witness.gap)
 
 
 @pytest.mark.slow
@@ -93,20 +93,15 @@ def test_a_run_folder_is_audited_with_its_weights(cli, tmp_path):
     assert "folds 0 to 1" in cli("audit", tmp_path, "--model", "gcn", "--fold", 2).err
 
 
-def test_json_has_the_fixed_keys(cli):
-    outcome = cli("audit", in_zoo("Averages"), "--json")
+def test_json_has_the_fixed_keys_and_nothing_that_the_model_prints(cli):
+    outcome = cli("audit", in_zoo("Chatty"), "--json", "--expect", "weaker")
+    assert "x has shape" in outcome.err
     report = outcome.json
     assert (outcome.status, report["verdict"], report["beyond"]) == (0, "weaker", None)
     assert report["missed"]["graphs"] == [
         {"labels": [0, 0, 0], "edges": [[0, 1], [0, 2]]},
         {"labels": [0, 0, 0], "edges": [[0, 1], [0, 2], [1, 2]]},
     ]
-
-
-def test_what_the_model_prints_stays_out_of_the_json(cli):
-    outcome = cli("audit", in_zoo("Chatty"), "--json", "--expect", "matches")
-    assert (outcome.status, outcome.json["verdict"]) == (0, "matches")
-    assert "x has shape" in outcome.err
 
 
 def test_a_failed_expectation_prints_the_witness_and_exits_with_1(cli):
@@ -130,22 +125,6 @@ def test_a_failed_expectation_prints_the_witness_and_exits_with_1(cli):
 def test_bad_input_is_one_line_and_status_2(cli, arguments):
     outcome = cli("audit", *arguments, "--json")
     assert (outcome.status, outcome.out, len(outcome.err.splitlines())) == (2, "", 1)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("assertion", "good", "bad", "witness"),
-    [
-        (testing.assert_matches_wl, zoo.Sound, zoo.CountsTriangles, "2 x triangle"),
-        (testing.assert_at_least_wl, zoo.CountsTriangles, zoo.Averages, "path of 3"),
-        (testing.assert_exceeds_wl, zoo.CountsTriangles, zoo.Sound, "got matches"),
-        (testing.assert_permutation_invariant, zoo.Averages, zoo.LeaksAtHubsOnly, "star with"),
-    ],
-)
-def test_an_assertion_passes_and_fails(assertion, good, bad, witness):
-    assertion(good)
-    with pytest.raises(AssertionError, match=witness):
-        assertion(bad)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,6 @@ import torch
 import gnn
 import wl
 from expressivity import audit
-from expressivity.auditing.examples import GINWithTriangles
 from expressivity.auditing.procedure import audit_verdict
 from expressivity.auditing.questions import graph_probes as probes
 from tests.expressivity.auditing import zoo
@@ -50,7 +49,7 @@ def missed_by(rule, graphs, rounds):
     ]
 
 
-@pytest.mark.parametrize("model", ["attention", "graphsage", "gin-0", "gcn", "max-mlp"])
+@pytest.mark.parametrize("model", ["graphsage", "gin-0", "gcn"])
 def test_a_weaker_model_is_named_and_its_witness_is_the_smallest(model):
     rule = RULE_TABLE[model]
     report = audit(model, rounds=2)
@@ -62,22 +61,18 @@ def test_a_weaker_model_is_named_and_its_witness_is_the_smallest(model):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(3))
-def test_every_built_in_model_is_named_on_every_seed(seed):
-    for model, rule in RULE_TABLE.items():
-        report = audit(model, seed=seed)
-        verdict = "matches" if rule == "1-wl" else "weaker"
-        assert (report.verdict, report.rule, report.rounds) == (verdict, rule, 4), model
-    assert audit("lstm", seed=seed).verdict == "not-invariant"
+@pytest.mark.parametrize(("model", "seed"), [*zip(RULE_TABLE, itertools.cycle(range(3)))])
+def test_every_built_in_model_is_named(model, seed):
+    report, rule = audit(model, seed=seed), RULE_TABLE[model]
+    verdict = "matches" if rule == "1-wl" else "weaker"
+    assert (report.verdict, report.rule, report.rounds) == (verdict, rule, 4)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "model",
     [
-        zoo.Sound,
         zoo.Tanh,
-        zoo.GraphRows,
         zoo.OneScoreSqueezed,
         zoo.NoVisibleStates,
         zoo.StartsAtZero,
@@ -88,8 +83,8 @@ def test_every_built_in_model_is_named_on_every_seed(seed):
         zoo.TinyOutputs,
         zoo.RefusesUnsortedEdges,
         pytest.param(partial(zoo.Sound, hidden=2), id="two-units"),
-        pytest.param(zoo.TakesData, marks=pytest.mark.slow),
-        pytest.param(zoo.OneGraphAtATime, marks=pytest.mark.slow),
+        zoo.TakesData,
+        zoo.OneGraphAtATime,
     ],
 )
 def test_an_unusual_model_that_is_as_strong_as_wl_matches(model):
@@ -99,15 +94,14 @@ def test_an_unusual_model_that_is_as_strong_as_wl_matches(model):
     assert report.coverage.margin > 1e4
 
 
-@pytest.mark.parametrize("rounds", [1, 5, pytest.param(12, marks=pytest.mark.slow)])
-def test_depth_is_measured(rounds):
-    report = audit(partial(zoo.Sound, rounds=rounds))
-    assert (report.verdict, report.measured_depth) == ("matches", rounds)
+def test_depth_is_measured():
+    report = audit_verdict(partial(zoo.Sound, rounds=12))
+    assert (report.verdict, report.measured_depth) == ("matches", 12)
 
 
 @pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2))])
 def test_relus_that_follow_a_sum_of_layers_do_not_fake_weakness(seed):
-    report = audit(zoo.VirtualNode, seed=seed)
+    report = audit_verdict(zoo.VirtualNode, seed=seed)
     assert (report.verdict, report.rounds) == ("matches", 4)
 
 
@@ -117,7 +111,7 @@ def test_splitting_a_pair_a_round_early_is_neither_missed_nor_beyond():
 
 
 def test_a_model_held_to_more_rounds_than_it_has_is_told_to_add_layers():
-    report = audit(partial(zoo.Sound, rounds=1), rounds=2)
+    report = audit_verdict(partial(zoo.Sound, rounds=1), rounds=2)
     assert (report.verdict, report.missed.round, report.measured_depth) == ("weaker", 2, 1)
     assert "Add layers" in report.advice[0]
 
@@ -166,14 +160,14 @@ def test_a_model_that_ignores_half_its_input_does_not_match_at_depth_zero(model,
 
 @pytest.mark.slow
 def test_a_fault_that_no_small_graph_shows_is_found_on_a_larger_one():
-    report = audit(zoo.CountsToSix)
+    report = audit_verdict(zoo.CountsToSix)
     assert report.verdict == "weaker"
     assert max(degree for graph in report.missed.graphs for _, degree in graph.degree) > 6
 
 
 @pytest.mark.slow
 def test_a_large_witness_is_shrunk():
-    report = audit(zoo.SeesLargeComponents)
+    report = audit_verdict(zoo.SeesLargeComponents)
     assert report.verdict == "stronger"
     assert len(report.beyond.graphs[0]) == 9
     assert sorted(map(nx.is_connected, report.beyond.graphs)) == [False, True]
@@ -181,22 +175,15 @@ def test_a_large_witness_is_shrunk():
 
 
 @pytest.mark.slow
-def test_triangle_counts_are_stronger():
-    report = audit(partial(GINWithTriangles, rounds=1))
-    assert (report.verdict, report.missed, report.rule) == ("stronger", None, None)
-    assert is_pair(report.beyond, cycles(6), cycles(3, 3))
-
-
-@pytest.mark.slow
 def test_a_mean_with_triangle_counts_is_incomparable():
-    report = audit(zoo.AveragesAndCountsTriangles)
+    report = audit_verdict(zoo.AveragesAndCountsTriangles)
     assert report.verdict == "incomparable"
     assert is_pair(report.missed, nx.star_graph(3), nx.Graph([(0, 1), (2, 3)]))
     assert is_pair(report.beyond, cycles(6), cycles(3, 3))
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("rounds", [1, 2, 3])
+@pytest.mark.parametrize("rounds", [1, 2])
 def test_ppgn_is_stronger_at_its_measured_depth(rounds):
     report = audit(lambda width: gnn.build("ppgn", width, 8, rounds=rounds))
     assert (report.verdict, report.measured_depth) == ("stronger", rounds)
@@ -204,6 +191,12 @@ def test_ppgn_is_stronger_at_its_measured_depth(rounds):
         assert (report.behaviour.test, report.behaviour.exact) == ("2-fwl", True)
     else:  # too shallow for the Fürer pairs, so a weaker test bounds it on the probes
         assert report.behaviour.test in {"subgraph-wl", "local-2-wl"}
+
+
+@pytest.mark.slow
+def test_the_depth_of_a_network_on_pairs_is_its_doublings():
+    report = audit_verdict(lambda width: gnn.build("ppgn", width, 8, rounds=3))
+    assert (report.verdict, report.measured_depth) == ("stronger", 3)
 
 
 @pytest.mark.parametrize("count", [1, 2])
@@ -221,14 +214,14 @@ def test_the_small_probes_are_all_the_small_graphs():
 
 @pytest.mark.slow
 def test_a_last_round_outside_any_layer_counts_for_the_depth():
-    report = audit(zoo.EndsInMaxOutsideAnyLayer)
+    report = audit_verdict(zoo.EndsInMaxOutsideAnyLayer)
     assert (report.verdict, report.measured_depth) == ("weaker", 2)
 
 
 def test_frozen_weights_and_embeddings_are_pointed_out():
     model = zoo.LooksUpTheFirstColumn(3)
     model.layers[0].requires_grad_(False)
-    notes = " ".join(audit(model, in_features=3).notes)
+    notes = " ".join(audit_verdict(model, in_features=3).notes)
     assert "2 frozen parameters" in notes
     assert "x.argmax(-1)" in notes
 

@@ -167,12 +167,6 @@ class RefusesUnsortedEdges(Sound):
         return super().forward(x, edge_index)
 
 
-class Chatty(Sound):
-    def forward(self, x, edge_index):
-        print("x has shape", x.shape)
-        return super().forward(x, edge_index)
-
-
 # Weaker, or stronger, or both.
 
 
@@ -538,3 +532,9 @@ class SumsInNumpyFloat32(Sound):
         total = np.zeros(x.shape, np.float32)
         np.add.at(total, edge_index[1].numpy(), x[edge_index[0]].numpy(force=True))
         return torch.from_numpy(total)
+
+
+class Chatty(Averages):
+    def forward(self, x, edge_index):
+        print("x has shape", x.shape)
+        return super().forward(x, edge_index)

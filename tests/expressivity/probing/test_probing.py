@@ -14,7 +14,7 @@ from expressivity.probing.examples import Examples, as_lists, from_lists
 from expressivity.probing.isolation import isolated
 from expressivity.probing.loading.copying import copied, widen
 from expressivity.probing.noise import SPLIT_MARGIN, Measurement, MeasurementError
-from expressivity.probing.weights import draw_weights
+from expressivity.probing.weights import move_weights, standardise
 from expressivity.search.evidence import Evidence
 from tests.expressivity.auditing import zoo
 
@@ -27,6 +27,11 @@ def graphs():
 def float64_copy(module):
     widen(copy := copied(module))
     return copy
+
+
+def draw_weights(module, run, seed):
+    move_weights(module, {}, (), 0, rng := np.random.default_rng(seed))
+    standardise(module, run, rng)
 
 
 def draw(module, graphs, seed):

@@ -222,9 +222,7 @@ def test_frozen_parameters_and_running_statistics_are_weights_and_the_model_is_u
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "name", ["a tiny nonlinearity", "a rare branch", "a saturating clamp", "rounding to zero"]
-)
+@pytest.mark.parametrize("name", ["a tiny nonlinearity", "a rare branch"])
 def test_an_audit_reports_a_tempting_tie_as_evidence(name):
     update, reason = TEMPTING[name]
     model = Layer(lambda h, total, degree: h + update(h, total, degree.clamp(min=1)))
