@@ -18,16 +18,16 @@ from wl.errors import InputError
 
 # Each is a module here with a function `command`, which imports its heavy libraries when called.
 COMMANDS = (
-    "verify",
-    "compare",
-    "census",
-    "suite",
-    "inspect",
-    "distance",
     "audit",
-    "atlas",
+    "inspect",
+    "compare",
     "train",
     "predict",
+    "distance",
+    "census",
+    "suite",
+    "atlas",
+    "verify",
     "reproduce",
     "datasets",
 )

@@ -9,7 +9,7 @@ from expressivity.cli.inputs import Reader, is_typed
 from expressivity.cli.output import JsonOption, print_json, print_table, say
 from expressivity.cli.plotting import check_plot_file, write_plot
 from wl.display import leaving_out
-from wl.errors import InputError, require_choice
+from wl.errors import InputError, note, require_choice
 from wl.files import write_file
 
 if TYPE_CHECKING:
@@ -127,6 +127,7 @@ def _draw(result: "Comparison", titles: list[str], path: Path) -> None:
         from expressivity.explorer.page import pair_page
 
         write_file(path, pair_page(Draft.of(result, titles), result.test))
+        note(f"wrote {path}")
     else:
         draw = plot.animation if path.suffix.lower() == ".gif" else plot.pair
         write_plot(draw(result, titles=titles), path)

@@ -43,6 +43,7 @@ def write_plot(drawn: "Axes | FigureBase | Animation", path: Path) -> None:
         _save(drawn, draft)
     for message in dict.fromkeys(_in_brief(str(warning.message)) for warning in caught):
         note(f"{path}: {message}")
+    note(f"wrote {path}")
 
 
 def _in_brief(warning: str) -> str:

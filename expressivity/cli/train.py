@@ -22,6 +22,14 @@ if TYPE_CHECKING:
     from gnn.training.results import CrossValidation, ModelResult
     from wl import Graphs
 
+_COLUMNS = {
+    "epoch": "the one whose weights were scored; the median, where each fold chooses its own",
+    "training": "the score on the examples that the model was trained on",
+    "ceiling": "the best training score that the model's ties allow",
+    "floor": "the least training error that the model's ties allow",
+    "engine": "the code that trained it, which affects only speed and rounding",
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Training:
@@ -160,12 +168,22 @@ def _read(reader: TargetReader, data: str, training: Training) -> "Graphs":
 def _print_report(report: "CrossValidation") -> None:
     from gnn.training.results import table
 
-    objective = report.results[0].predictor.objective
     say(f"{report.data}: {', '.join(_facts(report))}")
     say("\n".join(report.remarks()) + "\n")
-    print_table(*table(report.results))
-    bound = "floor is the least" if objective.is_error else "ceiling is the most"
-    say(f"\nTraining scores the models that predict. The {bound} that their rule allows there.")
+    columns, rows = table(report.results)
+    if all(result.train_bound is None for result in report.results):  # they name no test
+        empty = next(i for i, name in enumerate(columns) if name.startswith(("ceiling", "floor")))
+        del columns[empty]
+        rows = [row[:empty] + row[empty + 1 :] for row in rows]
+    print_table(columns, rows)
+    say()
+    if any(len(result.folds) > 1 for result in report.results):
+        over = "folds" if report.procedure.folded else "seeds"
+        say(f"± is the standard deviation over the {over}.")
+    for name in (column.split()[0] for column in columns):
+        if name in _COLUMNS:
+            say(f"{name} is {_COLUMNS[name]}.")
+    say()
     for result in report.results:
         say(f"{result.model}: {_settings(result)}")
     if report.differences:

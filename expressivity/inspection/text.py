@@ -24,7 +24,7 @@ _MOLECULE_HEADINGS = {
 
 
 def render(report: Findings) -> str:
-    return printable("\n".join(_lines(report)))
+    return printable("\n".join(_model(report) if report.model else _lines(report)))
 
 
 def as_html(report: Findings) -> str:
@@ -48,8 +48,6 @@ def as_html(report: Findings) -> str:
 
 
 def _lines(report: Findings) -> Iterator[str]:
-    if report.model:
-        yield from _model(report)
     yield text_table(*wording.size_table(report)[1:])
     yield from _colours(report)
     for table in wording.bound_tables(report):
@@ -74,7 +72,10 @@ def _model(report: Findings) -> Iterator[str]:
     yield from model_wording.collision_lines(report)
     for table in closest:
         yield from _table(table, names=1)
-    yield ""
+    yield "\nWithout --model, inspect lists the data's own sizes, bounds and conflicts."
+    if answer := wording.answer(report):
+        yield f"Its answer on the data, for any model: {answer}"
+    yield f"\nIn short: {model_wording.in_short(report)}"
 
 
 def _table(table: Table, names: int) -> Iterator[str]:
@@ -124,9 +125,9 @@ def _conflicts(report: Findings) -> Iterator[str]:
     if report.twins is not None:
         twins = sum(report.twins)
         yield (
-            f"\nOver {len(report.twins)} ungrouped folds, {twins:,} of {report.graphs:,} "
-            f"validation graphs ({share(twins, report.graphs)}) have a twin in their training "
-            "fold."
+            f"\nIf the graphs were dealt into {len(report.twins)} random folds, {twins:,} of the "
+            f"{report.graphs:,} ({share(twins, report.graphs)}) would be tested after training on "
+            "a twin: a graph that 1-WL ties with them."
         )
 
 
@@ -134,7 +135,7 @@ def _group(conflict: Conflict, report: Findings) -> Iterator[str]:
     order = conflict.telling_order()
     if conflict.relation:
         yield f"    {wording.cost(conflict, report)}"
-        yield from wording.member_lines(conflict, order, " " * 6)
+        yield from wording.member_lines(conflict, order, " " * 4)
     else:
         names, prefix = conflict.ids or conflict.graphs, f"{conflict.target}: "
         members = [f"{names[place]} ({conflict.targets[place]!r})" for place in order]

@@ -149,7 +149,7 @@ def member(group: Tied, place: int) -> str:
 def member_lines(group: Tied, places: Sequence[int], indent: str) -> Iterator[str]:
     for place in places[:SHOWN]:
         smiles = f"{group.smiles[place]}  " if group.smiles else ""
-        yield f"{indent}{group.targets[place]!s:>8}  {smiles}{member(group, place)}"
+        yield f"{indent}{group.targets[place]!s:>10}  {smiles}{member(group, place)}"
     if len(places) > SHOWN:
         yield f"{indent}and {len(places) - SHOWN:,} more"
 

@@ -72,7 +72,7 @@ def test_a_model_that_averages_is_not_told_to_add_layers():
     assert report.model.classes == 1
     assert ["averaged" in advice for advice in report.model.advice] == [True]
     assert "the same ties after 0 rounds, which may be the cause" in report.model_answer
-    assert "Under the weights tried, its architecture tells apart 1 class" in report.model_answer
+    assert "its architecture sorts the 11 graphs into 1 group," in report.model_answer
 
 
 def test_a_model_that_ignores_the_features_is_told_so():
@@ -82,6 +82,13 @@ def test_a_model_that_ignores_the_features_is_told_so():
     report = inspect(graphs, targets=[0, 1, 0, 1], node_attr="label", model=Counts())
     assert "without node features" in report.model_answer
     assert "1 must be wrong, of which 1-WL would save 0%" in str(report)
+
+
+def test_ties_that_cost_nothing_are_said_to_first():
+    graphs = [nx.path_graph(4), nx.star_graph(3), nx.path_graph(2)]
+    answer = inspect(graphs, targets=[0, 0, 1], features="constant", model=Counts()).model_answer
+    assert answer.startswith("This model's ties cost nothing")
+    assert "matters only for other targets" in answer
 
 
 def test_each_collision_has_its_cause():
@@ -132,7 +139,7 @@ def test_a_float64_model_is_judged_with_its_own_casts():
     assert [(each.graphs, each.cause) for each in report.model.collisions] == [
         ((0, 1), "precision")
     ]
-    assert "in float64 with its casts, it tells apart 2 classes" in str(report)
+    assert "in float64 with its casts, it sorts the 3 graphs into 2 groups" in str(report)
 
 
 def test_a_model_that_overflows_is_not_said_to_lose_nothing():
@@ -201,6 +208,7 @@ def test_a_mean_readout_ties_the_cycloalkanes(cli, tmp_path):
     assert model["bounds"][0]["rmse"] == pytest.approx((2 * 0.8**2 / 4) ** 0.5)
     printed = cli(*command, "--plot", tmp_path / "loss.png").out
     assert printed.startswith("This model ties graphs here that 1-WL splits.")
+    assert printed.splitlines()[-1].startswith("In short: This model ties graphs here")
     assert "with a mean readout" in printed and "C1CCCCCCC1" in printed
     assert (tmp_path / "loss.png").stat().st_size
 

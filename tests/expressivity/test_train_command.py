@@ -35,6 +35,7 @@ def test_several_models_give_one_table_with_protocol_ceiling_and_settings(cli):
 def test_the_default_is_held_out_and_says_so(cli):
     outcome = cli("train", "HUBS", "--model=wl-kernel", *QUICK)
     assert "Protocol held-out" in outcome.out and "optimistic" not in outcome.out
+    assert "ceiling is the best training score" in outcome.out
 
 
 def test_json_has_the_promised_keys(cli):

@@ -42,7 +42,7 @@ def for_architecture(task: Task, classes: Groups, given: Graphs) -> tuple[str, .
     kept: list[tuple[Groups, str]] = []
     for weaker, when, remedy in sorted(fitting, key=lambda each: each[0].max()):
         if not any(_ties_all(other, weaker) for other, _ in kept):
-            text = f"It ties all that 1-WL ties here {when}. {remedy}"
+            text = f"Whatever 1-WL would tie here {when}, it ties too. {remedy}"
             same = (x for x in fitting if x[0].max() == weaker.max() and _ties_all(x[0], weaker))
             if others := " or ".join(x[1] for x in same if x[1] != when):
                 text += f" On this data 1-WL has the same ties {others}, which may be the cause."
@@ -82,7 +82,7 @@ def _weakenings(task: Task, classes: Groups, given: Graphs) -> Iterator[Weakenin
     depth = min(rounds + _SPARE_ROUNDS, MAX_FIXED_ROUNDS)
     for rule, (when, remedy) in _RULES.items():
         weaker = refine(graphs, depth, rule, incoming_only=True)
-        yield task.classes(weaker), f"in {depth} rounds {when}", remedy
+        yield task.classes(weaker), when, remedy  # what these rounds tie includes what more would
     if shallow:  # last, since more layers do not help where another weakening ties as much
         remedy = f"It takes {counted(rounds, 'round')} to split the rest; give it as many layers."
         yield *shallow, remedy
