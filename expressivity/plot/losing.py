@@ -75,7 +75,7 @@ def _draw_classes(ax: Axes, report: "Inspection") -> None:
         if report.targets
         else ""
     )
-    ax.set_xlabel(shortened(f"classes among {model.examples:,} {report.unit}s{best}", 100), **PLAIN)
+    ax.set_xlabel(shortened(f"groups among {model.examples:,} {report.unit}s{best}", 100), **PLAIN)
     ax.set(xlim=(0, 1.35 * max(counts)), ylim=(len(counts) - 0.5, -0.5))
     ax.locator_params(axis="x", integer=True)
     ax.spines[["top", "right"]].set_visible(False)
