@@ -82,6 +82,15 @@ def test_the_readme_shows_real_output(cli, request, monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("name", ["auditing", "losses", "ceilings", "refinement"])
+def test_a_guide_opens_with_real_output(name, cli, data_dir, monkeypatch):
+    monkeypatch.setenv("EXPRESSIVITY_DATA", str(data_dir))
+    (session,) = blocks(ROOT / "docs" / f"{name}.md", "console")
+    command, _, shown = session.partition("\n")
+    assert_shows(shown, cli(*shlex.split(command)[2:]).out)
+
+
+@pytest.mark.slow
 def test_the_tutorial_shows_real_output(cli):
     *exact, (command, shown, printed) = follow(TUTORIAL, cli)
     for _, *outputs in exact:
