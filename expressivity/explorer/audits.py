@@ -9,6 +9,8 @@ from expressivity.plot.audits import captions, lettered, title_of
 from wl.comparison import Comparison, compare
 from wl.exact_tests import EXACT_TESTS
 
+_MOST_NAMED = 10  # nodes in a graph; more would crowd it
+
 
 def audit_page(report: Findings) -> str:
     """Each witness opens under 1-WL. With none, the page holds the verdict alone."""
@@ -17,11 +19,16 @@ def audit_page(report: Findings) -> str:
     for witness in report.witnesses:
         draft = Draft.of(_compared(witness), captions(witness))
         notes = [lead, f"{title_of(witness, report)}. {measured(witness, report)}"]
-        notes += ["A link's ends are marked, so 1-wl here is the test marked."] * (
-            report.unit == "link"
-        )
+        if report.unit == "link":
+            notes.append("A link's ends are marked, so 1-wl here is the test marked.")
+        if report.rule and report.behaviour and report.behaviour.readout not in ("", "sum"):
+            notes.append("The bars count nodes, as a sum readout would, unlike the model's.")
         scene = scene_of(draft, "1-wl", also=EXACT_TESTS, heading=heading, notes=notes)
-        scenes.append(scene | {"name": witness.kind, "namesNodes": witness.kind.endswith("order")})
+        for test in scene["tests"]:
+            test["caption"] += ", as the model's layers" * (test["name"] == report.rule)
+        # The report lists edges by the numbers of their nodes.
+        are_named = witness.kind.endswith("order") or draft.pair.sizes.max() <= _MOST_NAMED
+        scenes.append(scene | {"name": witness.kind, "namesNodes": bool(are_named)})
     return page_of(heading, scenes, instead=lead)
 
 

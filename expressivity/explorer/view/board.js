@@ -143,16 +143,29 @@ export function page(state, host, act, width) {
         { class: "xp-row" },
         [0, 1].map((side) => graphPanel(frame, state, side)),
       ),
+      h("small", {}, legend(frame)),
       h(
         "div",
         { class: "xp-row xp-reasons" },
         bars > 0 && histogramPanel(frame, share(bars) - 2 * PADDING),
         cards(frame, bars ? share(1 - bars) : width, isNarrow),
       ),
-      h("small", {}, scene.key),
     ),
     !canEdit && advice(state),
   ];
+}
+
+function legend({ scene, stage, test }) {
+  const where = scene.picture?.isMolecules ? "beside an atom" : "in a node";
+  const rings = stage.bars.some(({ differs }) => differs)
+    ? "Dashed rings mark the colours in which the graphs differ. "
+    : "";
+  const bearsLabels = !stage.round && test.run.startsFromLabels && scene.labels.length;
+  const numbers =
+    bearsLabels && !scene.key
+      ? "Round 0 shows the labels."
+      : `A number ${where} is its colour, not its name.`;
+  return `${numbers} ${rings}${scene.key}`;
 }
 
 function advice({ scene, tool, problem }) {

@@ -251,7 +251,9 @@ def test_an_audit_opens_on_its_witness_which_is_saved_with_the_verdict(show):
     assert not re.search("Point at|Will they|Save as", text)
     press(page, "ArrowRight")
     assert "Split" in verdict(page).text_content()
-    page.click('[data-test="sum-merged"]')
+    assert re.search("is its colour, not its name. Dashed rings", page.inner_text(".xp"))
+    assert names(page) == [f"node {name}" for name in range(4)] * 2
+    page.get_by_text("sum-merged, as the model's layers").click()
     assert "Split" not in verdict(page).text_content()
 
 
