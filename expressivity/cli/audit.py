@@ -21,7 +21,7 @@ from expressivity.cli.models import (
 from expressivity.cli.options import Natural
 from expressivity.cli.output import JsonOption, print_json, say
 from expressivity.cli.plotting import check_plot_file, write_plot
-from wl.errors import require_choice
+from wl.errors import note, require_choice
 from wl.files import write_file
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
@@ -102,6 +102,7 @@ def command(
         from expressivity.explorer.audits import audit_page
 
         write_file(plot_file, audit_page(report))
+        note(f"wrote {plot_file}")
     elif plot_file:
         from expressivity import plot
 

@@ -1,6 +1,8 @@
 """A user's own model: find its factory, and build it."""
 
 import inspect
+import sysconfig
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +14,9 @@ from gnn.models.importing import import_module, run_file
 from wl.errors import InputError
 
 Factory = Callable[..., nn.Module]
+
+_OUR_FOLDERS = (Path(__file__).parents[2] / name for name in ("wl", "gnn", "expressivity"))
+_LIBRARIES = (*_OUR_FOLDERS, *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
 
 
 def is_user_model(name: str) -> bool:
@@ -28,7 +33,17 @@ def blaming(who: str) -> Iterator[None]:
         raise
     except (Exception, SystemExit) as error:
         reason = " ".join(str(error).split())
-        raise InputError(f"{who} raised {type(error).__name__}: {reason}") from error
+        raise InputError(f"{who} raised {type(error).__name__}: {reason}{_place(error)}") from error
+
+
+def _place(error: BaseException) -> str:
+    """The innermost line of the user's own code that the error passed through, if any."""
+    for frame, line in reversed([*traceback.walk_tb(error.__traceback__)]):
+        path, module = Path(frame.f_code.co_filename), str(frame.f_globals.get("__name__"))
+        is_generated = module.startswith("torch") or not path.is_file()
+        if not (is_generated or any(map(path.is_relative_to, _LIBRARIES))):
+            return f" ({path.name}, line {line}, in {frame.f_code.co_name})"
+    return ""
 
 
 def load(name: str, what: str) -> Any:
@@ -61,7 +76,7 @@ def load_factory(name: str) -> Factory:
 def load_transform(given: Any) -> Callable[[Any], Any]:
     """The transform, or the one of that name. A class, or a function of nothing, makes one."""
     transform = load(given, "transform") if isinstance(given, str) else given
-    if inspect.isclass(transform) or (callable(transform) and not _takes_arguments(transform)):
+    if inspect.isclass(transform) or (callable(transform) and not takes_arguments(transform)):
         with blaming("making the transform"):
             transform = transform()
     if not callable(transform):
@@ -74,7 +89,7 @@ def load_transform(given: Any) -> Callable[[Any], Any]:
 def load_collate(given: Any) -> Callable[[list[Any]], Any]:
     """The user's function from a list of PyG `Data` to a call, or the one of that name."""
     collate = load(given, "collate") if isinstance(given, str) else given
-    if not callable(collate) or not _takes_arguments(collate):
+    if not callable(collate) or not takes_arguments(collate):
         raise InputError(
             "--collate takes a function from a list of PyG Data to what `forward` takes, not "
             + ("one of no arguments" if callable(collate) else f"a {type(collate).__name__}")
@@ -89,7 +104,7 @@ def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
         return [inspect.Parameter("arguments", inspect.Parameter.VAR_POSITIONAL)]
 
 
-def _takes_arguments(function: Callable[..., Any]) -> bool:
+def takes_arguments(function: Callable[..., Any]) -> bool:
     if getattr(function, "__init__", None) is nn.Module.__init__:  # it lists some, and takes none
         return False
     return any(each.kind <= each.VAR_POSITIONAL for each in _parameters(function))
@@ -114,14 +129,22 @@ def needs_edge_features(factory: Factory) -> bool:
 
 def instantiate(factory: Factory, in_features: int, edge_features: int = 0) -> nn.Module:
     """Call the factory with the widths that it takes, and check that it gave a module."""
-    first = [in_features] if _takes_arguments(factory) else []
+    first = [in_features] if takes_arguments(factory) else []
     edges = _edge_parameter(factory)
     named = {}
     if edges and (edge_features or needs_edge_features(factory)):
         named = {edges.name: edge_features}
     given = [f"{key}={value}" for key, value in ({"in_features": in_features} | named).items()]
-    with blaming(f"the factory, called with {' and '.join(given) if first else 'nothing'},"):
-        module = factory(*first, **named)
+    try:
+        with blaming(f"the factory, called with {' and '.join(given) if first else 'nothing'},"):
+            module = factory(*first, **named)
+    except InputError as error:
+        if not (edges and named) or "edge" in edges.name:
+            raise
+        raise InputError(
+            f"the factory also needs `{edges.name}`; write a function of in_features that supplies "
+            f"it. It was taken for the width of the edge features, and {error}"
+        ) from error.__cause__
     if not isinstance(module, nn.Module):
         raise InputError(f"the factory returned a {type(module).__name__}, not a torch module")
     return module

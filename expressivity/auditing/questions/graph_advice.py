@@ -9,6 +9,7 @@ from wl.graphs import altered
 from wl.refinement import RULES, refine
 
 _TINY_NODES = 4
+ALSO_TIES = "(The exact test with that weakness, `{}`, ties this pair too.)"
 _POOLING = {
     "mean": "Sum the neighbours instead of averaging them, or give each node its degree: a mean, "
     "a softmax or a division by degree keeps their proportions and loses their number.",
@@ -103,7 +104,7 @@ def _by_likeness(missed: Witness, depth: int) -> str:
     if missed.examples.sizes[0] <= _TINY_NODES:
         for name in ("sum-merged", "mean-merged", "mean"):
             if _ties(name, missed, depth):
-                return f"`{name}` ties this pair too. {next(for_a_rule(name))}"
+                return f"{next(for_a_rule(name))} {ALSO_TIES.format(name)}"
     if missed.round == depth:
         return (
             "The pair first differs in the last round. If the last layer is linear, put a "

@@ -140,7 +140,7 @@ class Within(Question):
         elif bound and (weak := [*graph_advice.for_a_rule(bound.test)]):
             yield from weak
         elif like := self._rule_that_ties(pair, depth.hops):
-            yield f"`{like}` ties this pair too. {' '.join(graph_advice.for_a_rule(like))}"
+            yield " ".join([*graph_advice.for_a_rule(like), graph_advice.ALSO_TIES.format(like)])
         elif not self.classes(Examples(altered(pair.graphs, use_edge_labels=False), pair.at)).any():
             yield "Let the edge labels through: these two differ in nothing else."
 

@@ -31,7 +31,7 @@ _TITLES = {
     "batch": "Graph a alone, and in one batch with graph b",
 }
 _SUMMARIES = {
-    "matches": "{passes}, and splits none tried that {reference} never does",
+    "matches": "{passes}, and splits no pair tried that {reference} always ties",
     "weaker": "ties {unit}s that {test} can split",
     "stronger": "{passes}, and splits {unit}s that {reference} never does",
     "incomparable": "ties {unit}s that {test} can split, yet splits others that {reference} "
@@ -142,7 +142,7 @@ def _witness(witness: Witness, report: Findings) -> Iterator[str]:
             yield from _paragraph(" ".join(letters(one.graphs)), "     labels ")
         yield from _paragraph(written_edges(one.graphs), "     edges  ")
     yield ""
-    yield from _paragraph(measured(witness, report))
+    yield from _paragraph(f"{measured(witness, report)} This code measures the difference again:")
     yield ""
     yield from textwrap.indent(witness.code, "    ").splitlines()
 
@@ -155,14 +155,15 @@ def measured(witness: Witness, report: Findings) -> str:
     if witness.kind != "missed":
         return f"Shown: the {outputs}"
     where = "by their labels alone" if witness.round == 0 else f"in round {witness.round}"
-    draws = (
-        f"None of {counted(witness.draws, 'weight draw')} does, nor do {2 * STEPS} steps of "
-        "training; in the nearest draw, the"
-    )
-    return (
-        f"{report.reference} splits them {where}. {'The' if report.given_weights else draws} "
-        f"{outputs} {witness.proof or 'A tie is evidence, not proof.'}"
-    )
+    tie = f"With these weights the model's {outputs}"
+    if not report.given_weights:
+        tie = (
+            f"The model ties them under {counted(witness.draws, 'set')} of weights, and after "
+            f"{2 * STEPS} training steps that tried to separate them. Even at their furthest "
+            f"apart, the {outputs}"
+        )
+    proof = witness.proof or "A tie is evidence, not proof."
+    return f"{report.reference} splits them {where}. {tie} {proof}"
 
 
 def _call(report: Findings) -> list[str]:
@@ -288,16 +289,16 @@ def _grounds(report: Findings) -> Iterator[str]:
         + ("Where the model ties a pair, that" if report.beyond else "That the model ties them too")
         + " is evidence, not proof."
     )
-    margin = (
-        f"; under the first draws the narrowest was {coverage.margin:.0e}. Of float32, bfloat16 "
-        f"and float16, that split still showed in {', '.join(coverage.precisions) or 'none'}"
-        if coverage.margin
-        else ""
-    )
     yield (
-        f"A noise floor of {coverage.noise_floor:.0e} of the outputs' size. A split must be "
-        f"{SPLIT_MARGIN:,.0f} noise floors wide{margin}."
+        f"A noise floor (what rounding alone can change) of {coverage.noise_floor:.0e} of the "
+        f"outputs' size. A split needs a difference of {SPLIT_MARGIN:,.0f} times that."
     )
+    if coverage.margin:
+        kept = _listed(coverage.precisions, "and") if coverage.precisions else "no narrower type"
+        yield (
+            f"The closest two outputs that were split differed by {coverage.margin:.0e} noise "
+            f"floors. Besides float64, they still differed in {kept}."
+        )
     assert report.measured_depth is not None
     yield (
         f"A measured depth of {counted(report.measured_depth, 'round')}. Reordering nodes, edges "

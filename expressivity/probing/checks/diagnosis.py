@@ -45,16 +45,17 @@ def _explained(subject: Subject[Domain], error: CallError) -> str:
     graph = minimise(graph, lambda each: failure(Examples.of([each])), subject.domain.bites)
     smallest = Examples.of([graph])
     shown = failure(smallest) or error
-    text = (
-        f"{shown.reason.rstrip('.')}. The smallest graph found on which it does: "
-        f"{describe(smallest)}. It was given {shown.given}"
-    )
+    reason, caller = shown.reason.rstrip("."), subject.network.caller
     works = next((each for each in subject.background if not failure(each)), None)
-    caller = subject.network.caller
-    if works is None and isinstance(caller, TypedOutput):
-        return text if is_typed_model(caller.module) else f"{NOT_TYPED}. Here {text}"
     if works is None:
+        text = f"{reason}. It ran on no graph tried, and on the smallest was given {shown.given}"
+        if isinstance(caller, TypedOutput):
+            return text if is_typed_model(caller.module) else f"{NOT_TYPED}. Here {text}"
         return f"{text}. {_remedy(subject, error)}"
+    text = (
+        f"{reason}. The smallest graph found on which it does: {describe(smallest)}. "
+        f"It was given {shown.given}"
+    )
     return (
         f"{text}. It runs on this graph: {describe(works)}. Mend the model, or give a "
         "--transform that changes such graphs or raises on them, which skips them"
@@ -80,8 +81,10 @@ def _remedy(subject: Subject[Domain], error: CallError) -> str:
             "These rows are the example's. If the training loop changes them before the model "
             "sees them, give that step as --transform"
         )
-    if any(word in error.reason.lower() for word in ("indices", "index", "long")):
+    if any(word in str(cause).lower() for word in ("indices", "index", "long")):
         return "If it looks its features up in an embedding, give some of your data as --example"
+    if subject.builder.source.is_told_widths and not alphabet.edge_labels:
+        return "The factory was told this width, so look for a fault in the model itself"
     return (
         "Give some of your data as --example, or the widths that it takes as --in-features and "
         "--edge-features"

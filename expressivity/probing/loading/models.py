@@ -3,6 +3,7 @@
 import functools
 import os
 import random
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -35,6 +36,7 @@ from gnn.models.factories import (
     load_factory,
     load_transform,
     needs_edge_features,
+    takes_arguments,
     takes_edge_features,
 )
 from wl.errors import InputError, require_choice
@@ -84,6 +86,7 @@ class Source:
         self._pythons_seed = random.random()  # see `fresh_python_random`
         self.first = model if isinstance(model, nn.Module) else self._built()  # never to be run
         self.is_copied = isinstance(model, nn.Module)
+        self.is_told_widths = not self.is_copied and takes_arguments(model)
         self.memory = set(map(memory, tensors_of(self.first))) - {None}
 
     def _built(self) -> nn.Module:
@@ -195,7 +198,10 @@ def _factory(model: Any, rounds: int | None) -> tuple[str, Factory]:
         if is_user_model(name):
             return name, load_factory(name)
         if name.endswith(".py"):
-            raise InputError(f"name the factory too, as in {Path(name)}:factory")
+            code = Path(name).read_text(errors="replace") if Path(name).is_file() else ""
+            own = re.findall(r"^(?:def|class) ([^\W_]\w*)", code, re.MULTILINE)
+            listed = f"; the file defines {', '.join(own)}" * bool(own)
+            raise InputError(f"name the factory too, as in {Path(name)}:factory{listed}")
         if os.sep in name:
             raise InputError(f"no such run folder: {name}")
         return name, _built_in(name, rounds)

@@ -15,7 +15,7 @@ from wl import InputError
 @pytest.mark.parametrize(
     ("model", "message"),
     [
-        (zoo.Raises, "raised RuntimeError: out of luck"),
+        (zoo.Raises, r"raised RuntimeError: out of luck \(zoo.py, line \d+, in forward\).*itself$"),
         (zoo.DividesByDegree, "NaN or infinity on this graph: node. .* isolated node"),
         (zoo.AlwaysInfinite, "NaN or infinity on every graph"),
         (zoo.RowPerEdge, "wrong shape"),
@@ -113,6 +113,8 @@ def test_differences_that_are_neither_ties_nor_splits_give_no_verdict():
     [
         ("gin0", {}, "did you mean 'gin-0'"),
         ("layer.py", {}, "name the factory too"),
+        (zoo.__file__, {}, "the file defines .*Sound, Tanh"),
+        (lambda width, aggr: aggr.lower(), {}, "also needs `aggr`"),
         ("no/such/run", {}, "no such run folder"),
         (7, {}, "got int"),
         (lambda width: "gin", {}, "returned a str"),

@@ -100,7 +100,7 @@ def test_float32_outside_torch_is_not_said_to_be_float64():
 @pytest.mark.parametrize(
     ("model", "options", "message"),
     [
-        (pyg_zoo.Molecular, {}, r"it does: node\. It was given data.x float64 \[1, 3\].*--example"),
+        (pyg_zoo.Molecular, {}, r"the smallest was given data.x float64 \[1, 3\].*--example"),
         (pyg_zoo.GPS, {}, r"no pe; give a transform \(--transform\)"),
         (pyg_zoo.NNConv, {"edge_features": 0}, "no edge features.*--edge-features"),
         (pyg_zoo.Gine, {"example": pyg_zoo.molecule()}, r"x int64 \[1, 2\].*--transform"),
