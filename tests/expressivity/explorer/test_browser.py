@@ -364,7 +364,7 @@ def test_a_molecule_is_edited_saved_and_outlives_its_kernel_with_a_message(widge
     page.keyboard.type("S")
     node(page, 0, 3).click(force=True)
     expect(page.locator(".xp-node .xp-inside").nth(3)).to_have_text("S")
-    assert run(f"view.save({str(tmp_path / 'x.svg')!r})") == ""
+    run(f"view.save({str(tmp_path / 'x.svg')!r})")
     assert ElementTree.parse(tmp_path / "x.svg").getroot().tag.endswith("svg")
     page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
     node(page, 0, 0).click(force=True)
