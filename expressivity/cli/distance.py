@@ -44,7 +44,7 @@ def command(
 
     Args:
         other (OTHER): Look for each graph's neighbours in this data set, and not within DATA.
-        rounds (R): Compare the nodes' unfolding trees down to this depth.
+        rounds (R): Compare the nodes' unfolding trees to this depth. A built-in --model is as deep.
         weights (W): Weigh the trees' levels by Pascal's triangle (pascal), by one number, or by a
             number for each round from the leaves up, such as 1,2,4.
         features (F): Start each node from its label, degree, a constant or its attributes. By

@@ -42,8 +42,8 @@ class Reader:
 
     Args:
         node_attr (NAME): Label the nodes by this attribute or column.
-        edge_attr (NAME): Label the edges by this attribute or column. Without it, only bonds count
-            as edge labels. For those of a TU data set, give `label`.
+        edge_attr (NAME): Label the edges by this attribute or column. Without it, a file's edge
+            labels do not count, except for bonds. For those of a TU data set, give `label`.
         node_labels: Keep or leave out the node labels that a file has by default.
         directed: Keep the direction of each edge.
         multigraph: Keep repeated edges, and do not merge them.

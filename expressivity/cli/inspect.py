@@ -48,7 +48,7 @@ def command(
             target and class, which is 1 for a link and 0 for none.
         time_limit (SECONDS): Spend this long on isomorphism checks, and as long again on the tests
             above 1-WL.
-        model (MODEL): Also say what this model loses on the data. It is a built-in name,
+        model (MODEL): Report instead what this model loses on the data. It is a built-in name,
             file.py:factory or a run folder.
         given_weights: Judge the weights that the factory gives the model, and not its architecture.
         edge_features (0): With 0, give the model none of the data's edge features.

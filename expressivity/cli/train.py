@@ -47,7 +47,8 @@ class Training:
             scaffold, those with one value in a named column, or none (the default under paper).
         split (scaffold|COLUMN): In place of folds, use the scaffold split, or a column that says
             train, valid or test.
-        repeats (N): Train from N seeds, and average the scores.
+        repeats (N): Train from N seeds, and average the scores. The default is 3 on held-out folds,
+            and otherwise 1.
         metric (M): Score by accuracy, roc-auc, rmse or mae. By default the targets decide.
         node_target (COLUMN): Predict this column of the node table, for each node.
         seed (S): This seed decides the folds and the weights. The default is 0.
@@ -126,8 +127,9 @@ def command(
 ) -> None:
     """Cross-validate models on a data set.
 
-    Lists, such as --hidden 16,32, form a search grid. Molecules, node targets and the paper's
-    nine sets bring defaults of their own. HUBS is a generated set that needs no download.
+    Lists, such as --hidden 16,32, form a search grid. Molecules, continuous targets, node targets
+    and the paper's nine sets bring defaults of their own. HUBS is a generated set that needs no
+    download.
 
     Args:
         model (M): Train this model: a built-in name, or your own file.py:factory. For several,

@@ -122,7 +122,7 @@ def inspect(
         unit: `graph`, `node` or `link`. With `link`, the examples are all pairs of nodes within a
             graph, and an edge is a positive.
         links: Other pairs to bound: a file, or rows of two nodes' names and a class, 1 or 0.
-        model: Anything that `audit` takes. The report then adds what that model loses here.
+        model: Anything that `audit` takes. The report then prints what that model loses here.
         load: A function that reads a path or a name in place of `wl.read`.
         progress: Called as `progress(done, total)` while the model runs.
         **calling: `transform`, `collate`, `edge_features`, `given_weights`, `trained`, `fold` and
