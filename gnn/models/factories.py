@@ -16,7 +16,10 @@ from wl.errors import InputError
 Factory = Callable[..., nn.Module]
 
 _OUR_FOLDERS = (Path(__file__).parents[2] / name for name in ("wl", "gnn", "expressivity"))
-_LIBRARIES = (*_OUR_FOLDERS, *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
+_LIBRARIES: list[Path | str] = [
+    *_OUR_FOLDERS,
+    *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")),
+]
 
 
 def is_user_model(name: str) -> bool:

@@ -1,6 +1,7 @@
 """What a model loses on a data set."""
 
 import itertools
+import re
 
 import networkx as nx
 import numpy as np
@@ -181,7 +182,9 @@ def test_examples_on_which_it_raises_are_named_and_the_rest_go_on():
     assert [each.graph for each in report.model.failures] == [3, 5]
     assert (report.model.examples, report.model.classes) == (3, 3)
     assert report.model.best_test.bounds[0].correct == 3
-    assert "five: graph 3" in str(report) and "NaN or infinity: graph 5" in str(report)
+    text = " ".join(str(report).split())
+    assert re.search(r"five \(\w+.py, line \d+, in forward\): graph 3", text)
+    assert "NaN or infinity: graph 5" in text
 
 
 def test_a_model_that_depends_on_node_order_is_refused():
