@@ -54,7 +54,10 @@ class Recipe:
     @property
     def verdict(self):
         is_link = self.unit == "link"
-        if self.leak or (is_link and self.decoder == "side by side" and not self.directed):
+        # The batch's mean is added to both rows, so it cancels in their difference.
+        cancels = is_link and self.decoder == "difference" and self.leak == ("batch mean", 0)
+        is_ordered = is_link and self.decoder == "side by side" and not self.directed
+        if (self.leak and not cancels) or is_ordered:
             return "not-invariant"
         is_mirrored = self.schema and all(each[2] for each in SCHEMAS[self.schema])
         loses = (
