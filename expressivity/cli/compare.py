@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Hashable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -62,7 +63,6 @@ def command(
             interactive .html page, which cannot show links.
     """
     import wl
-    from expressivity.cli.steps import steps_of
 
     check_plot_file(plot, ".gif", *[".html"] * (not links), inputs=reader.files(first, second))
     sides, titles, named = _load(reader, first, second, rooted=bool(nodes or links))
@@ -89,11 +89,15 @@ def command(
     distance = None if centres or links else _quick_distance(result, depth)
     if json:
         report = _as_json(result) | {"distance": distance, "distance_rounds": depth}
-        print_json(report | ({"steps": steps_of(result)} if steps else {}))
+        if steps:
+            from expressivity.cli.steps import steps_of
+
+            report["steps"] = steps_of(result)
+        print_json(report)
     else:
         if named:
             say(f"{named.description}.\n")
-        _print(result, titles, steps)
+        _print(_in_atoms(result), titles, steps)
         if distance is not None:
             after = f"{depth} round{'s' * (depth != 1)}"
             unseen = leaving_out(result.graphs.left_out)
@@ -194,8 +198,25 @@ def _as_json(result: "Comparison") -> dict[str, Any]:
     }
 
 
+def _in_atoms(result: "Comparison") -> "Comparison":
+    """To print: molecules with words for their labels. Other graphs are left as they are."""
+    from expressivity.plot.atoms import with_atoms
+    from wl.graphs import names_of
+    from wl.unfolding import Unfolder
+
+    if (pair := with_atoms(result.graphs)) is result.graphs:
+        return result
+    witnesses = list(result.witnesses)
+    for place, witness in enumerate(witnesses):
+        if witness.tree is not None:
+            graph = pair[witness.graph]
+            node = names_of(graph).tolist().index(witness.nodes[0])
+            unfolder = Unfolder(graph, incoming_only=result.incoming_only)
+            witnesses[place] = replace(witness, tree=unfolder.tree(node, result.round or 0))
+    return replace(result, graphs=pair, witnesses=tuple(witnesses))
+
+
 def _print(result: "Comparison", titles: list[str], steps: bool) -> None:
-    from expressivity.cli.steps import print_steps
     from wl.comparison import in_words, side_names
 
     names = side_names(result.graphs)
@@ -206,6 +227,8 @@ def _print(result: "Comparison", titles: list[str], steps: bool) -> None:
     print_table(["", "graph", "nodes", "edges"], rows)
     say()
     if steps:
+        from expressivity.cli.steps import print_steps
+
         print_steps(result)
     say(f"Test {in_words(result)}.")
     if result.distinguished:

@@ -17,6 +17,16 @@ def saved(tmp_path):
     return save
 
 
+def test_molecules_are_printed_in_words_and_keep_their_codes_in_json(cli):
+    arguments = "compare", "smiles:C/C=C/C", "smiles:C/C=C\\C", "--steps"
+    text = cli(*arguments).out
+    assert "1, {[Z double]1, [single]0}" in text and "6, 0" not in text
+    assert "  CH (sp², 2 neighbours)\n  |- [E double]CH (sp², 2 neighbours)\n" in text
+    report = cli(*arguments, "--json").json
+    assert report["steps"][0]["nodes"][0]["signature"] == "(6, 0, 4, 0, 3, 0, 4, 0, 0)"
+    assert report["witnesses"][0]["tree"].startswith("(6, 0, 3, 0, 1, 0, 3, 0, 0)(")
+
+
 def test_a_split_names_its_round_and_colour(cli):
     outcome = cli("compare", P4, STAR, "--json")
     assert (outcome.status, outcome.json["distinguished"], outcome.json["round"]) == (0, True, 1)
