@@ -10,7 +10,14 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from expressivity.plot.atoms import EDITED, is_molecules, kind_of, typed_kind
+from expressivity.plot.atoms import (
+    EDITED,
+    has_atoms,
+    is_as_written,
+    is_molecules,
+    skeletal,
+    typed_kind,
+)
 from expressivity.plot.drawing import MAX_EDGES, MAX_NODES, drawable
 from expressivity.plot.labels import readable
 from expressivity.plot.layouts import Positions, centred, layout
@@ -79,6 +86,14 @@ class Draft:
             places=places,
             extent=(float(extent[0]), float(extent[1])),
         )
+
+    @property
+    def captions(self) -> list[str]:
+        """The titles, which say whether a graph has changed since it got its own."""
+        return [
+            ", ".join(filter(None, [title, "edited" * (side in self.edited and title != EDITED)]))
+            for side, title in enumerate(self.titles)
+        ]
 
     def compared(self, test: str) -> Comparison:
         has_end = self.rounds is not None or exact_test(test).until_stable
@@ -171,14 +186,34 @@ class Draft:
         return int(self.pair.node_graph[node]), names_of(self.pair)[node]
 
 
-def recalled(graph: GraphsLike, node_attr: str | None, edge_attr: str | None) -> Graphs:
-    """`as_graphs`. One of `view.graphs` says where its labels are, and if it is a molecule."""
+def recalled(
+    given: Sequence[GraphsLike], node_attr: str | None, edge_attr: str | None
+) -> list[Graphs]:
+    """`as_graphs` of each. One of `view.graphs` says where its labels are, and if it is a molecule.
+
+    Where a view or its user has edited one molecule, both are compared as after an edit.
+    """
+    sides = [_recalled(graph, node_attr, edge_attr) for graph in given]
+    if any("smiles" in facts_of(graph) for graph in given) and all(map(has_atoms, sides)):
+        sides = [side if is_as_written(side) else _named(side, EDITED) for side in sides]
+        is_edited = any(EDITED in side.graph_columns["smiles"] for side in sides)
+        if is_edited or any(isinstance(x, int) for side in sides for x in side.node_vocabulary):
+            return list(map(skeletal, sides))
+    return sides
+
+
+def _recalled(graph: GraphsLike, node_attr: str | None, edge_attr: str | None) -> Graphs:
     facts = facts_of(graph)
-    node_attr, edge_attr = node_attr or facts.get("node_attr"), edge_attr or facts.get("edge_attr")
+    node_attr = facts.get("node_attr") if node_attr is None else node_attr
+    edge_attr = facts.get("edge_attr") if edge_attr is None else edge_attr
     graphs = as_graphs(graph, node_attr=node_attr, edge_attr=edge_attr)
-    if isinstance(facts.get("smiles"), str):
-        return altered(graphs, graph_columns={"smiles": objects([facts["smiles"]])})
-    return graphs
+    are_own = node_attr == facts.get("node_attr") and edge_attr in (facts.get("edge_attr"), False)
+    is_molecule = are_own and isinstance(facts.get("smiles"), str)
+    return _named(graphs, facts["smiles"]) if is_molecule else graphs
+
+
+def _named(graphs: Graphs, *smiles: str) -> Graphs:
+    return altered(graphs, graph_columns={"smiles": objects(smiles)})
 
 
 def facts_of(graph: GraphsLike) -> Mapping[str, Any]:
@@ -187,8 +222,6 @@ def facts_of(graph: GraphsLike) -> Mapping[str, Any]:
 
 class _Labeller:
     """Gives labels during one edit of `graphs`. A part is "node" or "edge"."""
-
-    blank_edge: Hashable = _BLANK
 
     def __init__(self, graphs: list[nx.Graph]) -> None:
         self.graphs = graphs
@@ -210,32 +243,31 @@ class _Labeller:
     def pair(self, edited: int) -> Graphs:
         """Nodes or edges count as labelled once one of them is not blank."""
         attrs = []
-        for part, blank in (("node", _BLANK), ("edge", self.blank_edge)):
-            labels = {data.setdefault("label", blank) for data in self.data(part)}
-            attrs.append("label" if labels - {blank} else None)
+        for part in ("node", "edge"):
+            labels = {data.setdefault("label", _BLANK) for data in self.data(part)}
+            attrs.append("label" if labels - {_BLANK} else None)
         return as_graphs(self.graphs, node_attr=attrs[0], edge_attr=attrs[1])
 
 
 class _Chemist(_Labeller):
     """An edit would make an atom's other features untrue, so only elements and orders stay."""
 
-    blank_edge = _SINGLE
-
     def __init__(self, graphs: list[nx.Graph]) -> None:
         super().__init__(graphs)
-        for data in filter(None, self.data("node") + self.data("edge")):
-            data["label"] = kind_of(data["label"])
+        self.has_orders = all(self.data("edge"))
 
     def usual(self, part: str) -> Hashable:
-        return _CARBON if part == "node" else _SINGLE
+        return _CARBON if part == "node" else _SINGLE if self.has_orders else _BLANK
 
     def typed(self, text: str, part: str) -> Hashable:
+        if part == "edge" and not self.has_orders:
+            raise InputError("These molecules were read without their bond orders.")
         return typed_kind(text, part)
 
     def pair(self, edited: int) -> Graphs:
         smiles = [graph.graph["smiles"] for graph in self.graphs]
         smiles[edited] = EDITED
-        return altered(super().pair(edited), graph_columns={"smiles": objects(smiles)})
+        return _named(skeletal(super().pair(edited)), *smiles)
 
 
 def _keep_label(data: dict[str, Any], name: str | None) -> None:

@@ -1,5 +1,6 @@
 """All that the view draws, as plain data: the picture, and each test's rounds."""
 
+import re
 from collections.abc import Callable, Collection, Sequence
 from functools import cache, lru_cache
 from typing import Any
@@ -34,6 +35,8 @@ MAX_TERMS = 24  # of a signature
 MAX_STEPS = 4e6
 
 _ABOUT_NODES = "Two nodes are compared here, not the whole graphs."
+_SIGNS = {"<-": "←", "->": "→", "d=inf": "d=∞"}
+_SIGN_OR_LABEL = re.compile(r'<-|->|d=inf|"(\\.|[^"])*"')
 _PALETTE = [(to_hex(each), ink_on(each)) for each in map(class_colour, range(CLASS_COLOURS))]
 
 
@@ -49,12 +52,9 @@ def scene_of(
     pair, test = readable(draft.pair), exact_test(test).name
     labels, key = legend_of(pair)
     if draft.edited and atoms_of(pair):
-        key = "Edited molecules are labelled by their elements and bond orders alone."
+        key = "After an edit, features such as charges, hydrogens and stereochemistry do not count."
     names = side_names(pair)
-    titles = [
-        shortened(title, 48) + (", edited" if title else "edited") * (side in draft.edited)
-        for side, title in enumerate(draft.titles)
-    ]
+    titles = [shortened(caption, 56) for caption in draft.captions]
     centres = _centres(draft)
 
     @cache
@@ -167,7 +167,7 @@ def _holders(colours: Any) -> list[int]:
 
 @lru_cache(maxsize=1024)
 def _mark(mark: str, limit: int = 28) -> str:
-    return shortened(mark.replace("<-", "←").replace("->", "→").replace("d=inf", "d=∞"), limit)
+    return shortened(_SIGN_OR_LABEL.sub(lambda found: _SIGNS.get(found[0], found[0]), mark), limit)
 
 
 def _run(pair: Graphs, draft: Draft, name: str, isomorphic: Callable[[], bool | None]) -> Data:

@@ -64,7 +64,7 @@ def explore(
         a, node_attr, centres = named.graphs, node_attr or named.node_attr, named.centres
         depth = 1 if centres else None
     given = a if b is None else (a, b)
-    if b is None and not (isinstance(a, tuple | list) and all(map(facts_of, a))):
+    if b is None and not (isinstance(a, tuple | list) and any(map(facts_of, a))):
         given = list(as_graphs(a, node_attr=node_attr, edge_attr=edge_attr))
     if len(given) != 2:
         raise InputError(f"explore takes two graphs, or a pair's name; got {len(given)}")
@@ -73,7 +73,7 @@ def explore(
         centres, depth = (facts[0]["centre"], facts[1]["centre"]), facts[0].get("rounds")
     depth = depth if rounds is None else rounds
     chosen = checked_test(test, depth, readout, incoming_only)
-    first, second = (recalled(graph, node_attr, edge_attr) for graph in given)
+    first, second = recalled(given, node_attr, edge_attr)
     result = compare(first, second, rounds=0, nodes=nodes or centres, time_limit=time_limit)
     draft = replace(
         Draft.of(result, titles), rounds=depth, readout=readout, incoming_only=incoming_only
@@ -127,7 +127,7 @@ class Explorer(anywidget.AnyWidget):
         if suffix in (".html", ".htm"):
             write_file(path, pair_page(draft, self.test))
         elif suffix in (".png", ".svg", ".pdf", ".gif"):
-            board = Board(self.comparison, draft.titles, draft.layouts(), suffix == ".gif")
+            board = Board(self.comparison, draft.captions, draft.layouts(), suffix == ".gif")
             write_plot(board.film() if board.is_moving else board.still(), Path(path))
         else:
             raise InputError(f"the name must end in .html, .png, .svg, .pdf or .gif; got '{path}'")
@@ -190,5 +190,5 @@ class Explorer(anywidget.AnyWidget):
     def _repr_mimebundle_(self, **options: Any) -> Any:
         """With a still picture, for readers whose viewer runs no widgets."""
         data, metadata = super()._repr_mimebundle_(**options) or ({}, {})
-        still = as_png(pair(self.comparison, titles=self._drafts[-1].titles))
+        still = as_png(pair(self.comparison, titles=self._drafts[-1].captions))
         return data | {"image/png": still, "text/plain": repr(self)}, metadata

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from expressivity.plot.histograms import SEEN
 from expressivity.plot.stages import Stage
 from wl.comparison import Comparison
+from wl.display import leaving_out
 
 NOUNS = {1: "node", 2: "pair", 3: "triple"}
 
@@ -20,7 +21,12 @@ def verdict_of(
         return "split", f"Split: the {what} differ."
     if not is_last:
         return "open", f"The {what} are equal so far."
-    tie = "Tie for good: this round changed nothing." if stage.repeats else "Tie up to this round."
+    rest = leaving_out(result.graphs.left_out)
+    tie = (
+        f"Tie for good{rest}: this round changed nothing."
+        if stage.repeats
+        else f"Tie up to this round{rest}."
+    )
     facts = (
         ("An isomorphism takes one node to the other.", "No isomorphism takes one to the other.")
         if result.nodes

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from wl import chemistry
 from wl.errors import InputError
 from wl.graphs import Graphs, altered
+from wl.labels import encode
 
 EDITED = "(edited)"  # in place of the SMILES of a molecule that the explorer has changed
 
@@ -61,28 +62,55 @@ def with_atoms(graphs: Graphs) -> Graphs:
 
 
 def is_molecules(graphs: Graphs) -> bool:
-    """Whether the labels are the atoms of the graphs' SMILES."""
+    """Whether the graphs are the molecules of their SMILES, or edits of molecules."""
+    return has_atoms(graphs) and all(map(is_as_written, graphs))
+
+
+def has_atoms(graphs: Graphs) -> bool:
+    """Whether they came from SMILES, and have only labels that `wl.chemistry` could have made."""
     if "smiles" not in graphs.graph_columns or graphs.node_labels is None:
         return False
-    features = list(map(_numbers, graphs.node_vocabulary))
-    if not all(len(each) in (1, 9) and each[0] in _ELEMENTS for each in features):
-        return False
-    for graph, smiles in zip(graphs, graphs.graph_columns["smiles"], strict=True):
-        assert graph.node_labels is not None
-        elements = [features[label][0] for label in graph.node_labels]
-        if smiles != EDITED and _elements(smiles) != elements:
-            return False
-    return True
+    atoms, bonds = map(_numbers, graphs.node_vocabulary), map(_numbers, graphs.edge_vocabulary)
+    are_atoms = all(len(each) in (1, 9) and each[0] in _ELEMENTS for each in atoms)
+    return are_atoms and all(len(each) in (1, 3) for each in bonds)
 
 
-def _elements(smiles: str) -> list[int] | None:
-    molecule = chemistry.as_read(smiles)
-    return molecule and [atom.GetAtomicNum() for atom in molecule.GetAtoms()]
+def is_as_written(graph: Graphs) -> bool:
+    """Whether a graph that `has_atoms` has the elements and bonds of its SMILES, if it has one."""
+    (smiles,) = graph.graph_columns["smiles"]
+    if smiles == EDITED:
+        return True
+    written = chemistry.to_graphs([smiles], "elements", not graph.use_edge_labels)
+    return _formula(graph) == _formula(written)
+
+
+def _formula(graph: Graphs) -> tuple[list[int], list[tuple[int, ...]]]:
+    assert graph.node_labels is not None
+    arcs = graph.edge_index.tolist()
+    if graph.use_edge_labels and graph.edge_labels is not None:
+        arcs.append([kind_of(graph.edge_vocabulary[label]) for label in graph.edge_labels])
+    elements = [kind_of(graph.node_vocabulary[label]) for label in graph.node_labels]
+    return elements, sorted(zip(*arcs, strict=True))
+
+
+def skeletal(graphs: Graphs) -> Graphs:
+    """With only the features that an edit cannot make untrue. Verdicts then say so."""
+    fields: dict[str, Any] = {}
+    for part in ("node", "edge"):
+        if (labels := getattr(graphs, f"{part}_labels")) is not None:
+            ids, kinds = encode([*map(kind_of, getattr(graphs, f"{part}_vocabulary"))], str)
+            fields |= {f"{part}_labels": ids[labels], f"{part}_vocabulary": kinds}
+    has_orders = graphs.use_edge_labels or not graphs.num_edges
+    fields["unread"] = ("features beyond elements" + " and bond orders" * has_orders,)
+    return altered(graphs, **fields)
 
 
 def _numbers(label: Hashable) -> list[int]:
-    """Read from its text, since the end of a marked link is labelled `(6, 0, ...)_end`."""
-    return [int(number) for number in re.findall(r"-?[0-9]+", str(label))]
+    """Empty for a user's own text. The end of a marked link is labelled `(6, 0, ...)_end`."""
+    text, _, end = str(label).partition("_")
+    if isinstance(label, str) != bool(end) or not re.fullmatch(r"[-0-9(), ]+", text):
+        return []
+    return [int(number) for number in re.findall(r"-?[0-9]+", text)]
 
 
 def kind_of(label: Hashable) -> int:

@@ -24,6 +24,7 @@ _BOND_LENGTH = 0.56
 _WANTED_SIDE = 3.0
 _EDGE_TEXT_SIZE = 6.5
 _BESIDE_EDGE_TEXT = 0.65  # inches, for two ringed nodes and an arrowhead
+_BESIDE_BOND = 0.14  # inches to its text, so that its lines stay in view
 _NAME_SIZE = 7.5
 _STROKES = {"double": (-0.03, 0.03), "triple": (-0.05, 0, 0.05)}  # inches to one side
 _ANGLES = np.radians(np.arange(45, 405, 22.5))
@@ -118,18 +119,18 @@ class Drawing:
                 loops.setdefault(u, []).append(edge.text)
                 continue
             bend = (edge.rank - (edge.of - 1) / 2) * min(0.3, 1 / edge.of)
-            if edge.of == 1 and not edge.order:
+            if edge.of == 1:
                 bend = detour(places, min(u, v), max(u, v), self.radius)
             bend, step = bend if u < v else -bend, places[v] - places[u]
             if edge.order:
                 inside = None if edge.inward is None else places[edge.inward]
-                draw_bond(canvas, places[u], places[v], edge.order, inside)
+                draw_bond(canvas, places[u], places[v], edge.order, inside, bend)
             elif graph.directed or bend:
                 start, end, head = places[u], places[v], graph.directed
                 canvas.arrow(start, end, gap=self.radius, bend=bend, head=head, width=width)
             else:
                 straight.append(places[[u, v]])
-            aside = 0.25 if edge.order else bend  # a bond's lines stay in view
+            aside = bend + (_BESIDE_BOND / float(np.linalg.norm(step)) if edge.order else 0)
             label_edge(canvas, places[u] + step / 2 + aside * step[::-1] * (-1, 1), edge.text)
         canvas.lines(straight, width)
         for node, texts in loops.items():
@@ -161,15 +162,21 @@ class _Taken:
 
 
 def draw_bond(
-    canvas: Canvas, start: Positions, end: Positions, order: str, inside: Positions | None = None
+    canvas: Canvas,
+    start: Positions,
+    end: Positions,
+    order: str,
+    inside: Positions | None = None,
+    bend: float = 0,
 ) -> None:
     """An aromatic bond has a dashed line too, on the side of the point `inside`."""
-    ends = np.array([start, end])
-    normal = (end - start)[::-1] * (-1, 1) / np.linalg.norm(end - start)
-    canvas.lines([ends + aside * normal for aside in _STROKES.get(order, (0,))], 1.3, INK)
+    across, shares = (end - start)[::-1] * (-1, 1), np.linspace(0, 1, 17 if bend else 2)[:, None]
+    path = start + shares * (end - start) + 4 * shares * (1 - shares) * bend * across
+    normal = across / np.linalg.norm(across)
+    canvas.lines([path + aside * normal for aside in _STROKES.get(order, (0,))], 1.3, INK)
     if order == "aromatic":
         way = 1 if inside is None else np.sign((inside - start) @ normal)
-        canvas.lines([ends + 0.06 * way * normal], 1.3, INK, linestyles=[(0, (2, 1.3))])
+        canvas.lines([path + 0.06 * way * normal], 1.3, INK, linestyles=[(0, (2, 1.3))])
 
 
 def label_edge(canvas: Canvas, at: Point, text: str) -> None:

@@ -51,13 +51,13 @@ def named_hues(labels: Sequence[str]) -> list[str | None]:
 
 
 def paints(hues: Sequence[str | None]) -> list[int]:
-    """A class for each: the next shade of its hue, or without one the first that is free.
+    """A class for each: the next shade of its hue, or failing that the first that is free.
 
     >>> paints([None, SKY, SKY])
     [1, 0, 8]
     """
-    shades = {hue: itertools.count(HUES.index(hue), len(HUES)) for hue in HUES}
-    wanted = [next(shades[hue]) if hue else None for hue in hues]
+    shades = {hue: iter(range(HUES.index(hue), CLASS_COLOURS, len(HUES))) for hue in HUES}
+    wanted = [next(shades[hue], None) if hue else None for hue in hues]
     taken = set(wanted)
     free = (number for number in itertools.count() if number not in taken)
     return [next(free) if number is None else number for number in wanted]

@@ -367,6 +367,23 @@ def test_atoms_and_bonds_are_named_as_a_chemist_would():
         assert np.linalg.norm(places[0] - places[3]) == pytest.approx(span, abs=0.01)
 
 
+def test_no_bond_of_cubane_hides_under_an_atom():
+    (drawing,) = Drawing.all_of(readable(wl.as_graphs("C12C3C4C1C5C2C3C45")))
+    canvas = Canvas(6, 6)
+    drawing.draw(canvas, (0, 0), [Look(0, "")] * 8)
+    bonds = [line for each in canvas.ax.collections for line in each.get_segments()]
+    assert len(bonds) == 12
+    for bond in bonds:
+        points = np.linspace(bond[:-1], bond[1:], 30).reshape(-1, 2)
+        assert (cdist(points, drawing.places).min(axis=0) < drawing.radius).sum() == 2
+
+
+def test_many_kinds_of_carbon_have_different_colours():
+    graph = readable(wl.as_graphs("CCC(C)C(C)(C)C=CC#Cc1ccccc1"))
+    looks, _ = legend(graph.node_vocabulary)
+    assert len({class_colour(look.paint) for look in looks}) == len(looks) == 8
+
+
 def test_labels_that_are_not_the_atoms_of_a_smiles_stay_as_they_are():
     coded = replace(wl.as_graphs("CCO"), node_vocabulary=(0, 1, 2))
     for graph in (coded, replace(coded, graph_columns={"smiles": np.array([""])})):

@@ -78,12 +78,13 @@ export const ring = (x, y, r, kind) => h("circle", { cx: x, cy: y, r, class: kin
 const STROKES = { double: [-1, 1], triple: [-1.7, 0, 1.7] };
 
 // A line for each order. An aromatic bond has a dashed one too, on the side of the point `inside`.
-export function bond([x, y], [endX, endY], order, gap, inside) {
+export function bond([x, y], [endX, endY], order, gap, inside, bend = 0) {
   const length = Math.hypot(endX - x, endY - y) || 1;
   const [nx, ny] = [(gap * (y - endY)) / length, (gap * (endX - x)) / length];
+  const pull = [(endX - x) / 2 + (2 * bend * nx) / gap, (endY - y) / 2 + (2 * bend * ny) / gap];
   const line = (aside, kind) =>
     h("path", {
-      d: `M${x + aside * nx},${y + aside * ny} l${endX - x},${endY - y}`,
+      d: `M${x + aside * nx},${y + aside * ny} q${pull} ${endX - x},${endY - y}`,
       class: classes("xp-line xp-bond", kind),
     });
   const way = inside && (inside[0] - x) * nx + (inside[1] - y) * ny < 0 ? -2 : 2;

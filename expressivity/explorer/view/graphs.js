@@ -69,7 +69,7 @@ function drawEdges({ scene, focus }, side, at, { radius, width, height }) {
   return edges.map(({ ends: [u, v], text: label, rank, of, order, inward }, number) => {
     if (!at.has(u)) return null;
     const fanned = (rank - (of - 1) / 2) * 1.5 * radius * (u < v ? 1 : -1);
-    const aside = of > 1 || order ? fanned : detour(at.get(u), at.get(v), others, radius, centre);
+    const aside = of > 1 ? fanned : detour(at.get(u), at.get(v), others, radius, centre);
     const { d, middle, head } =
       u === v
         ? loop(at.get(u), radius * (1 + 0.4 * rank), centre)
@@ -80,12 +80,12 @@ function drawEdges({ scene, focus }, side, at, { radius, width, height }) {
       { class: classes("xp-edge", isHeard && "xp-heard"), "data-edge": number, "data-side": side },
       h("path", { d, class: "xp-reach" }),
       order
-        ? bond(at.get(u), at.get(v), order, 0.19 * radius, at.get(inward))
+        ? bond(at.get(u), at.get(v), order, 0.19 * radius, at.get(inward), aside)
         : h("path", { d, class: "xp-line" }),
       directed && head && h("polygon", { points: head }),
       label &&
         text(
-          ...(order ? curve(at.get(u), at.get(v), radius, 0).middle : middle),
+          ...(order ? curve(at.get(u), at.get(v), aside + radius, 0).middle : middle),
           label,
           12,
           "xp-over",

@@ -165,6 +165,19 @@ def test_molecules_have_symbols_bond_orders_and_words(show):
     assert not re.search(r"\d,\d", page.text_content(".xp"))
 
 
+def test_no_bond_of_cubane_hides_under_an_atom(show):
+    page = show("compare", "smiles:C12C3C4C1C5C2C3C45", "smiles:C")
+    touched = page.locator(".xp-bond").evaluate_all(
+        """bonds => bonds.map(bond => {
+            const at = step => bond.getPointAtLength(bond.getTotalLength() * step / 60);
+            const points = Array.from({length: 61}, (_, step) => at(step));
+            const atoms = [...bond.closest("svg").querySelectorAll(".xp-disc")];
+            return atoms.filter(atom => points.some(point => atom.isPointInFill(point))).length;
+        })"""
+    )
+    assert touched == [2] * 12
+
+
 def test_the_pairs_and_nodes_that_the_cards_speak_of_are_drawn(show):
     page = show("compare", "decalin", "--test", "2-fwl")
     press(page, "ArrowRight", 2)

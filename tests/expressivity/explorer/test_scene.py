@@ -15,6 +15,7 @@ from expressivity.explorer.scene import scene_of
 from expressivity.plot.signatures import signer
 from expressivity.plot.stages import stages_of
 from wl.catalogue import PAIRS
+from wl.chemistry import of_molecules
 
 
 @st.composite
@@ -137,6 +138,53 @@ def test_a_molecule_that_is_edited_into_another_ties_it():
     assert view.comparison.isomorphic
     nodes = json.loads(expressivity.explore(*view.graphs)._scene)["picture"]["nodes"]
     assert "".join(node["symbol"] for node in nodes) == "CCONCCNO"
+
+
+def test_a_tie_that_an_edit_makes_of_mirror_images_says_what_it_leaves_out(tmp_path):
+    view = expressivity.explore("F[C@H](Cl)Br", "F[C@@H](Cl)Br")
+    assert view.comparison.distinguished
+    edit(view, edit="label", key="0:0", label="F")
+    caveat = "leaving out the features beyond elements and bond orders"
+    for each in (view, expressivity.explore(*view.graphs)):
+        assert not each.comparison.distinguished and caveat in repr(each) and caveat in each._scene
+    view.save(tmp_path / "a.svg")
+    figure = (tmp_path / "a.svg").read_text()
+    assert caveat in figure and "A: F[C@H](Cl)Br, edited" in figure
+
+
+def test_a_molecule_that_is_changed_anywhere_ties_the_molecule_that_it_becomes():
+    chain, ring = expressivity.explore("CCCCCC", "C1CCCCC1").graphs
+    assert expressivity.explore(chain, "CCCCCC").comparison.graphs.left_out == ()
+    chain.add_edge(0, 5, **ring.edges[0, 1])
+    closed = expressivity.explore(chain, ring)
+    assert closed.comparison.isomorphic and "CCCCCC" not in closed._scene
+    view = expressivity.explore("CC", "CO")
+    edit(view, edit="label", key="0:1", label="N")
+    for graph, smiles in zip(view.graphs, ["CN", "CO"], strict=True):
+        assert expressivity.explore([graph, smiles]).comparison.isomorphic
+    assert expressivity.explore(view.graphs[0], "C=N").comparison.distinguished
+
+
+@pytest.mark.parametrize("label", ["site7", "7", "a->b"])
+def test_a_user_s_own_labels_in_a_molecule_stay_text(label):
+    view = expressivity.explore("CC", "CO")
+    edit(view, edit="label", key="0:1", label="N")
+    g, h = view.graphs
+    g.nodes[0]["label"] = label
+    assert json.loads(expressivity.explore(g, h)._scene)["picture"]["nodes"][0]["label"] == label
+    g, h = view.graphs
+    g.edges[0, 1]["label"] = label
+    again = expressivity.explore(g, h)
+    assert edit(again, edit="add", side=0, x=0, y=1) == ""
+    assert again.graphs[0].edges[0, 1]["label"] == label and "\\u2192" not in again._scene
+
+
+def test_an_edit_invents_no_bond_orders_for_molecules_that_were_read_without():
+    view = expressivity.explore(of_molecules(["C=CC", "C1CC1"], None, no_bonds=True))
+    assert "without their bond orders" in edit(view, edit="label", ends=["0:0", "0:1"], label="=")
+    edit(view, edit="join", ends=["0:0", "0:2"])
+    assert view.comparison.isomorphic
+    assert view.comparison.graphs.left_out == ("features beyond elements",)
 
 
 def test_a_second_node_in_one_place_is_not_added():
