@@ -18,13 +18,18 @@ from expressivity.auditing import VERDICTS
 from tests.expressivity.auditing.question_recipes import QUESTIONS, faults, generate
 from wl import InputError
 
+CANDIDATES = 2_000
+
 
 def models(question):
+    """A verdict drops out once it has no new model: only 45 models of nodes match."""
     seen = set()
-    for verdict in itertools.cycle(VERDICTS):
-        candidates = (generate(question, verdict, number) for number in itertools.count())
-        seen.add(recipe := next(each for each in candidates if each not in seen))
-        yield recipe
+    numbers = {verdict: iter(range(CANDIDATES)) for verdict in VERDICTS}
+    for verdict in list(VERDICTS) * CANDIDATES:
+        candidates = (generate(question, verdict, number) for number in numbers[verdict])
+        if recipe := next((each for each in candidates if each not in seen), None):
+            seen.add(recipe)
+            yield recipe
 
 
 def judged(question, number, recipe):
