@@ -91,9 +91,8 @@ def observe(subject: Subject[Domain], examples: Examples, shuffles: int = 1) -> 
         suspects = examples[changed].smallest_first()
         chosen = [*suspects[:_SUSPECTS], *suspects[_SUSPECTS:][-4:]]
         _investigate(subject, chosen, measured.size)
-        is_real = _persists(
-            subject, measured.changes, lambda _: subject.measure(examples, shuffles).changes
-        )
+        again = partial(_changes, subject, examples, shuffles)
+        is_real = _persists(subject, measured.changes, again)
         # The model may read one place in the call, far from its start. That search is long.
         if is_real and not subject.memo.get(_bystanders):
             subject.memo[_bystanders] = True
@@ -103,6 +102,15 @@ def observe(subject: Subject[Domain], examples: Examples, shuffles: int = 1) -> 
             raise MeasurementError(_unusable(measured, examples, is_real))
         subject.rounding = measured.noise / measured.size
     return measured
+
+
+def _changes(
+    subject: Subject[Domain], examples: Examples, shuffles: int, scale: float
+) -> NDArray[np.float64]:
+    with subject.network.register_forward_pre_hook(
+        lambda _, given: (replace(given[0], x=given[0].x * scale), *given[1:])
+    ):
+        return subject.measure(examples, shuffles).changes
 
 
 def _unusable(measured: Measurement, examples: Examples, is_real: bool) -> str:

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import Any, Self
@@ -224,7 +225,8 @@ class LinkQuestion(Within):
         cycles = [nx.cycle_graph(CYCLE_NODES) for _ in range(2)]
         cycles[1].nodes[0]["label"] = int(self.labels > 1)
         one, other = (self._given(cycle, (1, CYCLE_NODES - 1)) for cycle in cycles)
-        subject.call(one)
+        with suppress(InputError):  # the cycle is larger than the probes, and may be too large
+            subject.call(one)
         given = getattr(subject.network.caller, "nodes_given", 0) or CYCLE_NODES
         steps = changed_rows(subject, one, other, [given], doubled=self.labels == 1)
         # Where every row changed, the label went through a global step or filled a subgraph.

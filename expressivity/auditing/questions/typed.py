@@ -209,7 +209,10 @@ class TypedQuestion(DirectedQuestion):
         )
         yield f"Relations are written {'; '.join(arcs)}."
         if self.types.edge_rows:
-            yield "Where the model takes edge features, each arc had its relation's commonest row."
+            yield (
+                "Where the model takes edge features, each arc had its relation's commonest row, "
+                "or the next commonest if that is zero."
+            )
 
     def notes(self) -> Iterator[str]:
         yield (

@@ -110,11 +110,15 @@ class LinkOutput(GraphOutput):
             self.signature = _encoding_signature(module, collated=collate is not None)
         self.form: Form | None = None
         self.nodes_given = 0  # in the last call, after the transform
+        # Of a matrix: whether each graph has its own, padded; and how many scores a pair gets.
+        self.matrix = False, 1
+        self._shapes: dict[Any, torch.Size] = {}  # of what the last call returned
         self._links: Tensor | None = None  # [R, 2], during a call on all of them
 
     def call_as(self, other: GraphOutput) -> None:
         super().call_as(other)
-        self.form = getattr(other, "form", None)
+        if isinstance(other, LinkOutput):
+            self.form, self.matrix = other.form, other.matrix
 
     def link_rows(self, batch: GraphBatch, at: Tensor, *, ordered: bool) -> Tensor:
         """[R, D] for the links `at` [R, 2]. Node rows are joined in a way that loses nothing."""
@@ -125,11 +129,10 @@ class LinkOutput(GraphOutput):
         rows = self._together(batch, at)
         if self.form == "links":
             return rows
-        if self.form == "matrix":  # over the whole batch, or else padded, with one for each graph
-            first = torch.searchsorted(batch.batch, batch.batch[at[:, 1]]) * (
-                rows.shape[1] != len(rows)
-            )
-            return rows[at[:, 0], at[:, 1] - first, None]
+        if self.form == "matrix":
+            is_padded, scores = self.matrix
+            first = torch.searchsorted(batch.batch, batch.batch[at[:, 1]]) if is_padded else 0
+            return rows.reshape(len(rows), -1, scores)[at[:, 0], at[:, 1] - first]
         return rows[at].flatten(1) if ordered else _unordered(rows[at[:, 0]], rows[at[:, 1]])
 
     def _settle(self, batch: GraphBatch, at: Tensor) -> None:
@@ -158,9 +161,22 @@ class LinkOutput(GraphOutput):
     def _gives_a_matrix(self, batch: GraphBatch) -> bool:
         """Whether its rows have a column for each node, in graphs of two sizes."""
         graphs = (batch.select(torch.arange(batch.num_graphs) == x) for x in batch.batch[[0, -1]])
-        with suppress(InputError):
-            return all(self.node_rows(graph).shape[1] == len(graph.x) for graph in graphs)
+        with suppress(InputError), _zeros_filled(self.module):
+            return all(map(self._scores_all_pairs, graphs))
         return False
+
+    def _scores_all_pairs(self, graph: GraphBatch) -> bool:
+        rows, nodes = self.node_rows(graph), len(graph.x)
+        shape = self._shapes.get(self.part, rows.shape)  # rows by type have been joined
+        is_padded = shape[0] == 1 < nodes
+        if len(shape := shape[is_padded:]) < 2 or shape[0] != shape[1]:
+            return False
+        self.matrix = is_padded, shape[2:].numel()
+        if shape[0] == nodes or not is_padded:
+            return shape[0] == nodes
+        # Padded to a fixed size, node rows may be square too. On our cycles scores are symmetric.
+        scores = rows.unflatten(1, (shape[1], -1))[:, :nodes]
+        return torch.allclose(scores, scores.transpose(0, 1))
 
     def _mixes_links(self, batch: GraphBatch, at: Tensor) -> bool:
         """A model that marks all the links at once can only be asked about one."""
@@ -213,6 +229,17 @@ class LinkOutput(GraphOutput):
             )
         return rows
 
+    def _call(self, batch: GraphBatch) -> tuple[dict[Any, Tensor], Tensor]:
+        """A model may pad its matrices itself, as with `to_dense_batch`."""
+        parts, graph_of = super()._call(batch)
+        if self.form not in ("links", "single"):
+            sizes = torch.bincount(graph_of)
+            for key, part in parts.items():
+                is_square = part.ndim > 2 and part.shape[1] == part.shape[2] >= sizes.max()
+                if is_square and len(part) == len(sizes):
+                    parts[key] = part[torch.arange(part.shape[1]) < sizes[:, None]]
+        return parts, graph_of
+
     def _data(self, batch: GraphBatch) -> Any:
         data = super()._data(batch)
         if self._links is not None:
@@ -230,7 +257,9 @@ class LinkOutput(GraphOutput):
             if self.collate is not None:
                 raise InputError("give a model with `encode` and `decode` no --collate")
             named = named | {LINKS: vars(self).pop("_decoded")}
-        return super()._run(first, named)
+        parts = super()._run(first, named)
+        self._shapes = {key: part.shape for key, part in parts.items()}
+        return parts
 
 
 @contextmanager

@@ -18,6 +18,14 @@ NOT_TYPED = (
     "the example is heterogeneous, so a model of plain graphs is the wrong kind for it: convert "
     "one with PyG's `to_hetero`, or give a plain `Data` as --example"
 )
+_ONLY_X = (
+    "A probe's nodes have only `x`. If the model embeds each node's id, put the ids in the "
+    "example's `x` and read them there"
+)
+_ANY_SIZE = (
+    "Probes have any number of nodes of each type, so if the model takes a whole embedding table "
+    "as features, put the ids in the example's `x` and look those up"
+)
 _MEANINGS = {
     "x": "rows of the example",
     "edge_index": "the arcs of a relation",
@@ -34,9 +42,22 @@ def is_typed_model(module: nn.Module) -> bool:
     return not is_script and "edge_index_dict" in inspect.signature(module.forward).parameters
 
 
+def explain_typed(module: nn.Module, failure: str, cause: BaseException | None, runs: bool) -> str:
+    """The `failure` of a model on typed probes, with its remedy. It `runs` if it takes some."""
+    if runs:
+        return f"{failure}. {_ANY_SIZE}" if isinstance(cause, IndexError) else failure
+    if isinstance(cause, AttributeError) and "Storage" in str(cause):
+        return f"{failure}. {_ONLY_X}"
+    if any(is_typed_model(x) or type(x).__name__ == "HeteroConv" for x in module.modules()):
+        return failure
+    return f"{NOT_TYPED}. Here {failure}"
+
+
 def refuse_a_typed_model(module: nn.Module, transform: Any, collate: Any) -> None:
     """For probes without types. One from `to_hetero` would print a traceback on each call."""
-    if transform is None and collate is None and is_typed_model(module):
+    encode = getattr(module, "encode", None)
+    encodes = inspect.ismethod(encode) and "edge_index_dict" in inspect.signature(encode).parameters
+    if transform is None and collate is None and (encodes or is_typed_model(module)):
         raise InputError("the model takes a heterogeneous graph; give a `HeteroData` as --example")
 
 
@@ -65,6 +86,8 @@ class TypedOutput(GraphOutput):
     def meaning(self, name: str) -> str | None:
         argument, _, attribute = name.partition(".")
         role = attribute if self.signature.takes_data else argument.removesuffix("_dict")
+        if name == LINKS:  # also beside a batch, for `decode`
+            return _MEANINGS[LINKS]
         if argument in (first := self.signature.names[:2]) and not self.signature.takes_data:
             role = ("x", "edge_index")[first.index(argument)]
         return _MEANINGS.get(role, _MEANINGS["x"] if role in self._edge_rows else "from the probe")

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from types import FrameType
 from typing import Any
 
-from expressivity.probing.callers.typed import NOT_TYPED, TypedOutput, is_typed_model
+from expressivity.probing.callers.typed import TypedOutput, explain_typed
 from expressivity.probing.domain import Domain
 from expressivity.probing.examples import Examples
 from expressivity.probing.shrinking import minimise
@@ -37,28 +37,33 @@ def _explained(subject: Subject[Domain], error: CallError) -> str:
             pass
         return None
 
+    caller = subject.network.caller
     last = subject.last_examples or subject.background
     tried = (subject.first_sample + last).distinct().smallest_first()
     if (first := next(filter(failure, tried), None)) is None:
-        return f"{error}. No single graph was found on which it does"
+        text = f"{error}. No single graph was found on which it does"
+        is_typed = isinstance(caller, TypedOutput)
+        return explain_typed(caller.module, text, error.__cause__, runs=True) if is_typed else text
     (graph,) = first.to_networkx()
     graph = minimise(graph, lambda each: failure(Examples.of([each])), subject.domain.bites)
     smallest = Examples.of([graph])
     shown = failure(smallest) or error
-    reason, caller = shown.reason.rstrip("."), subject.network.caller
+    reason = shown.reason.rstrip(".")
     works = next((each for each in subject.background if not failure(each)), None)
     if works is None:
         text = f"{reason}. It ran on no graph tried, and on the smallest was given {shown.given}"
         if isinstance(caller, TypedOutput):
-            return text if is_typed_model(caller.module) else f"{NOT_TYPED}. Here {text}"
+            return explain_typed(caller.module, text, error.__cause__, runs=False)
         return f"{text}. {_remedy(subject, error)}"
     text = (
         f"{reason}. The smallest graph found on which it does: {describe(smallest)}. "
-        f"It was given {shown.given}"
+        f"It was given {shown.given}. It runs on this graph: {describe(works)}"
     )
+    if isinstance(caller, TypedOutput):  # which takes no transform
+        return explain_typed(caller.module, text, error.__cause__, runs=True)
     return (
-        f"{text}. It runs on this graph: {describe(works)}. Mend the model, or give a "
-        "--transform that changes such graphs or raises on them, which skips them"
+        f"{text}. Mend the model, or give a --transform that changes such graphs or raises on "
+        "them, which skips them"
     )
 
 

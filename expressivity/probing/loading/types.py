@@ -112,7 +112,9 @@ def read_types(example: Any) -> Types | None:
     edge_rows: dict[str, dict[EdgeType, Any]] = {}
     for name, kind in itertools.product(("edge_attr", "edge_weight"), edge_types):
         if features := [each for each in stored(kind, name) if len(each)]:
-            row = commonest_rows(torch.cat(features), name)[0]
+            # A weight of zero on every arc would cut them all.
+            common = commonest_rows(torch.cat(features), name)
+            row = next((each for each in common if each.any()), common[0])
             edge_rows.setdefault(name, {})[kind] = row.tolist()
     scored = (i for i, kind in enumerate(edge_types) if stored(kind, "edge_label_index"))
     return Types(
