@@ -2,7 +2,7 @@
 
     python -m benchmarks DATA_FOLDER
 
-The scripts that measure wall time run alone. The others measure processor time on one thread, and
+The scripts that time whole commands run alone. The others measure processor time on one thread, and
 run two at a time. The status is 1 if any of them failed.
 """
 
@@ -12,7 +12,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-ALONE = ["census DATA", "start DATA", "explorer", "audit"]
+ALONE = ["audit", "census DATA", "start DATA", "explorer"]
 IN_PAIRS = [
     "distance DATA",
     "training DATA",

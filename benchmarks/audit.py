@@ -3,6 +3,7 @@
 python benchmarks/audit.py
 """
 
+import compileall
 import os
 import re
 import statistics
@@ -26,7 +27,10 @@ def seconds(arguments, folder):
 
 
 def main():
-    readme = (Path(__file__).parents[1] / "README.md").read_text(encoding="utf-8")
+    root = Path(__file__).parents[1]
+    for package in ("wl", "gnn", "expressivity"):  # as an install does, and did for the peer
+        compileall.compile_dir(root / package, quiet=1)
+    readme = (root / "README.md").read_text(encoding="utf-8")
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "my_layer.py").write_text(re.search(r"# my_layer.py[^`]*", readme)[0])
         # In turn, since the machine's speed drifts. The median leaves out a run that compiles.
