@@ -49,9 +49,18 @@ def resumable(out: Path | None) -> Iterator[None]:
     """On Ctrl-C, say how to go on."""
     try:
         yield
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, Exception) as error:
+        if not _began_as_interrupt(error):
+            raise
         note(f"stopped; the same command resumes {out}" if out else "stopped; --out keeps a run")
         raise typer.Exit(_INTERRUPTED) from None
+
+
+def _began_as_interrupt(error: BaseException | None) -> bool:
+    """Code that is cut short can raise an error of its own as it cleans up, as zipfile does."""
+    while error is not None and not isinstance(error, KeyboardInterrupt):
+        error = error.__context__
+    return error is not None
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from typing import Any, Generic, TypeVar
 
 from joblib.externals import loky
 
+from gnn.training.interrupts import interrupts_deferred
 from gnn.training.worker_process import set_up
 from wl.errors import InputError
 
@@ -43,7 +44,7 @@ class Pool(Generic[Key, Result]):
         return len(self._running) < self._jobs
 
     def submit(self, key: Key, function: Callable[..., Result], *arguments: Any) -> None:
-        with _interrupts_held():
+        with interrupts_deferred(), _interrupts_held():
             self._running[call := self._pool.submit(function, *arguments)] = key
             call.add_done_callback(self._finished.put)
 

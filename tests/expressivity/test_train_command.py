@@ -1,4 +1,6 @@
 import inspect
+import signal
+import zipfile
 
 import pytest
 
@@ -100,3 +102,32 @@ def test_gin_learns_mutag(cli, data_dir):
     (result,) = report["results"]
     assert (report["features"], result["engine"]) == ("label", "compiled")
     assert result["mean"] > 0.8  # the larger class is 0.665 of the graphs
+
+
+def test_ctrl_c_while_a_checkpoint_is_written_is_a_plain_stop(cli, caplog, tmp_path, monkeypatch):
+    """The zip file then refuses to close, and its ValueError takes the place of the interrupt."""
+    opened = zipfile.ZipFile.open
+
+    def interrupted(*arguments, **options):
+        opened(*arguments, **options)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(zipfile.ZipFile, "open", interrupted)
+    monkeypatch.setattr(zipfile.ZipFile, "__del__", lambda self: None)
+    monkeypatch.setattr(zipfile._ZipWriteFile, "close", lambda self: None)
+    assert cli("train", "HUBS", "--epochs", 1, "--out", tmp_path / "run").status == 130
+    assert "same command resumes" in caplog.text
+
+
+def test_ctrl_c_waits_until_an_archive_is_closed(cli, tmp_path, monkeypatch):
+    opened, finished = zipfile.ZipFile.open, []
+
+    def interrupted(*arguments, **options):
+        member = opened(*arguments, **options)
+        signal.raise_signal(signal.SIGINT)
+        finished.append(member)
+        return member
+
+    monkeypatch.setattr(zipfile.ZipFile, "open", interrupted)
+    assert cli("train", "HUBS", "--epochs", 1, "--out", tmp_path / "run").status == 130
+    assert finished and all(member.closed for member in finished)

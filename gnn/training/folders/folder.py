@@ -14,6 +14,7 @@ import filelock
 import numpy as np
 
 from gnn.learners.record import Arrays, Record
+from gnn.training.interrupts import interrupts_deferred
 from wl.archives import check_directory
 from wl.errors import InputError, note
 from wl.files import WriteError, write_file
@@ -53,7 +54,8 @@ class RunFolder:
         """An .npz archive: it holds no pickles, and its checksums show damage."""
         buffer = io.BytesIO()
         contents: dict[str, Any] = arrays | {"owner": np.array([self.run, name])}
-        np.savez_compressed(buffer, **contents)
+        with interrupts_deferred():  # or zipfile prints a traceback
+            np.savez_compressed(buffer, **contents)
         _write(self.path / name, buffer.getvalue())
 
     def arrays(self, name: str) -> Arrays:

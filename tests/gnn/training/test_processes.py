@@ -108,7 +108,7 @@ def test_ctrl_c_stops_everything_without_a_traceback(moment, unbroken, tmp_path)
         os.killpg(child.pid, signal.SIGINT)  # as a terminal does
         errors = child.communicate(timeout=120)[1]
         wait_for(lambda: not any(map(alive, workers)), seconds=60)
-    assert child.returncode == 130
+    assert child.returncode == 130, errors
     assert "same command resumes" in errors and "Traceback" not in errors
     if moment == "in training":
         assert numbers(gnn.cross_validate(gnn.generated.hubs(), out=tmp_path, **LONG)) == unbroken
